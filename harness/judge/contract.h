@@ -1,0 +1,72 @@
+/* What a kernel claims. One table of options serves plugins, flags, files and Python alike. */
+#ifndef HARNESS_JUDGE_CONTRACT_H
+#define HARNESS_JUDGE_CONTRACT_H
+
+#include "harness/base/reason.h"
+#include "vectors/suite.h"
+
+/* Strictest first. Whatever meets one class meets those after it. */
+typedef enum {
+    ACCURACY_EXACT,
+    ACCURACY_WIDE,
+    ACCURACY_PRECISE,
+    ACCURACY_STAGED,
+    ACCURACY_NATIVE,
+    ACCURACY_COUNT /* as a class that is met: none */
+} accuracy_id;
+
+extern const char *const accuracy_names[ACCURACY_COUNT + 1]; /* ends with NULL */
+
+typedef struct {
+    size_t first, last;
+} size_range;
+
+typedef struct {
+    signature kind;
+    accuracy_id accuracy;
+    size_t lanes;
+    bool prescaled;
+    /* The scope of the claim. */
+    widths columns;
+    size_range rows;
+    size_range parts;
+    size_t alignment; /* bytes, of bases and strides; 0: that of an element */
+    bool strided;
+    bool in_place;
+    bool nondeterministic;
+    /* How flash_update lays out its tensors. */
+    bool padded;
+    bool nz_layout;
+    bool repeated_state;
+} contract;
+
+typedef struct {
+    const char *name;     /* "masked-row" */
+    const char *argument; /* "nan|zero"; NULL for a switch, which also takes yes or no */
+    const char *help;
+} contract_option;
+
+size_t contract_option_count(void);
+contract_option contract_option_at(size_t index);
+
+contract contract_default(op_id op, format_id format);
+
+/* Sets one option. `value` is NULL for a bare switch. */
+bool contract_set(contract *claim, const char *name, const char *value, reason *why);
+
+/* Sets each "name=value" or "name" of a text with blanks between them. NULL sets nothing. */
+bool contract_parse(contract *claim, const char *text, reason *why);
+
+enum { CONTRACT_TEXT_SIZE = 2048 };
+
+/* The value of option `index` as contract_set() reads it. False if the option has no bearing on
+ * the operation. */
+bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t index);
+
+/* What differs from the defaults, as contract_parse() reads it. */
+void contract_format(char text[CONTRACT_TEXT_SIZE], const contract *claim);
+
+/* NULL if the case is within the claim; otherwise the limit that leaves it out, such as "width". */
+const char *contract_excludes(const contract *claim, const case_spec *spec);
+
+#endif

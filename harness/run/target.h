@@ -1,0 +1,45 @@
+/* A target: a plugin's kernels and the device that they run on. */
+#ifndef HARNESS_RUN_TARGET_H
+#define HARNESS_RUN_TARGET_H
+
+#include "harness/judge/contract.h"
+
+#include <rowcert/plugin.h>
+
+typedef struct target target;
+
+typedef struct {
+    const char *backend; /* NULL: the plugin's, or else a GPU if there is one, or else sim32 */
+    const char *plugin;  /* NULL: the back end's own kernels */
+    bool faulty;         /* the back end's faulty kernels instead of its sound ones */
+    int device;
+    double timeout; /* seconds for one launch */
+} target_request;
+
+typedef enum { TARGET_READY, TARGET_INVALID, TARGET_ABSENT } target_status;
+
+typedef struct {
+    char *name;
+    contract claim;
+} target_kernel;
+
+typedef struct {
+    char *backend, *compiler, *path;
+    rowcert_device_info device;
+    bool can_schedule; /* the device can run waves in other orders */
+    target_kernel *kernels;
+    size_t kernel_count;
+} target_description;
+
+/* Loads the plugin in worker processes, so that no kernel can harm this one. With TARGET_ABSENT,
+ * *opened is still set if the plugin loaded: it can be described, but not run. */
+target_status target_open(target **opened, const target_request *request, reason *why);
+
+/* Takes a plugin that lives in this process, with a device of its own or for "host". Its functions
+ * are called on the thread that calls run_suite(). */
+target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason *why);
+
+const target_description *target_describe(const target *subject);
+void target_close(target *subject);
+
+#endif

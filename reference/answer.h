@@ -1,0 +1,19 @@
+/* What the reference returns for one result. */
+#ifndef REFERENCE_ANSWER_H
+#define REFERENCE_ANSWER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* `bits` is the correctly rounded result. Where the true result is a real number, also one that
+ * overflows the format, it is (-1)^negative * significand * 2^exponent within a relative 2^-60;
+ * a magnitude below 2^-4096 may be given as significand 0. */
+typedef struct {
+    uint32_t bits;
+    bool is_real; /* false if the true result is NaN or an infinity */
+    bool negative;
+    uint64_t significand;
+    int32_t exponent;
+} answer;
+
+#endif
