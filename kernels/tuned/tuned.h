@@ -1,0 +1,45 @@
+/* Fast paths for NVIDIA GPUs of compute capability 9.0, which the `auto` kernels try first.
+ *
+ * They meet the `precise` class with subnormals=either, take any stride and alignment, work in
+ * place, and need no scratch memory. They launch on the default stream.
+ *
+ * Each function returns false, having done nothing, if it does not serve the device or the call.
+ * Otherwise it returns true, and sets *error to NULL or to why the launch failed.
+ */
+#ifndef KERNELS_TUNED_TUNED_H
+#define KERNELS_TUNED_TUNED_H
+
+#include <rowcert/plugin.h>
+
+enum tuned_format { TUNED_BF16, TUNED_F16, TUNED_F32 };
+
+/* All false gives the default conventions. */
+struct tuned_rules {
+    bool masked_row_zero;
+    bool ties_last;
+    bool nan_skipped;
+    bool lse_base_2;
+    bool empty_lse_plus;   /* +inf marks an empty part, and is the result where all are empty */
+    bool empty_lse_either; /* both infinities mark an empty part; the result is -inf */
+};
+
+bool tuned_softmax(const char **error, const rowcert_call *call, tuned_format format,
+                   tuned_rules rules);
+bool tuned_log_softmax(const char **error, const rowcert_call *call, tuned_format format,
+                       tuned_rules rules);
+bool tuned_argmax(const char **error, const rowcert_call *call, tuned_format format,
+                  tuned_rules rules);
+/* Row-major tiles, the maximum in the storage format and the sum in f32. */
+bool tuned_flash_update(const char **error, const rowcert_call *call, tuned_format format,
+                        tuned_rules rules);
+bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_format format,
+                           tuned_rules rules);
+
+/* What a kernel that tries these paths declares: the widths after which they change their method,
+ * separated by commas, and a number of lanes that covers the depth of their sums. */
+#define TUNED_ROW_EDGES "32,64,128,256,512,1024,2048,4096,8192,16384,32768,65536,131072,262144"
+#define TUNED_ARGMAX_EDGES "1024,16384"
+#define TUNED_MERGE_ATTENTION_EDGES "64,128,256"
+#define TUNED_LANES 256
+
+#endif
