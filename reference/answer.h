@@ -7,7 +7,8 @@
 
 /* `bits` is the correctly rounded result. Where the true result is a real number, also one that
  * overflows the format, it is (-1)^negative * significand * 2^exponent within a relative 2^-60;
- * a magnitude below 2^-4096 may be given as significand 0. */
+ * a magnitude below 2^-4096 may be given as significand 0. A logarithm or a cancelling sum below
+ * 2^-139 may be within an absolute 2^-200 instead. The sign of a zero in `bits` means nothing. */
 typedef struct {
     uint32_t bits;
     bool is_real; /* false if the true result is NaN or an infinity */
