@@ -26,6 +26,10 @@ int command_fail(int status, const char *format, ...) __attribute__((format(prin
 uint64_t option_number(struct argp_state *state, const char *option, const char *text,
                        uint64_t least, uint64_t most);
 
+/* Likewise for the name of an operation and of a format. */
+op_id option_operation(struct argp_state *state, const char *text);
+format_id option_dtype(struct argp_state *state, const char *text);
+
 /* Child parsers. They take keys from 0x1000 up. */
 
 /* Every contract option, and --profile. Its input is a `declarations`, which gets them as checked

@@ -4,8 +4,9 @@
 
 #include "harness/judge/contract.h"
 
-/* Bin 0 holds errors below 2^-6 ULP; then come 16 bins an octave; the last has no upper end. */
-enum { HISTOGRAM_BINS = 2 + 16 * 32 };
+/* Bin 0 holds errors up to 2^-6 ULP; then come 16 bins an octave; the last has no upper end. */
+#define HISTOGRAM_FIRST_EDGE 0x1p-6
+enum { HISTOGRAM_BINS_AN_OCTAVE = 16, HISTOGRAM_BINS = 2 + HISTOGRAM_BINS_AN_OCTAVE * 32 };
 double histogram_upper_edge(size_t bin);
 /* The upper edge of the bin that holds the 99th percentile, and at most `max_ulp`. */
 double histogram_p99(const uint64_t bins[HISTOGRAM_BINS], double max_ulp);
@@ -58,6 +59,8 @@ typedef struct {
 } profile;
 
 void profile_add(profile *total, const profile *part);
+void profile_note(profile *seen, convention_id rule, int value, bool agrees);
+void profile_count_special(profile *seen, special_id kind, outcome_id outcome, bool wrong);
 
 /* ULP errors are of results whose true value and output are both finite. Those where a ULP says
  * little are counted apart: below 2^-126, logarithms below 1, and sums that cancel. */
@@ -68,7 +71,7 @@ typedef struct {
     double sum_ulp;
     uint64_t elements_apart;
     double max_ulp_apart;
-    double bound_used; /* the least share of the bound that explains the results; 1 is all of it */
+    double bound_used; /* 1 is all of it; docs/bounds.md says how it is measured */
 } figures;
 
 void figures_add(figures *total, const figures *part);

@@ -1,0 +1,37 @@
+#include "harness/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool text_append(char *text, size_t size, const char *format, ...) {
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    const int added = vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+    return added >= 0 && (size_t)added < size - used;
+}
+
+bool text_read_number(uint64_t *number, const char **cursor) {
+    if (!isdigit((unsigned char)**cursor)) {
+        return false;
+    }
+    char *end;
+    errno = 0;
+    *number = strtoumax(*cursor, &end, 10);
+    *cursor = end;
+    return errno == 0;
+}
+
+int text_find(const char *const *words, const char *word) {
+    for (int i = 0; words[i] != NULL; i++) {
+        if (strcmp(words[i], word) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}

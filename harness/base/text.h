@@ -1,0 +1,19 @@
+/* Short texts in buffers of a fixed size, and whole numbers as people type them. */
+#ifndef HARNESS_BASE_TEXT_H
+#define HARNESS_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Appends to the string in `text`, cutting what does not fit. False if it had to. */
+bool text_append(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Reads the decimal digits at *cursor and moves past them. False if there are none, or too many. */
+bool text_read_number(uint64_t *number, const char **cursor);
+
+/* The place of `word` in a list that ends with NULL, or -1. */
+int text_find(const char *const *words, const char *word);
+
+#endif

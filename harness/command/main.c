@@ -1,0 +1,97 @@
+/* Hands the command line to a subcommand. */
+#include "harness/command/command.h"
+
+#include "harness/run/worker.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#pragma weak command_run
+#pragma weak command_eval
+#pragma weak command_list
+#pragma weak command_export
+#pragma weak command_check
+#pragma weak command_report
+#pragma weak command_compare
+#pragma weak command_replay
+#pragma weak command_bench
+#pragma weak worker_main
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"run", command_run, "Judge kernels: rowcert's own, or a plugin's"},
+    {"eval", command_eval, "Give the exact answer for one row, and the reason"},
+    {"list", command_list, "List kernels, cases, operations or back ends"},
+    {"export", command_export, "Write a suite's inputs and golden values as files"},
+    {"check", command_check, "Judge results that were computed elsewhere"},
+    {"report", command_report, "Join shards, and render reports again"},
+    {"compare", command_compare, "Tell what changed between two reports"},
+    {"replay", command_replay, "Run a saved failing input again"},
+    {"bench", command_bench, "Time kernels that pass, beside a plain copy"},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static error_t parse(int key, char *value, struct argp_state *state) {
+    if (key == ARGP_KEY_NO_ARGS) {
+        argp_state_help(state, stderr, ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK);
+        argp_error(state, "name a command");
+    }
+    if (key != ARGP_KEY_ARG) {
+        return ARGP_ERR_UNKNOWN;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(value, commands[i].name) == 0) {
+            static char name[32];
+            snprintf(name, sizeof name, "rowcert %s", value);
+            const int first = state->next - 1;
+            state->argv[first] = name;
+            state->next = state->argc;
+            *(int *)state->input = commands[i].run(state->argc - first, state->argv + first);
+            return 0;
+        }
+    }
+    argp_error(state, "'%s' is not a command", value);
+    return EINVAL;
+}
+
+static void print_version(FILE *stream, struct argp_state *state) {
+    (void)state;
+    fputs("rowcert " ROWCERT_VERSION "\n", stream);
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0) {
+        return worker_main();
+    }
+    argp_err_exit_status = EXIT_USAGE;
+    argp_program_version_hook = print_version;
+    struct argp_option list[COMMAND_COUNT + 3] = {{.doc = "Commands:"}};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        list[i + 1] = (struct argp_option){.name = commands[i].name,
+                                           .flags = OPTION_DOC | OPTION_NO_USAGE,
+                                           .doc = commands[i].summary,
+                                           .group = (int)i + 1};
+    }
+    list[COMMAND_COUNT + 1] = (struct argp_option){.doc = "Options:", .group = -1};
+    const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .args_doc = "COMMAND [ARGUMENT...]",
+        .doc = "Conformance suite for softmax, online-normalizer and argmax kernels."
+               "\v`rowcert COMMAND --help` describes a command.\n\n"
+               "Exit status: 0 conforms; 1 does not; 2 wrong usage or unreadable input; "
+               "3 no verdict."};
+    int status = EXIT_USAGE;
+    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &status) != 0) {
+        return EXIT_USAGE;
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        return command_fail(EXIT_USAGE, "standard output could not be written");
+    }
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Named sets of conventions, as the survey found them in real libraries. */
+#ifndef HARNESS_JUDGE_PROFILES_H
+#define HARNESS_JUDGE_PROFILES_H
+
+typedef struct {
+    const char *name;
+    const char *declarations; /* for contract_parse() */
+    const char *help;
+} named_profile;
+
+extern const named_profile named_profiles[]; /* ends with a NULL name */
+
+#endif
