@@ -1,0 +1,19 @@
+# One source, four modules: rowcert-{sim32,sim64,cuda,hip}.so in ROWCERT_MODULE_DIR.
+
+include(cmake/modules.cmake)
+include(cmake/sim.cmake)
+include(cmake/cuda.cmake)
+include(cmake/hip.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS softmax/*.cu argmax/*.cu state/*.cu attention/*.cu)
+file(GLOB tuned CONFIGURE_DEPENDS tuned/*.cu)
+
+rowcert_add_modules(NAME "" BACKENDS sim32 sim64 cuda hip SOURCES ${sources} UNITY)
+if(TARGET rowcert-cuda AND tuned)
+    target_sources(rowcert-cuda PRIVATE ${tuned})
+    target_compile_definitions(rowcert-cuda PRIVATE ROWCERT_TUNED)
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/faulty/CMakeLists.txt")
+    add_subdirectory(faulty)
+endif()

@@ -1,0 +1,51 @@
+# The CUDA back end. HIP's NVIDIA platform is built by nvcc too.
+
+function(rowcert_build_with_nvcc target backend note)
+    string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+    string(JOIN " " compiler nvcc ${CMAKE_CUDA_COMPILER_VERSION} ${CMAKE_CUDA_FLAGS}
+           ${CMAKE_CUDA_FLAGS_${build_type}} for ${CMAKE_CUDA_ARCHITECTURES} ${note})
+    target_sources(${target} PRIVATE ${ARGN})
+    target_compile_definitions(${target} PRIVATE ROWCERT_BACKEND="${backend}"
+                                                 ROWCERT_COMPILER="${compiler}")
+    if(ROWCERT_WERROR)
+        target_compile_options(${target} PRIVATE --Werror=all-warnings)
+    endif()
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static
+                          CUDA_VISIBILITY_PRESET hidden LINKER_LANGUAGE CXX)
+endfunction()
+
+function(rowcert_build_for_cuda target)
+    rowcert_build_with_nvcc(${target} cuda "" ${ARGN})
+endfunction()
+
+set(ROWCERT_HIP_PLATFORM amd CACHE STRING "amd, or nvidia to run the HIP build on an NVIDIA card")
+if(ROWCERT_CUDA OR (ROWCERT_HIP AND ROWCERT_HIP_PLATFORM STREQUAL "nvidia"))
+    find_program(ROWCERT_NVCC nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+    if(ROWCERT_NVCC AND NOT DEFINED ENV{CUDACXX})
+        set(ENV{CUDACXX} "${ROWCERT_NVCC}")
+    endif()
+    if(ROWCERT_NVCC OR DEFINED ENV{CUDACXX})
+        include(CheckLanguage)
+        check_language(CUDA)
+    endif()
+    if(CMAKE_CUDA_COMPILER)
+        if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+            # Machine code for Hopper, and PTX that the driver compiles for any card since Turing.
+            execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
+            set(architectures 75-virtual)
+            if(known MATCHES sm_90)
+                list(APPEND architectures 90-real)
+            endif()
+            set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
+        endif()
+        enable_language(CUDA)
+    endif()
+endif()
+
+if(NOT ROWCERT_CUDA)
+    message(STATUS "Leaving out the cuda back end: ROWCERT_CUDA is off")
+elseif(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "Leaving out the cuda back end: no working nvcc was found")
+else()
+    set_property(GLOBAL APPEND PROPERTY ROWCERT_BACKENDS cuda)
+endif()

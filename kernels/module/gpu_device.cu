@@ -1,0 +1,172 @@
+/* A CUDA or HIP card as a rowcert device. Everything runs on the default stream. */
+#include "kernels/module/backend.h"
+#include "kernels/portable/device.h"
+
+#include <stdio.h>
+
+namespace gpu_device {
+
+#if defined(ROWCERT_FOR_HIP)
+using properties = hipDeviceProp_t;
+#define RUNTIME "HIP"
+#else
+using properties = cudaDeviceProp;
+#define RUNTIME "CUDA"
+#endif
+
+constexpr int STREAM_THREADS = 256;
+constexpr int STREAM_LOADS = 4; /* in flight for each thread */
+
+int lanes = 32;
+GPU(Event_t) timer_started, timer_stopped;
+
+/* Also clears the runtime's last error, which the next launch would otherwise take for its own. */
+const char *check(GPU(Error_t) status) {
+    if (status != GPU(Success)) {
+        (void)GPU(GetLastError)();
+    }
+    return gpu_message(status);
+}
+
+#define TRY(call)                                                                                  \
+    if (const char *error = check(call)) {                                                         \
+        return error;                                                                              \
+    }
+
+const char *find_device(int index) {
+    static char message[256];
+    int count = 0;
+    const char *error = check(GPU(GetDeviceCount)(&count));
+    if (error != nullptr || count == 0) {
+        snprintf(message, sizeof message, "no device: " RUNTIME " finds no GPU (%s)",
+                 error != nullptr ? error : "the driver lists none");
+        return message;
+    }
+    if (index < 0 || index >= count) {
+        snprintf(message, sizeof message, "no device %d: " RUNTIME " finds %d, numbered from 0",
+                 index, count);
+        return message;
+    }
+    return nullptr;
+}
+
+const char *open_device(int index, rowcert_device_info *info) {
+    if (const char *absent = find_device(index)) {
+        return absent;
+    }
+    properties card;
+    size_t free_bytes = 0, all_bytes = 0;
+    int driver = 0, runtime = 0;
+    TRY(GPU(SetDevice)(index))
+    TRY(GPU(GetDeviceProperties)(&card, index))
+    TRY(GPU(MemGetInfo)(&free_bytes, &all_bytes))
+    TRY(GPU(DriverGetVersion)(&driver))
+    TRY(GPU(RuntimeGetVersion)(&runtime))
+    TRY(GPU(EventCreate)(&timer_started))
+    TRY(GPU(EventCreate)(&timer_stopped))
+    snprintf(info->name, sizeof info->name, "%.127s", card.name);
+#if defined(__NVCC__)
+    snprintf(info->driver, sizeof info->driver, "CUDA driver %d.%d, runtime %d.%d", driver / 1000,
+             driver % 1000 / 10, runtime / 1000, runtime % 1000 / 10);
+#else
+    snprintf(info->driver, sizeof info->driver, "HIP driver %d, runtime %d, %.64s", driver, runtime,
+             card.gcnArchName);
+#endif
+    info->memory_bytes = free_bytes;
+    info->cache_bytes = card.l2CacheSize;
+    info->wave_size = lanes = card.warpSize;
+    info->is_cpu = 0;
+    return nullptr;
+}
+
+const char *allocate(void **pointer, size_t bytes) {
+    return check(GPU(Malloc)(pointer, bytes));
+}
+
+const char *release(void *pointer) {
+    return check(GPU(Free)(pointer));
+}
+
+const char *wait() {
+    return check(GPU(DeviceSynchronize)());
+}
+
+const char *upload(void *device, const void *host, size_t bytes) {
+    TRY(GPU(Memcpy)(device, host, bytes, GPU(MemcpyHostToDevice)))
+    return wait(); /* a copy from pageable memory returns once it is staged */
+}
+
+const char *download(void *host, const void *device, size_t bytes) {
+    return check(GPU(Memcpy)(host, device, bytes, GPU(MemcpyDeviceToHost)));
+}
+
+const char *timer_start() {
+    return check(GPU(EventRecord)(timer_started, nullptr));
+}
+
+const char *timer_stop(double *seconds) {
+    float milliseconds = 0;
+    TRY(GPU(EventRecord)(timer_stopped, nullptr))
+    TRY(GPU(EventSynchronize)(timer_stopped))
+    TRY(GPU(EventElapsedTime)(&milliseconds, timer_started, timer_stopped))
+    *seconds = milliseconds / 1000.0;
+    return nullptr;
+}
+
+/* A store that might happen keeps the compiler from dropping the reads. */
+__device__ uint32_t stream_sink;
+
+__global__ void stream_kernel(char *to, const char *from, size_t bytes) {
+    const size_t first = size_t(blockIdx.x) * STREAM_THREADS * STREAM_LOADS + threadIdx.x;
+    const size_t count = bytes / sizeof(uint4);
+    uint4 held[STREAM_LOADS];
+    for (int i = 0; i < STREAM_LOADS; i++) {
+        const size_t at = first + i * STREAM_THREADS;
+        held[i] = at < count ? reinterpret_cast<const uint4 *>(from)[at] : make_uint4(0, 0, 0, 0);
+    }
+    uint32_t seen = 0;
+    for (int i = 0; i < STREAM_LOADS; i++) {
+        const size_t at = first + i * STREAM_THREADS;
+        if (to != nullptr && at < count) {
+            reinterpret_cast<uint4 *>(to)[at] = held[i];
+        }
+        seen ^= held[i].x ^ held[i].y ^ held[i].z ^ held[i].w;
+    }
+    if (const size_t tail = count * sizeof(uint4) + first; tail < bytes) {
+        seen ^= from[tail];
+        if (to != nullptr) {
+            to[tail] = from[tail];
+        }
+    }
+    if (seen == 0x9e3779b9) {
+        stream_sink = seen;
+    }
+}
+
+const char *stream(void *to, const void *from, size_t bytes) {
+    if ((uintptr_t(to) | uintptr_t(from)) % sizeof(uint4) != 0) {
+        return "the plain copy and read need pointers aligned to 16 bytes";
+    }
+    const size_t block_bytes = sizeof(uint4) * STREAM_THREADS * STREAM_LOADS;
+    const size_t blocks = (bytes + block_bytes - 1) / block_bytes;
+    return blocks == 0 ? nullptr
+                       : launch(stream_kernel, unsigned(blocks), STREAM_THREADS,
+                                static_cast<char *>(to), static_cast<const char *>(from), bytes);
+}
+
+#undef TRY
+#undef RUNTIME
+
+} // namespace gpu_device
+
+int device_wave_size() {
+    return gpu_device::lanes;
+}
+
+rowcert_plugin backend_describe() {
+    using namespace gpu_device;
+    static const rowcert_device device = {
+        open_device,      allocate, release,     upload,     download,
+        gpu_device::wait, nullptr,  timer_start, timer_stop, stream};
+    return {ROWCERT_PLUGIN_VERSION, ROWCERT_BACKEND, nullptr, 0, &device, ROWCERT_COMPILER};
+}

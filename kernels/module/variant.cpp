@@ -1,0 +1,76 @@
+#include "kernels/module/variant.h"
+
+#include <forward_list>
+#include <string>
+
+namespace {
+
+std::string range(int64_t first, int64_t last) {
+    return std::to_string(first) + "-" + (last == INT64_MAX ? "" : std::to_string(last));
+}
+
+const char *refuse(const char *what, int64_t given, int64_t first, int64_t last) {
+    static std::string message;
+    message = "this kernel serves " + std::string(what) + "=" + range(first, last) + ", not " +
+              std::to_string(given);
+    return message.c_str();
+}
+
+const char *launch_checked(const rowcert_call *call) {
+    const variant &self = *static_cast<const variant *>(call->context);
+    if (call->rows == 0) {
+        return nullptr;
+    }
+    if (call->rows < 0) {
+        return refuse("rows", call->rows, 0, INT64_MAX);
+    }
+    if (call->columns < self.min_columns || call->columns > self.max_columns) {
+        return refuse("columns", call->columns, self.min_columns, self.max_columns);
+    }
+    if (self.max_parts > 0 && (call->parts < 1 || call->parts > self.max_parts)) {
+        return refuse("parts", call->parts, 1, self.max_parts);
+    }
+    return self.launch(*call, self.chosen);
+}
+
+} // namespace
+
+void variant_add(const variant &description) {
+    static std::forward_list<variant> variants;
+    const variant &self = variants.emplace_front(description);
+    std::string name = std::string(self.op) + "." + self.design + "." + self.dtype;
+    std::string declares = "subnormals=keep columns=" + range(self.min_columns, self.max_columns);
+    if (self.accuracy != nullptr) {
+        name += std::string(".") + self.accuracy;
+        declares += std::string(" accuracy=") + self.accuracy;
+    }
+    if (self.max_parts > 0) {
+        declares += " parts=" + range(1, self.max_parts);
+    }
+    const choices &chosen = self.chosen;
+    const struct {
+        bool holds;
+        const char *suffix, *declaration;
+    } options[] = {
+        {chosen.zero_masked, "zero", "masked-row=zero"},
+        {chosen.last_tie, "last", "ties=last"},
+        {chosen.skip_nan, "skipped", "nan=skipped"},
+        {chosen.base_2, "base2", "lse-base=2"},
+        {chosen.empty == empty_marker::plus_infinity, "plus_inf", "empty-lse=+inf"},
+        {chosen.empty == empty_marker::either, "either", "empty-lse=either"},
+        {chosen.state == state_format::f32, "f32_state", "state=f32"},
+        {chosen.state == state_format::storage, "storage_state", "state=storage"},
+        {chosen.nz_layout, "nz", "layout=nz"},
+        {chosen.repeated_state, "repeated", "repeated-state"},
+        {chosen.tile_max, "tile_max", "tile-max"},
+    };
+    for (const auto &option : options) {
+        if (option.holds) {
+            name.append(".").append(option.suffix);
+            declares.append(" ").append(option.declaration);
+        }
+    }
+    declares.append(" ").append(self.declares);
+    registry_add({name.c_str(), self.op, self.dtype, declares.c_str(), launch_checked,
+                  self.scratch_bytes, &self});
+}

@@ -1,0 +1,45 @@
+/* A variant: one design in one format, with its run-time choices.
+ *
+ * Its name, its declarations and its refusal of other shapes all follow from this one description,
+ * so what it claims and what it does cannot drift apart.
+ */
+#ifndef KERNELS_MODULE_VARIANT_H
+#define KERNELS_MODULE_VARIANT_H
+
+#include "kernels/module/registry.h"
+
+enum class state_format : uint8_t { mixed, f32, storage };
+enum class empty_marker : uint8_t { minus_infinity, plus_infinity, either };
+
+/* All zero by default. Device code gets a copy. */
+struct choices {
+    bool logarithm;   /* log_softmax rather than softmax; logsumexp rather than normalizer */
+    bool zero_masked; /* masked-row=zero */
+    bool last_tie;
+    bool skip_nan;
+    bool base_2;
+    empty_marker empty;
+    state_format state;
+    bool nz_layout;
+    bool repeated_state;
+    bool tile_max;
+};
+
+struct variant {
+    const char *op;
+    const char *design;
+    const char *dtype;
+    const char *accuracy; /* NULL where nothing is rounded */
+    /* Called with at least one row, of a width that is served. */
+    const char *(*launch)(const rowcert_call &call, choices chosen);
+    const char *declares; /* what does not follow from the other fields */
+    size_t (*scratch_bytes)(const rowcert_call *call) = nullptr;
+    int64_t min_columns = 1;
+    int64_t max_columns = INT64_MAX;
+    int64_t max_parts = 0; /* 0: the operation has no parts */
+    choices chosen = {};
+};
+
+void variant_add(const variant &description);
+
+#endif

@@ -1,0 +1,44 @@
+/* The one header that a kernel needs to build for CUDA, HIP and the CPU executor.
+ *
+ * Kernels keep CUDA's spelling (__global__, __device__, threadIdx, blockIdx, blockDim, gridDim,
+ * dim3, __syncthreads). What differs between the three has a name of its own:
+ *
+ *   launch(kernel, grid, block, arguments...)  NULL, or why the launch was refused
+ *   device_wave_size()                         lanes a wave, for host code
+ *   wave_size(), lane_index(), wave_index()    for device code, in one-dimensional blocks
+ *   shuffle(value, lane)                       that lane's value; the whole wave must call it
+ *   shuffle_xor(value, mask), shuffle_down(value, distance)
+ *   SHARED(type, name, count);                 an array in shared memory
+ *   load_packed(pointer)                       16 bytes, which must be aligned
+ */
+#ifndef KERNELS_PORTABLE_DEVICE_H
+#define KERNELS_PORTABLE_DEVICE_H
+
+#if defined(ROWCERT_FOR_SIM)
+#include "kernels/portable/sim.h"
+#else
+#include "kernels/portable/gpu.h"
+#endif
+
+#include "kernels/portable/elements.h"
+
+constexpr int MAX_THREADS = 1024;
+constexpr int MAX_WAVES = MAX_THREADS / 32;
+constexpr int PACKED_BYTES = 16;
+
+int device_wave_size();
+
+__device__ inline int wave_count() {
+    return int(blockDim.x + wave_size() - 1) / wave_size();
+}
+
+template <typename T> struct alignas(PACKED_BYTES) packed {
+    static constexpr int COUNT = PACKED_BYTES / sizeof(T);
+    T at[COUNT];
+};
+
+template <typename T> __device__ inline packed<T> load_packed(const T *from) {
+    return load_aligned<packed<T>>(from);
+}
+
+#endif

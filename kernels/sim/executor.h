@@ -1,0 +1,75 @@
+/* The CPU executor: runs a GPU kernel with one fiber for each thread of a block.
+ *
+ * A thread runs until it stops at a shuffle, a barrier or its end. A wave goes on through its
+ * shuffles to the next barrier before another wave starts, which is the most lopsided schedule
+ * that a GPU may choose. Kernels reach this through portable/device.h.
+ */
+#ifndef KERNELS_SIM_EXECUTOR_H
+#define KERNELS_SIM_EXECUTOR_H
+
+#include "kernels/sim/fiber.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct dim3 {
+    unsigned x, y, z;
+    constexpr dim3(unsigned along_x = 1, unsigned along_y = 1, unsigned along_z = 1)
+        : x(along_x), y(along_y), z(along_z) {}
+};
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+struct sim_thread {
+    fiber context;
+    dim3 index;
+    int lane, wave;
+};
+
+struct sim_site {
+    const char *file;
+    int line;
+};
+
+struct sim_parcel {
+    unsigned char bytes[16];
+};
+
+enum sim_stop_kind { SIM_SHUFFLE, SIM_BARRIER, SIM_END };
+
+/* Each module defines it, so one build of the kernels serves both widths. */
+extern const int sim_wave_size;
+extern sim_thread *sim_running;
+
+/* Runs the whole grid. Returns why the launch was refused; faults are left for sim_wait(). */
+const char *sim_launch(dim3 grid, dim3 block, void (*body)(void *), void *closure);
+
+/* Returns the first fault since the last call, or NULL. Launches after a fault do nothing. */
+const char *sim_wait();
+
+/* The order of blocks, waves and lanes: 0 ascending, 1 descending, the rest shuffled. */
+void sim_schedule(uint32_t order);
+
+/* The rest is for kernel threads. */
+
+[[noreturn]] __attribute__((format(printf, 1, 2))) void sim_fault(const char *format, ...);
+
+/* Poisons `array` if `owner` says that this block has not used it yet. */
+void sim_use_shared(uint64_t &owner, void *array, size_t bytes);
+
+/* Where the running wave's lanes leave their values for its next shuffle. */
+sim_parcel *sim_parcels();
+
+/* Notes where the running thread has stopped, and returns the fiber to go on with. */
+fiber *sim_advance(sim_stop_kind kind, sim_site site);
+
+inline sim_site sim_here(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+}
+
+SIM_INLINE void sim_stop(sim_stop_kind kind, sim_site site) {
+    fiber *self = &sim_running->context;
+    fiber_switch(self, sim_advance(kind, site));
+}
+
+#endif
