@@ -1,0 +1,132 @@
+/* With w = base^(lse - max), and for any centre c,
+ *
+ *     mean = c + sum of (output - c) * w / sum of w.
+ *
+ * Precision alone cannot place a mean that is exactly a midpoint or zero, or a hair from one. So
+ * each attempt takes as c the short number nearest to the last one's result, leaves out the
+ * leading groups of parts whose terms cancel exactly, and sums the rest relative to the heaviest
+ * of them. That sum has a definite sign, which survives as a strict end if its scale underflows. */
+#include "reference/attention_mean.h"
+
+#include "reference/rounding.h"
+#include "reference/terms.h"
+
+/* More than a midpoint of any format has. */
+enum { CENTRE_BITS = 30 };
+
+static bool is_selected(attention_column column, size_t part, int32_t first, int32_t end) {
+    return first <= column.groups[part] && column.groups[part] < end &&
+           encoding_classify(FORMAT_F32, column.lse[part]) == KIND_FINITE;
+}
+
+/* The highest log-sum-exp from group `first` on, or zero if there is none. */
+static dyadic choose_anchor(attention_column column, int32_t first) {
+    size_t top = column.parts;
+    for (size_t j = 0; j < column.parts; j++) {
+        if (is_selected(column, j, first, UINT16_MAX + 1) &&
+            (top == column.parts ||
+             encoding_key(FORMAT_F32, column.lse[j]) > encoding_key(FORMAT_F32, column.lse[top]))) {
+            top = j;
+        }
+    }
+    return encoding_decode(FORMAT_F32, top == column.parts ? 0 : column.lse[top]);
+}
+
+static void add_deviation(interval *sum, int32_t precision, log_base base, dyadic output,
+                          dyadic centre, dyadic lse, dyadic anchor) {
+    interval power;
+    interval term;
+    terms_init_power(&power, precision, base, lse, anchor);
+    terms_init_gap(&term, precision, output, centre);
+    interval_multiply(&term, &power);
+    interval_add(sum, &term);
+    interval_clear(&term);
+    interval_clear(&power);
+}
+
+/* The sum of (output - centre) * base^(lse - anchor) over the groups first .. end - 1. */
+static void init_deviation(interval *sum, int32_t precision, attention_column column, int32_t first,
+                           int32_t end, dyadic centre, dyadic anchor) {
+    interval_init(sum, precision, (dyadic){0, 0});
+    for (size_t j = 0; j < column.parts; j++) {
+        if (is_selected(column, j, first, end)) {
+            add_deviation(sum, precision, column.base,
+                          encoding_decode(column.format, column.outputs[j]), centre,
+                          encoding_decode(FORMAT_F32, column.lse[j]), anchor);
+        }
+    }
+}
+
+static bool group_cancels(int32_t precision, attention_column column, int32_t group,
+                          dyadic centre) {
+    const dyadic zero = {0, 0};
+    interval sum;
+    init_deviation(&sum, precision, column, group, group + 1, centre, choose_anchor(column, group));
+    const bool cancels = interval_is_above(&sum, zero, true) && interval_is_below(&sum, zero, true);
+    interval_clear(&sum);
+    return cancels;
+}
+
+static int32_t count_cancelling_groups(int32_t precision, attention_column column, dyadic centre) {
+    int32_t group = 0;
+    while ((size_t)group < column.parts && group_cancels(precision, column, group, centre)) {
+        group++;
+    }
+    return group;
+}
+
+/* The sum of (output - centre) * w over all parts. */
+static void init_whole_deviation(interval *sum, int32_t precision, attention_column column,
+                                 dyadic centre, dyadic max) {
+    const int32_t first = count_cancelling_groups(precision, column, centre);
+    const dyadic anchor = (size_t)first < column.parts ? choose_anchor(column, first) : max;
+    interval scale;
+    init_deviation(sum, precision, column, first, UINT16_MAX + 1, centre, anchor);
+    terms_init_power(&scale, precision, column.base, anchor, max);
+    interval_multiply(sum, &scale);
+    interval_clear(&scale);
+}
+
+static void init_mean(interval *mean, int32_t precision, attention_column column, dyadic centre,
+                      dyadic max) {
+    const terms weights = {FORMAT_F32, column.lse, WEIGHTS_ARE_COUNTS, NULL, column.parts};
+    interval total;
+    interval offset;
+    init_whole_deviation(mean, precision, column, centre, max);
+    terms_init_sum(&total, precision, column.base, weights, max);
+    interval_divide(mean, &total);
+    interval_init(&offset, precision, centre);
+    interval_add(mean, &offset);
+    interval_clear(&offset);
+    interval_clear(&total);
+}
+
+static dyadic choose_centre(const interval *mean) {
+    const dyadic zero = {0, 0};
+    if (!interval_is_above(mean, zero, false) && !interval_is_below(mean, zero, false)) {
+        return zero;
+    }
+    const int32_t exponent = interval_estimate_exponent(mean) - CENTRE_BITS;
+    const int64_t halves = interval_estimate_multiple(mean, exponent - 1);
+    return (dyadic){(halves < 0 ? halves - 1 : halves + 1) / 2, exponent};
+}
+
+static bool attempt(answer *y, dyadic *centre, int32_t precision, attention_column column,
+                    dyadic max) {
+    interval mean;
+    init_mean(&mean, precision, column, *centre, max);
+    const bool settled = rounding_settle(y, column.format, &mean);
+    *centre = choose_centre(&mean);
+    interval_clear(&mean);
+    return settled;
+}
+
+bool attention_mean(answer *y, attention_column column, dyadic max) {
+    dyadic centre = {0, 0};
+    for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
+        if (attempt(y, &centre, precision, column, max)) {
+            return true;
+        }
+    }
+    return false;
+}

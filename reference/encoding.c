@@ -1,0 +1,69 @@
+#include "reference/encoding.h"
+
+int32_t encoding_hidden_bit(format_id format) {
+    return format == FORMAT_BF16 ? 0x80 : format == FORMAT_F16 ? 0x400 : 0x800000;
+}
+
+int32_t encoding_fraction_bits(format_id format) {
+    return format == FORMAT_BF16 ? 7 : format == FORMAT_F16 ? 10 : 23;
+}
+
+int32_t encoding_least_exponent(format_id format) {
+    const int32_t bias = format == FORMAT_F16 ? 15 : 127;
+    return 1 - bias - encoding_fraction_bits(format);
+}
+
+int32_t encoding_infinity(format_id format) {
+    return format == FORMAT_BF16 ? 0x7f80 : format == FORMAT_F16 ? 0x7c00 : 0x7f800000;
+}
+
+uint32_t encoding_sign_bit(format_id format) {
+    return format == FORMAT_F32 ? 0x80000000U : 0x8000U;
+}
+
+int32_t encoding_key(format_id format, uint32_t bits) {
+    const uint32_t sign_bit = encoding_sign_bit(format);
+    const int32_t magnitude = (int32_t)(bits % sign_bit);
+    return bits / sign_bit % 2 == 1 ? -magnitude : magnitude;
+}
+
+value_kind encoding_classify(format_id format, uint32_t bits) {
+    const int32_t key = encoding_key(format, bits);
+    const int32_t infinity = encoding_infinity(format);
+    if (key < -infinity || key > infinity) {
+        return KIND_NAN;
+    }
+    if (key == -infinity) {
+        return KIND_MINUS_INFINITY;
+    }
+    return key == infinity ? KIND_PLUS_INFINITY : KIND_FINITE;
+}
+
+uint32_t encoding_of_kind(format_id format, value_kind kind) {
+    const uint32_t infinity = (uint32_t)encoding_infinity(format);
+    if (kind == KIND_NAN) {
+        return infinity + (uint32_t)encoding_hidden_bit(format) / 2;
+    }
+    if (kind == KIND_MINUS_INFINITY) {
+        return encoding_sign_bit(format) + infinity;
+    }
+    return kind == KIND_PLUS_INFINITY ? infinity : 0;
+}
+
+dyadic encoding_magnitude(format_id format, int32_t key) {
+    const int32_t hidden_bit = encoding_hidden_bit(format);
+    const int32_t least = encoding_least_exponent(format);
+    if (key < hidden_bit) {
+        return (dyadic){key, least};
+    }
+    return (dyadic){hidden_bit + key % hidden_bit, least + (key / hidden_bit - 1)};
+}
+
+dyadic encoding_decode(format_id format, uint32_t bits) {
+    const int32_t key = encoding_key(format, bits);
+    if (key >= 0) {
+        return encoding_magnitude(format, key);
+    }
+    const dyadic magnitude = encoding_magnitude(format, -key);
+    return (dyadic){-magnitude.significand, magnitude.exponent};
+}

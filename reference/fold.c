@@ -1,0 +1,32 @@
+#include "reference/fold.h"
+
+bool fold_is_broken(state_formats state, uint32_t max, uint32_t sum) {
+    const value_kind max_kind = encoding_classify(state.max, max);
+    return max_kind == KIND_NAN || max_kind == KIND_PLUS_INFINITY ||
+           encoding_classify(state.sum, sum) != KIND_FINITE || encoding_key(state.sum, sum) < 0;
+}
+
+void fold_special(answer *max, answer *sum, state_formats state, bool broken) {
+    rounding_special(max, state.max, broken ? KIND_NAN : KIND_MINUS_INFINITY);
+    rounding_special(sum, state.sum, broken ? KIND_NAN : KIND_FINITE);
+}
+
+static bool attempt(answer *sum, int32_t precision, format_id format, terms row, dyadic peak,
+                    dyadic old_max, dyadic old_sum) {
+    interval result;
+    terms_init_sum(&result, precision, BASE_E, row, peak);
+    terms_add(&result, precision, BASE_E, old_sum, old_max, peak);
+    const bool settled = rounding_settle(sum, format, &result);
+    interval_clear(&result);
+    return settled;
+}
+
+bool fold_state(answer *max, answer *sum, state_formats state, terms row, dyadic peak,
+                dyadic old_max, dyadic old_sum) {
+    for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
+        if (attempt(sum, precision, state.sum, row, peak, old_max, old_sum)) {
+            return rounding_exact(max, state.max, peak);
+        }
+    }
+    return false;
+}
