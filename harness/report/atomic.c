@@ -1,4 +1,3 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): glibc's switch for asprintf */
 #include "harness/report/atomic.h"
 
 #include <errno.h>
