@@ -1,0 +1,104 @@
+/* Rows in which a few columns decide the result. Those columns move from row to row. */
+#include "vectors/recipes/recipe.h"
+
+/* A gap of 100 overflows an f32 exponential, and one of 800 an f64 exponential. */
+static void draw_spike(draft *row) {
+    const struct {
+        fixed floor, top;
+    } levels[] = {{0, 800}, {-900, -20}, {-4, 100}};
+    const size_t variant = draft_variant(row, 3);
+    draft_noise(row, levels[variant].floor * FIXED_ONE, FIXED_ONE);
+    draft_set(row, draft_place(row), levels[variant].top * FIXED_ONE);
+}
+
+const recipe recipe_spike = {
+    .name = "spike",
+    .hunts = "A maximum that misses a column, a lane, a wave or a block, or is not subtracted.",
+    .operations = FOR_ALL,
+    .least_rows = 32,
+    .ample_rows = 32,
+    .stops_a_row = 1,
+    .draw = draw_spike};
+
+/* One column holds about half of the sum. */
+static void draw_dominant(draft *row) {
+    draft_noise(row, -fixed_log(row->length) - FIXED_ONE, FIXED_ONE);
+    draft_set(row, draft_place(row), draft_between(row, -FIXED_ONE / 2, 0));
+}
+
+const recipe recipe_dominant = {
+    .name = "dominant",
+    .hunts = "An element dropped or counted twice at a tail or at the edge of a tile.",
+    .operations = FOR_SUMS,
+    .least_rows = 8,
+    .ample_rows = 16,
+    .stops_a_row = 1,
+    .draw = draw_dominant};
+
+/* Each tooth holds at least 1/256 of the sum, so one row tests many columns at once. */
+static void draw_comb(draft *row) {
+    const size_t eighth = (row->length + 7) / 8;
+    const size_t teeth = eighth < RECIPE_MOST_STOPS_A_ROW ? eighth : RECIPE_MOST_STOPS_A_ROW;
+    if (row->index % 2 == 0) {
+        draft_noise(row, -fixed_log(row->length) - 4 * FIXED_ONE, FIXED_ONE);
+    } else {
+        draft_mask(row, 0, row->length);
+    }
+    const fixed level = -fixed_log(teeth);
+    for (size_t tooth = 0; tooth < teeth; tooth++) {
+        draft_set(row, draft_stop(row, row->index * teeth + tooth),
+                  level + draft_between(row, -FIXED_ONE / 2, FIXED_ONE / 2));
+    }
+}
+
+const recipe recipe_comb = {
+    .name = "comb",
+    .hunts = "An element or a partial result dropped or counted twice, anywhere in the row.",
+    .operations = FOR_SUMS,
+    .least_rows = 8,
+    .ample_rows = 8,
+    .stops_a_row = RECIPE_MOST_STOPS_A_ROW,
+    .draw = draw_comb};
+
+/* Two maxima a power of two apart meet at one level of a reduction: in a vector, a wave, a block
+ * or the grid. At other distances the later one can sit in the earlier lane. */
+static void draw_ties(draft *row) {
+    const fixed top = draft_between(row, -8 * FIXED_ONE, 8 * FIXED_ONE);
+    draft_noise(row, top - 6 * FIXED_ONE, FIXED_ONE);
+    const size_t place = draft_below(row, row->length);
+    draft_set(row, place, top);
+    if (row->index % 2 == 1) {
+        const size_t levels = (size_t)number_bits_for(row->length);
+        const size_t distance = (size_t)1 << (levels == 0 ? 0 : row->index / 2 % levels);
+        const size_t partner = place ^ distance;
+        draft_set(row, partner < row->length ? partner : (place + row->length - distance) % row->length, top);
+        return;
+    }
+    draft_set(row, draft_stop(row, row->index / 2), top);
+    for (size_t more = row->index % 4 == 0 ? 6 : 0; more > 0; more--) {
+        draft_set(row, draft_below(row, row->length), top);
+    }
+}
+
+const recipe recipe_ties = {
+    .name = "ties",
+    .hunts = "Equal maxima decided by the reduction tree, or counted once.",
+    .operations = FOR_ALL,
+    .least_rows = 36,
+    .ample_rows = 96,
+    .draw = draw_ties};
+
+static void draw_odd_index(draft *row) {
+    draft_fill(row, number_from_fixed(row->format, -FIXED_ONE));
+    const size_t odd_columns = row->length / 2;
+    draft_set(row, odd_columns == 0 ? 0 : 2 * (odd_columns - 1 - row->index % odd_columns) + 1,
+              FIXED_ONE);
+}
+
+const recipe recipe_odd_index = {
+    .name = "odd-index",
+    .hunts = "An index that passes through a float or a short integer.",
+    .operations = FOR_ARGMAX,
+    .least_rows = 2,
+    .ample_rows = 4,
+    .draw = draw_odd_index};

@@ -1,0 +1,89 @@
+"""Records gpt2.f32: next-token logits and causally masked attention scores of GPT-2.
+
+The model is OpenAI's GPT-2 small (Radford et al., 2019; MIT licence), as published at
+https://huggingface.co/openai-community/gpt2. It is run here in f32, on the CPU:
+
+    pip install numpy safetensors tokenizers huggingface_hub
+    python vectors/recorded/record.py
+
+The file holds little-endian f32: 4 rows of 50,257 logits, then 96 rows of 128 scores. The last
+bits depend on the machine's matrix products, so a new recording changes the published vectors.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+Tensor = NDArray[np.float32]
+Weights = dict[str, Tensor]
+
+MODEL = "openai-community/gpt2"
+LAYERS, HEADS, HEAD_SIZE = 12, 12, 64
+CONTEXT = 128
+SCORE_ROWS = 96
+# From a nearly certain next token to a wide open one.
+LOGITS_AFTER = (" United States of", " Thursday and", " she said,", " the price of")
+TEXT = (
+    "The ferry to the island leaves on Monday, Tuesday, Wednesday, Thursday and Friday, an hour "
+    "after dawn. Its captain was born in the United States of America and has made the crossing "
+    "for thirty years. When we asked whether the weather ever kept her in port, she said, without "
+    "looking up from the chart, that fog was worse than wind. Most passengers are farmers who "
+    "talk about the price of wool, and children on their way to school. In summer there are "
+    "tourists too, with bicycles and cameras, and the little shop beside the harbour sells out of "
+    "bread before noon. In winter the boat is often empty, but it sails all the same, because the "
+    "letters and the medicine have to get across."
+)
+
+
+def normalize(x: Tensor, weights: Weights, name: str) -> Tensor:
+    centred = x - x.mean(-1, keepdims=True)
+    scaled = centred / np.sqrt(centred.var(-1, keepdims=True) + 1e-5)
+    return np.asarray(scaled * weights[f"{name}.weight"] + weights[f"{name}.bias"], np.float32)
+
+
+def project(x: Tensor, weights: Weights, name: str) -> Tensor:
+    return np.asarray(x @ weights[f"{name}.weight"] + weights[f"{name}.bias"], np.float32)
+
+
+def run_layer(x: Tensor, weights: Weights, name: str) -> tuple[Tensor, Tensor]:
+    """Returns the layer's output [token, channel] and its scores [head, query, key]."""
+    packed = project(normalize(x, weights, f"{name}.ln_1"), weights, f"{name}.attn.c_attn")
+    query, key, value = packed.reshape(CONTEXT, 3, HEADS, HEAD_SIZE).transpose(1, 2, 0, 3)
+    scores = query @ key.transpose(0, 2, 1) / HEAD_SIZE**0.5
+    scores[:, ~np.tri(CONTEXT, dtype=bool)] = -np.inf
+    shares = np.exp(scores - scores.max(-1, keepdims=True))
+    heads = shares / shares.sum(-1, keepdims=True) @ value
+    x = x + project(heads.transpose(1, 0, 2).reshape(CONTEXT, -1), weights, f"{name}.attn.c_proj")
+    inner = project(normalize(x, weights, f"{name}.ln_2"), weights, f"{name}.mlp.c_fc")
+    gelu = inner / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (inner + 0.044715 * inner**3)))
+    return x + project(gelu, weights, f"{name}.mlp.c_proj"), scores
+
+
+def main() -> None:
+    weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    encoded = tokenizer.encode(TEXT)
+    x = weights["wte.weight"][encoded.ids[:CONTEXT]] + weights["wpe.weight"][:CONTEXT]
+    scores = []
+    for layer in range(LAYERS):
+        x, of_layer = run_layer(x, weights, f"h.{layer}")
+        scores.append(of_layer)
+    final = normalize(x, weights, "ln_f")
+
+    rows = []
+    for words in LOGITS_AFTER:
+        token = encoded.char_to_token(TEXT.index(words) + len(words) - 1)
+        rows.append(weights["wte.weight"] @ final[token])
+        print(f"after{words}: {tokenizer.decode([int(rows[-1].argmax())])!r}")
+    for row in range(SCORE_ROWS):
+        head = (row + row // LAYERS) % HEADS
+        rows.append(scores[row % LAYERS][head, (CONTEXT - 1 - 37 * row) % CONTEXT])
+    np.concatenate(rows).astype("<f4").tofile(Path(__file__).with_name("gpt2.f32"))
+
+
+if __name__ == "__main__":
+    main()
