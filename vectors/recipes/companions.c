@@ -26,7 +26,8 @@ static void draw_sums(draft *row) {
                 *maximum = dtype_lowest(row->format);
             }
         } else if (number_is_finite(row->format, *maximum)) {
-            sums[i] = draft_is_long(row) ? few[draft_below(row, 4)] : draft_in_binade(row, format, 0);
+            sums[i] =
+                draft_is_long(row) ? few[draft_below(row, 4)] : draft_in_binade(row, format, 0);
         } else {
             sums[i] = draft_nan(row, format);
             if (dtype_is_nan(row->format, *maximum)) {
@@ -42,7 +43,8 @@ static void draw_earlier_state(draft *row) {
     const format_id max_format = signature_format(&row->row.kind, SLOT_MAX_IN);
     const format_id sum_format = signature_format(&row->row.kind, SLOT_SUM_IN);
     uint32_t tile_max = 0;
-    const size_t form = draft_finite_maximum(&tile_max, row) ? draft_below(row, 12) : row->index % 3;
+    const size_t form =
+        draft_finite_maximum(&tile_max, row) ? draft_below(row, 12) : row->index % 3;
     if (form < 2) {
         *row->row.bits[SLOT_MAX_IN] =
             form == 0 ? dtype_minus_infinity(max_format) : dtype_lowest(max_format);
@@ -62,8 +64,8 @@ static void draw_outputs(draft *row) {
     for (size_t part = 0; part < row->length; part++) {
         const bool empty = row->values[part] == dtype_minus_infinity(row->format);
         const bool either_takes_plus = draft_below(row, 2);
-        if (empty &&
-            (marker == EMPTY_IS_PLUS_INFINITY || (marker == EMPTY_IS_EITHER && either_takes_plus))) {
+        if (empty && (marker == EMPTY_IS_PLUS_INFINITY ||
+                      (marker == EMPTY_IS_EITHER && either_takes_plus))) {
             row->values[part] = dtypes[row->format].infinity;
         }
         for (size_t i = 0; i < row->row.columns; i++, output++) {

@@ -30,10 +30,9 @@ const recipe recipe_log_probabilities = {
     .draw = draw_log_probabilities};
 
 static void draw_flat(draft *row) {
-    const uint32_t levels[] = {
-        number_from_fixed(row->format, -fixed_log(row->length)), 0,
-        dtypes[row->format].infinity - 1,
-        number_from_fixed(row->format, draft_normal(row, 20 * FIXED_ONE))};
+    const uint32_t levels[] = {number_from_fixed(row->format, -fixed_log(row->length)), 0,
+                               dtypes[row->format].infinity - 1,
+                               number_from_fixed(row->format, draft_normal(row, 20 * FIXED_ONE))};
     draft_fill(row, levels[row->index % 4]);
 }
 
@@ -76,13 +75,12 @@ static void draw_ramp(draft *row) {
     }
 }
 
-const recipe recipe_ramp = {
-    .name = "ramp",
-    .hunts = "An earlier sum that is not rescaled when the maximum rises.",
-    .operations = FOR_ALL,
-    .least_rows = 6,
-    .ample_rows = 12,
-    .draw = draw_ramp};
+const recipe recipe_ramp = {.name = "ramp",
+                            .hunts = "An earlier sum that is not rescaled when the maximum rises.",
+                            .operations = FOR_ALL,
+                            .least_rows = 6,
+                            .ample_rows = 12,
+                            .draw = draw_ramp};
 
 /* Two rows in three are the same. The third lies far above or below them. */
 static void draw_repeated(draft *row) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LONG_ROW = 1100, MOST_EDGES = 4 * 64 + 2 };
+enum { LONG_ROW = 1100, MOST_EDGES = 4 * 64 };
 
 /* For each tile size: where the last tile starts, where the first ends, and the columns before. */
 static size_t list_edges(size_t edges[MOST_EDGES], size_t length) {
@@ -81,14 +81,20 @@ fixed draft_between(draft *row, fixed low, fixed high) {
     return low + (fixed)random_below(&row->random, high - low);
 }
 
-/* The sum of eight random bytes has mean 1020 and deviation 209. */
-fixed draft_normal(draft *row, fixed deviation) {
-    const uint64_t bits = random_next(&row->random);
+/* The sum of eight random bytes is close to normal. */
+enum { BYTE_SUMS = 8 * 255 + 1, BYTE_SUM_MEAN = 1020, BYTE_SUM_DEVIATION = 209 };
+
+static fixed byte_sum(random_stream *stream) {
+    const uint64_t bits = random_next(stream);
     const uint64_t even_bytes = UINT64_C(0x00ff00ff00ff00ff);
     const uint64_t pairs = (bits & even_bytes) + ((bits >> 8) & even_bytes);
-    const fixed steps = (fixed)((pairs * UINT64_C(0x0001000100010001)) >> 48) - 1020;
-    const fixed step = deviation / 209;
-    return steps * step + (draft_is_long(row) ? 0 : draft_between(row, 0, step));
+    return (fixed)((pairs * UINT64_C(0x0001000100010001)) >> 48);
+}
+
+fixed draft_normal(draft *row, fixed deviation) {
+    const fixed step = deviation / BYTE_SUM_DEVIATION;
+    const fixed coarse = (byte_sum(&row->random) - BYTE_SUM_MEAN) * step;
+    return coarse + (draft_is_long(row) ? 0 : draft_between(row, 0, step));
 }
 
 uint32_t draft_nan(draft *row, format_id format) {
@@ -114,9 +120,23 @@ void draft_fill(draft *row, uint32_t bits) {
 }
 
 void draft_noise(draft *row, fixed centre, fixed deviation) {
-    for (size_t i = 0; i < row->length; i++) {
-        draft_set(row, i, centre + draft_normal(row, deviation));
+    if (row->length < BYTE_SUMS) {
+        for (size_t i = 0; i < row->length; i++) {
+            draft_set(row, i, centre + draft_normal(row, deviation));
+        }
+        return;
     }
+    /* The same values, each rounded only once. */
+    uint32_t rounded[BYTE_SUMS];
+    const fixed step = deviation / BYTE_SUM_DEVIATION;
+    for (fixed sum = 0; sum < BYTE_SUMS; sum++) {
+        rounded[sum] = number_from_fixed(row->format, centre + (sum - BYTE_SUM_MEAN) * step);
+    }
+    random_stream stream = row->random;
+    for (size_t i = 0; i < row->length; i++) {
+        row->values[i] = rounded[byte_sum(&stream)];
+    }
+    row->random = stream;
 }
 
 void draft_mask(draft *row, size_t first, size_t end) {

@@ -1,5 +1,7 @@
 #include "vectors/recipes/number.h"
 
+#include <inttypes.h>
+
 enum { LOG_BITS = 16, LARGEST_OFFSET_BITS = 30 };
 
 static int top_bit(uint64_t value) {
@@ -26,7 +28,7 @@ int number_bits_for(uint64_t count) {
 
 uint32_t number_round(format_id format, bool negative, uint64_t significand, int exponent) {
     const dtype *type = &dtypes[format];
-    const uint32_t sign = negative ? type->sign : 0;
+    const uint32_t sign = negative * type->sign; /* no branch: signs are random */
     if (significand == 0) {
         return sign;
     }
@@ -45,7 +47,7 @@ uint32_t number_round(format_id format, bool negative, uint64_t significand, int
 }
 
 uint32_t number_from_fixed(format_id format, fixed value) {
-    return number_round(format, value < 0, value < 0 ? -value : value, -FIXED_FRACTION_BITS);
+    return number_round(format, value < 0, imaxabs(value), -FIXED_FRACTION_BITS);
 }
 
 /* The magnitude of a finite value is the result times 2^*exponent. */

@@ -3,9 +3,7 @@
 
 /* A gap of 100 overflows an f32 exponential, and one of 800 an f64 exponential. */
 static void draw_spike(draft *row) {
-    const struct {
-        fixed floor, top;
-    } levels[] = {{0, 800}, {-900, -20}, {-4, 100}};
+    const struct { fixed floor, top; } levels[] = {{0, 800}, {-900, -20}, {-4, 100}};
     const size_t variant = draft_variant(row, 3);
     draft_noise(row, levels[variant].floor * FIXED_ONE, FIXED_ONE);
     draft_set(row, draft_place(row), levels[variant].top * FIXED_ONE);
@@ -71,7 +69,9 @@ static void draw_ties(draft *row) {
         const size_t levels = (size_t)number_bits_for(row->length);
         const size_t distance = (size_t)1 << (levels == 0 ? 0 : row->index / 2 % levels);
         const size_t partner = place ^ distance;
-        draft_set(row, partner < row->length ? partner : (place + row->length - distance) % row->length, top);
+        draft_set(row,
+                  partner < row->length ? partner : (place + row->length - distance) % row->length,
+                  top);
         return;
     }
     draft_set(row, draft_stop(row, row->index / 2), top);
@@ -80,13 +80,12 @@ static void draw_ties(draft *row) {
     }
 }
 
-const recipe recipe_ties = {
-    .name = "ties",
-    .hunts = "Equal maxima decided by the reduction tree, or counted once.",
-    .operations = FOR_ALL,
-    .least_rows = 36,
-    .ample_rows = 96,
-    .draw = draw_ties};
+const recipe recipe_ties = {.name = "ties",
+                            .hunts = "Equal maxima decided by the reduction tree, or counted once.",
+                            .operations = FOR_ALL,
+                            .least_rows = 36,
+                            .ample_rows = 96,
+                            .draw = draw_ties};
 
 static void draw_odd_index(draft *row) {
     draft_fill(row, number_from_fixed(row->format, -FIXED_ONE));
@@ -95,10 +94,10 @@ static void draw_odd_index(draft *row) {
               FIXED_ONE);
 }
 
-const recipe recipe_odd_index = {
-    .name = "odd-index",
-    .hunts = "An index that passes through a float or a short integer.",
-    .operations = FOR_ARGMAX,
-    .least_rows = 2,
-    .ample_rows = 4,
-    .draw = draw_odd_index};
+const recipe recipe_odd_index = {.name = "odd-index",
+                                 .hunts =
+                                     "An index that passes through a float or a short integer.",
+                                 .operations = FOR_ARGMAX,
+                                 .least_rows = 2,
+                                 .ample_rows = 4,
+                                 .draw = draw_odd_index};

@@ -71,9 +71,7 @@ const recipe recipe_wild = {
 
 static void draw_gaps(draft *row) {
     /* All that f32 can hold; its subnormals; those of f16; as far as f64 goes. */
-    const struct {
-        uint64_t least, span;
-    } ranges[] = {{0, 112}, {84, 22}, {6, 14}, {0, 760}};
+    const struct { uint64_t least, span; } ranges[] = {{0, 112}, {84, 22}, {6, 14}, {0, 760}};
     const size_t variant = row->index % 4;
     const size_t turn = row->index / 4;
     const fixed top = turn % 2 == 0 ? 0 : draft_between(row, -8 * FIXED_ONE, 60 * FIXED_ONE);
@@ -97,9 +95,8 @@ const recipe recipe_gaps = {
 
 static void draw_neighbours(draft *row) {
     const dtype *type = &dtypes[row->format];
-    const uint32_t magnitude = row->index % 4 < 2
-                                   ? draft_in_binade(row, row->format, 1)
-                                   : (uint32_t)draft_below(row, type->infinity - 1);
+    const uint32_t magnitude = row->index % 4 < 2 ? draft_in_binade(row, row->format, 1)
+                                                  : (uint32_t)draft_below(row, type->infinity - 1);
     const uint32_t rest = (row->index % 2 ? type->sign : 0) | magnitude;
     draft_fill(row, rest);
     row->values[draft_stop(row, row->index + 2)] = number_step(row->format, rest, 1);

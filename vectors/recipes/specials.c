@@ -69,7 +69,8 @@ static void draw_infinity(draft *row) {
     if (row->index % 5 == 4) {
         /* A second one, or the largest finite value, which a clamp would make its equal. */
         const size_t column = draft_below(row, row->length);
-        row->values[column] = row->values[column] == infinity ? infinity : infinity - row->index % 2;
+        row->values[column] =
+            row->values[column] == infinity ? infinity : infinity - row->index % 2;
     } else if (row->index == 7) {
         draft_fill(row, infinity);
     }
@@ -95,13 +96,12 @@ static void draw_zeros(draft *row) {
     row->values[draft_stop(row, row->index / 2)] = zero;
 }
 
-const recipe recipe_zeros = {
-    .name = "zeros",
-    .hunts = "-0 ranked below +0, as when bit patterns are compared.",
-    .operations = FOR_ALL,
-    .least_rows = 4,
-    .ample_rows = 24,
-    .draw = draw_zeros};
+const recipe recipe_zeros = {.name = "zeros",
+                             .hunts = "-0 ranked below +0, as when bit patterns are compared.",
+                             .operations = FOR_ALL,
+                             .least_rows = 4,
+                             .ample_rows = 24,
+                             .draw = draw_zeros};
 
 /* The maximum is one step above the rest: the least subnormal, zero, any subnormal of either sign,
  * or the least normal value. */

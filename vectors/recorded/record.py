@@ -3,7 +3,7 @@
 The model is OpenAI's GPT-2 small (Radford et al., 2019; MIT licence), as published at
 https://huggingface.co/openai-community/gpt2. It is run here in f32, on the CPU:
 
-    pip install numpy safetensors tokenizers huggingface_hub
+    pip install numpy safetensors "tokenizers<1" huggingface_hub
     python vectors/recorded/record.py
 
 The file holds little-endian f32: 4 rows of 50,257 logits, then 96 rows of 128 scores. The last

@@ -1,0 +1,64 @@
+#include "vectors/distinct.h"
+
+#include "vectors/random.h"
+
+#include <stdlib.h>
+
+/* Open addressing, at most half full. A slot holds 0, or one more than a place in `values`. */
+typedef struct {
+    uint32_t *slots;
+    int bits;
+} table;
+
+static uint32_t *find_slot(const table *index, const uint32_t *values, uint32_t value) {
+    size_t slot = (value * RANDOM_GOLDEN) >> (64 - index->bits);
+    while (index->slots[slot] != 0 && values[index->slots[slot] - 1] != value) {
+        slot = (slot + 1) & (((size_t)1 << index->bits) - 1);
+    }
+    return &index->slots[slot];
+}
+
+/* The table grows with the distinct values, not with the row, so that it stays in the cache. */
+static bool grow(table *index, const distinct *found) {
+    free(index->slots);
+    index->bits += 2;
+    index->slots = calloc((size_t)1 << index->bits, sizeof *index->slots);
+    for (size_t i = 0; index->slots != NULL && i < found->count; i++) {
+        *find_slot(index, found->values, found->values[i]) = (uint32_t)i + 1;
+    }
+    return index->slots != NULL;
+}
+
+bool distinct_find(distinct *found, const uint32_t *row, size_t length) {
+    *found = (distinct){0};
+    if (length > INT32_MAX) {
+        return false;
+    }
+    found->values = reallocarray(NULL, length + 1, sizeof(uint32_t));
+    found->counts = reallocarray(NULL, length + 1, sizeof(uint32_t));
+    found->which = reallocarray(NULL, length + 1, sizeof(uint32_t));
+    table index = {.bits = 4};
+    bool ok = found->values && found->counts && found->which && grow(&index, found);
+    for (size_t i = 0; ok && i < length; i++) {
+        uint32_t *slot = find_slot(&index, found->values, row[i]);
+        if (*slot == 0) {
+            found->values[found->count] = row[i];
+            found->counts[found->count] = 0;
+            *slot = (uint32_t)++found->count;
+        }
+        found->which[i] = *slot - 1;
+        found->counts[*slot - 1]++;
+        if (found->count >> (index.bits - 1) != 0) {
+            ok = grow(&index, found);
+        }
+    }
+    free(index.slots);
+    return ok;
+}
+
+void distinct_free(distinct *found) {
+    free(found->values);
+    free(found->counts);
+    free(found->which);
+    *found = (distinct){0};
+}

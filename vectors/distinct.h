@@ -1,0 +1,20 @@
+/* The distinct values of a row. A long row has few, and the reference need see each only once. */
+#ifndef VECTORS_DISTINCT_H
+#define VECTORS_DISTINCT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    size_t count;
+    uint32_t *values; /* in order of first appearance */
+    uint32_t *counts;
+    uint32_t *which; /* for each entry of the row, its place in `values` */
+} distinct;
+
+/* False if memory is short or the row has 2^31 entries. distinct_free() it in either case. */
+bool distinct_find(distinct *found, const uint32_t *row, size_t length);
+void distinct_free(distinct *found);
+
+#endif
