@@ -1,5 +1,15 @@
 /* The argmax kernels that a module offers: each design under each rule for ties and for NaN. */
 #include "kernels/argmax/block.h"
+#include "kernels/argmax/split.h"
+#include "kernels/parts/fast_path.h"
+
+template <typename T> static const char *argmax_auto(const rowcert_call &call, choices chosen) {
+    const char *error = nullptr;
+    if (fast_path_try<T>(&error, FAST_PATH(tuned_argmax), call, chosen)) {
+        return error;
+    }
+    return split_pays(call) ? argmax_split<T>(call, chosen) : argmax_block<T>(call, chosen);
+}
 
 static void argmax_add_rules(variant design) {
     for (int rules = 0; rules < 4; rules++) {
@@ -10,8 +20,14 @@ static void argmax_add_rules(variant design) {
 }
 
 template <typename T> static void argmax_add_designs() {
+    const char *dtype = dtype_name<T>;
     argmax_add_rules(
-        {"argmax", "block", dtype_name<T>, nullptr, argmax_block<T>, "strided edges=16384"});
+        {"argmax", "block", dtype, nullptr, argmax_block<T>, "strided", BLOCK_FOR_EDGES});
+    argmax_add_rules({"argmax", "split", dtype, nullptr, argmax_split<T>, "strided", SPLIT_EDGES,
+                      split_scratch_bytes});
+    argmax_add_rules({"argmax", "auto", dtype, nullptr, argmax_auto<T>, "strided",
+                      BLOCK_FOR_EDGES "," SPLIT_PAYS_EDGES FAST_PATH_EDGES(TUNED_ARGMAX_EDGES),
+                      split_scratch_bytes_if_it_pays});
 }
 
 static const registration argmax_variants([] {

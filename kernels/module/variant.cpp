@@ -1,12 +1,31 @@
 #include "kernels/module/variant.h"
 
 #include <forward_list>
+#include <set>
+#include <stdlib.h>
 #include <string>
 
 namespace {
 
 std::string range(int64_t first, int64_t last) {
     return std::to_string(first) + "-" + (last == INT64_MAX ? "" : std::to_string(last));
+}
+
+/* Those within the served widths, once each and in order. */
+std::string edges_of(const variant &self) {
+    std::set<int64_t> edges;
+    for (const char *at = self.edges; *at != '\0';) {
+        char *end;
+        edges.insert(strtoll(at, &end, 10));
+        at = *end == '\0' ? end : end + 1;
+    }
+    std::string text;
+    for (const int64_t edge : edges) {
+        if (edge > 0 && edge < self.max_columns) {
+            text.append(text.empty() ? " edges=" : ",").append(std::to_string(edge));
+        }
+    }
+    return text;
 }
 
 const char *refuse(const char *what, int64_t given, int64_t first, int64_t last) {
@@ -39,7 +58,10 @@ void variant_add(const variant &description) {
     static std::forward_list<variant> variants;
     const variant &self = variants.emplace_front(description);
     std::string name = std::string(self.op) + "." + self.design + "." + self.dtype;
-    std::string declares = "subnormals=keep columns=" + range(self.min_columns, self.max_columns);
+    std::string declares = "columns=" + range(self.min_columns, self.max_columns) + edges_of(self);
+    if (self.keeps_subnormals) {
+        declares += " subnormals=keep";
+    }
     if (self.accuracy != nullptr) {
         name += std::string(".") + self.accuracy;
         declares += std::string(" accuracy=") + self.accuracy;

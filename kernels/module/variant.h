@@ -33,10 +33,12 @@ struct variant {
     /* Called with at least one row, of a width that is served. */
     const char *(*launch)(const rowcert_call &call, choices chosen);
     const char *declares; /* what does not follow from the other fields */
+    const char *edges;    /* widths after which the method changes: any order, commas between */
     size_t (*scratch_bytes)(const rowcert_call *call) = nullptr;
     int64_t min_columns = 1;
     int64_t max_columns = INT64_MAX;
     int64_t max_parts = 0; /* 0: the operation has no parts */
+    bool keeps_subnormals = true;
     choices chosen = {};
 };
 

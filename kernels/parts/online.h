@@ -34,6 +34,20 @@ template <typename A> __device__ inline state<A> block_merge(state<A> mine) {
     return {max, block_sum(state_sum_from(mine, max))};
 }
 
+/* Merges read(0) to read(count − 1), by the whole block. Each sum is rescaled once. */
+template <typename A, typename Read>
+__device__ inline state<A> block_merge_list(int64_t count, Read read) {
+    A max = A(-INFINITY), sum = A(0);
+    for (int64_t i = threadIdx.x; i < count; i += blockDim.x) {
+        max = larger(max, read(i).max);
+    }
+    max = block_max(max);
+    for (int64_t i = threadIdx.x; i < count; i += blockDim.x) {
+        sum = sum + state_sum_from(read(i), max);
+    }
+    return {max, block_sum(sum)};
+}
+
 /* A thread takes this many neighbours at a step, and rescales at most once for them. */
 constexpr int READS = 4;
 

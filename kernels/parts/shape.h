@@ -34,6 +34,8 @@ inline unsigned block_for(int64_t columns) {
     return block_of(divide_up(columns, 16), columns > 16384 ? MAX_THREADS : 256);
 }
 
+#define BLOCK_FOR_EDGES "512,1024,2048,16384"
+
 template <typename T> __device__ inline const T *x_row(const rowcert_call &call, int64_t row) {
     return static_cast<const T *>(call.x) + row * call.stride;
 }

@@ -1,0 +1,95 @@
+/* The flash_update and merge_attention kernels that a module offers. */
+#include "kernels/attention/flash_update.h"
+#include "kernels/attention/merge_attention.h"
+#include "kernels/parts/fast_path.h"
+
+#include <initializer_list>
+
+template <typename T>
+static const char *flash_update_auto(const rowcert_call &call, choices chosen) {
+    const char *error = nullptr;
+    return fast_path_try<T>(&error, FAST_PATH(tuned_flash_update), call, chosen)
+               ? error
+               : flash_update_block<T>(call, chosen);
+}
+
+template <typename T>
+static const char *merge_attention_auto(const rowcert_call &call, choices chosen) {
+    const char *error = nullptr;
+    return fast_path_try<T>(&error, FAST_PATH(tuned_merge_attention), call, chosen)
+               ? error
+               : merge_attention_block<T>(call, chosen);
+}
+
+template <typename T> static void flash_update_add_block(choices chosen) {
+    variant added = {
+        "flash_update",        "block",
+        dtype_name<T>,         "precise",
+        flash_update_block<T>, chosen.nz_layout ? "in-place padded" : "strided in-place padded",
+        BLOCK_FOR_EDGES};
+    added.min_columns = 0;
+    added.chosen = chosen;
+    variant_add(added);
+}
+
+/* The options are independent, so a few combinations reach all of the code. */
+template <typename T> static void flash_update_add_variants() {
+    const bool narrow = sizeof(T) < sizeof(float); /* otherwise all state formats are the same */
+    choices plain = {}, in_f32 = {}, in_storage = {}, in_strips = {};
+    in_f32.state = narrow ? state_format::f32 : state_format::mixed;
+    in_f32.tile_max = true;
+    in_storage.state = narrow ? state_format::storage : state_format::mixed;
+    in_storage.repeated_state = in_storage.tile_max = true;
+    in_strips.nz_layout = true;
+    choices in_strips_repeated = in_strips;
+    in_strips_repeated.state = in_f32.state;
+    in_strips_repeated.repeated_state = true;
+    for (const choices &chosen : {plain, in_f32, in_storage, in_strips, in_strips_repeated}) {
+        flash_update_add_block<T>(chosen);
+    }
+
+    variant by_shape = {"flash_update",
+                        "auto",
+                        dtype_name<T>,
+                        "precise",
+                        flash_update_auto<T>,
+                        "strided in-place padded",
+                        BLOCK_FOR_EDGES FAST_PATH_EDGES(TUNED_ROW_EDGES)};
+    by_shape.min_columns = 0;
+    by_shape.keeps_subnormals = !HAS_FAST_PATHS;
+    variant_add(by_shape);
+}
+
+static void merge_attention_add_rules(variant added) {
+    const struct {
+        bool base_2;
+        empty_marker empty;
+    } rules[] = {{false, empty_marker::minus_infinity},
+                 {true, empty_marker::minus_infinity},
+                 {false, empty_marker::plus_infinity},
+                 {false, empty_marker::either}};
+    added.max_parts = MAX_PARTS;
+    for (const auto &rule : rules) {
+        added.chosen.base_2 = rule.base_2;
+        added.chosen.empty = rule.empty;
+        variant_add(added);
+    }
+}
+
+template <typename T> static void attention_add_variants() {
+    flash_update_add_variants<T>();
+    variant merge = {"merge_attention",        "block",   dtype_name<T>,  "precise",
+                     merge_attention_block<T>, "strided", "32,64,128,256"};
+    merge_attention_add_rules(merge);
+    merge.design = "auto";
+    merge.launch = merge_attention_auto<T>;
+    merge.edges = "32,64,128,256" FAST_PATH_EDGES(TUNED_MERGE_ATTENTION_EDGES);
+    merge.keeps_subnormals = !HAS_FAST_PATHS;
+    merge_attention_add_rules(merge);
+}
+
+static const registration attention_variants([] {
+    attention_add_variants<bf16>();
+    attention_add_variants<f16>();
+    attention_add_variants<float>();
+});

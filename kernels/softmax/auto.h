@@ -1,0 +1,35 @@
+/* Softmax, `auto`: a tuned kernel where there is one, and otherwise the design for the shape. */
+#ifndef KERNELS_SOFTMAX_AUTO_H
+#define KERNELS_SOFTMAX_AUTO_H
+
+#include "kernels/parts/fast_path.h"
+#include "kernels/softmax/looped.h"
+#include "kernels/softmax/single_row.h"
+#include "kernels/softmax/split.h"
+#include "kernels/softmax/wave.h"
+
+#include <type_traits>
+
+#define SOFTMAX_AUTO_EDGES "512,4096,16384," SPLIT_PAYS_EDGES FAST_PATH_EDGES(TUNED_ROW_EDGES)
+
+template <typename T, typename A> struct softmax_auto {
+    static const char *run(const rowcert_call &call, choices chosen) {
+        const fast_path path =
+            chosen.logarithm ? FAST_PATH(tuned_log_softmax) : FAST_PATH(tuned_softmax);
+        const char *error = nullptr;
+        if (std::is_same_v<A, float> && fast_path_try<T>(&error, path, call, chosen)) {
+            return error;
+        }
+        /* Up to here a lane sums at most 16 elements, which is within the depth of 256 lanes. */
+        if (call.columns <= 512) {
+            return softmax_wave<T, A>::run(call, chosen);
+        }
+        if (call.columns <= SINGLE_ROW_MAX_COLUMNS) {
+            return softmax_single_row<T, A>::run(call, chosen);
+        }
+        return split_pays(call) ? softmax_split<T, A>::run(call, chosen)
+                                : softmax_looped<T, A>::run(call, chosen);
+    }
+};
+
+#endif
