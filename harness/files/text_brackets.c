@@ -242,7 +242,7 @@ bool text_brackets_read(text_layout *layout, lexer *text, text_visitor visitor, 
     if (values > 1 && !shape_append(&layout->form, values, why)) {
         return false;
     }
-    if (state.matlab_columns > 0) {
+    if (state.matlab_columns > 1) {
         return shape_append(&layout->form, state.extent[0] / state.matlab_columns, why) &&
                shape_append(&layout->form, state.matlab_columns, why);
     }

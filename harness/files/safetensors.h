@@ -1,0 +1,40 @@
+/* The safetensors format: a header's length in eight bytes, the header in JSON, then the data. */
+#ifndef HARNESS_FILES_SAFETENSORS_H
+#define HARNESS_FILES_SAFETENSORS_H
+
+#include "harness/files/tensor.h"
+
+#include <jansson.h>
+
+enum { SAFETENSORS_MAX_HEADER = 4 << 20 };
+
+typedef struct {
+    json_t *entries; /* json_decref() it */
+    uint64_t data_offset;
+} safetensors_header;
+
+/* Checks every entry, and that together they fill the file exactly. */
+bool safetensors_open(safetensors_header *header, FILE *file, uint64_t file_size, reason *why);
+
+bool safetensors_has(const safetensors_header *header, const char *name);
+
+/* Sets the tensor's place, shape and type. */
+bool safetensors_find(tensor *found, const safetensors_header *header, const char *name,
+                      reason *why);
+
+/* NULL if there is no such key. */
+const char *safetensors_metadata(const safetensors_header *header, const char *key);
+
+typedef struct {
+    char name[32];
+    const char *dtype; /* "BF16", "I64" */
+    unsigned bytes;
+    shape form;
+    const uint32_t *bits; /* one element a word, as dtype_pack() takes them */
+} safetensors_entry;
+
+/* `metadata` is an object of strings. Errors of the stream are left in it. */
+bool safetensors_write(FILE *stream, const safetensors_entry *entries, size_t count,
+                       json_t *metadata, reason *why);
+
+#endif

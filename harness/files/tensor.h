@@ -1,0 +1,58 @@
+/* A tensor that stays in its file, and is read a few rows at a time. */
+#ifndef HARNESS_FILES_TENSOR_H
+#define HARNESS_FILES_TENSOR_H
+
+#include "harness/files/printed.h"
+#include "harness/files/shape.h"
+
+#include <stdio.h>
+
+typedef enum {
+    ELEMENT_UNSUPPORTED,
+    ELEMENT_FORMAT, /* one of the storage formats */
+    ELEMENT_DOUBLE,
+    ELEMENT_SIGNED,
+    ELEMENT_UNSIGNED,
+    ELEMENT_PRINTED /* a printed_number */
+} element_kind;
+
+typedef struct {
+    element_kind kind;
+    unsigned bytes;
+    format_id format; /* ELEMENT_FORMAT */
+    bool big_endian;
+    char name[24]; /* for messages */
+} element_type;
+
+element_type element_of_format(format_id format);
+element_type element_of_integer(bool is_signed, unsigned bytes);
+
+typedef struct {
+    char label[400]; /* the file, and the name in it */
+    FILE *file;      /* borrowed */
+    uint64_t offset;
+    shape form;
+    bool fortran_order;
+    element_type type;
+    print_precision precision; /* ELEMENT_PRINTED */
+} tensor;
+
+/* Exactly `size` bytes, or the reason. */
+bool file_read_at(void *bytes, FILE *file, uint64_t offset, size_t size, reason *why);
+
+enum { AXIS_NONE = -1 }; /* each element is a row */
+
+/* How rows are taken. They run along `axis`, and are counted in C order over the other axes. */
+typedef struct {
+    int axis;
+    bool is_index; /* int32_t indices, clamped; otherwise bits of `format` */
+    format_id format;
+    reading_id reading;
+} row_request;
+
+/* 16-bit integers are bit patterns. A value of another format must fit exactly, and printed numbers
+ * alone are rounded. */
+bool tensor_read_rows(uint32_t *bits, const tensor *stored, const row_request *request,
+                      uint64_t first_row, size_t rows, reason *why);
+
+#endif

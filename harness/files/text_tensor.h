@@ -1,0 +1,19 @@
+/* A text's numbers, parsed once into a temporary file so that any row can be read from it. */
+#ifndef HARNESS_FILES_TEXT_TENSOR_H
+#define HARNESS_FILES_TEXT_TENSOR_H
+
+#include "harness/files/tensor.h"
+#include "harness/files/text_layout.h"
+
+typedef struct {
+    text_layout layout;
+    FILE *numbers;   /* fclose() it */
+    bool may_be_cut; /* it ends abruptly, in a number that is shorter than all the others */
+    uint64_t misfits[FORMAT_COUNT]; /* numbers that no value of the format would print as */
+} text_tensor;
+
+/* Sets the tensor's file, shape, type and precision. */
+bool text_tensor_open(text_tensor *text, tensor *found, FILE *file, const text_options *options,
+                      reason *why);
+
+#endif
