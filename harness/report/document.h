@@ -1,0 +1,50 @@
+/* The parts of the report document. Whatever returns JSON returns a new reference, or NULL if
+ * memory is short.
+ *
+ * A document has *records*, which come from the run (its evidence, and each kernel's declaration,
+ * cases and profile), and *summaries*, which document_assemble() alone derives from them. That is
+ * why joined shards equal a single run. */
+#ifndef HARNESS_REPORT_DOCUMENT_H
+#define HARNESS_REPORT_DOCUMENT_H
+
+#include "harness/report/fields.h"
+#include "harness/report/report.h"
+
+enum { REPORT_FORMAT_VERSION = 1 };
+
+enum { STATUS_CONFORMS, STATUS_DOES_NOT_CONFORM, STATUS_ERROR, STATUS_NO_VERDICT };
+
+/* A whole document from the `run`, `times` and `kernels` of `records`, whose summaries are ignored.
+ * It shares the cases with `records`, and sets their waiver marks. `waivers` is a list, or NULL. */
+json_t *document_assemble(const json_t *records, const json_t *waivers);
+
+/* One kernel's entry, summaries and all, from its records. */
+json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t *waivers);
+
+/* Groups a kernel's failing cases, which are in order, by cause and waiver. */
+json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t *run,
+                        const json_t *waivers);
+
+/* Where in a report's folder the reproducer of a kernel's cause is kept. */
+json_t *reproducer_path(const char *kernel, const char *cause);
+
+/* Names the values whose bits are set, for each convention that has any. */
+json_t *conventions_to_json(const unsigned masks[CONVENTION_COUNT]);
+
+json_t *profile_to_json(const profile *measured);
+/* False if it is not one that profile_to_json() could have made. */
+bool profile_from_json(profile *measured, const json_t *stored);
+
+/* Reads a JSON file whose `format_version` is at most `newest`. `kind` names it in messages. */
+json_t *stored_load(const char *path, const char *kind, int newest, reason *why);
+
+/* Reads a report.json, or the one in a folder, and checks its records. */
+json_t *document_load(const char *path, reason *why);
+
+/* Joins loaded reports, the shards of one run. With `waivers` NULL, theirs are kept. Returns 0, or
+ * with `why` set the exit status: 3 for a repeated or foreign shard. Missing ones are named in the
+ * document. The first report is used up. */
+int document_join(json_t **joined, const json_t *reports, char *const *paths, const json_t *waivers,
+                  reason *why);
+
+#endif

@@ -1,0 +1,196 @@
+/* From a run's result to the records of its report. */
+#include "harness/report/document.h"
+#include "harness/report/page.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+static json_t *value_to_json(format_id format, uint32_t bits) {
+    double value = dtype_decode(format, bits);
+    return json_pack("{so so}", "bits",
+                     json_sprintf("0x%0*" PRIx32, (int)dtypes[format].bytes * 2, bits), "value",
+                     isnan(value) ? json_string("nan") : json_sprintf("%.9g", value));
+}
+
+static json_t *result_to_json(const signature *kind, slot_id slot, uint32_t bits) {
+    if (slot == SLOT_Y && operations[kind->op].y_is_index) {
+        return json_pack("{si}", "index", (int32_t)bits);
+    }
+    return value_to_json(signature_format(kind, slot), bits);
+}
+
+static bool put_unless_nan(json_t *entry, const char *key, double figure) {
+    return isnan(figure) || field_put(entry, key, figure_to_json(figure));
+}
+
+static bool put_values(json_t *entry, const failure *wrong, const signature *kind) {
+    return field_put(entry, "tensor", json_string(slot_names[wrong->slot])) &&
+           field_put(entry, "row", count_to_json(wrong->row)) &&
+           field_put(entry, "column", count_to_json(wrong->column)) &&
+           (!wrong->has_input ||
+            field_put(entry, "input", value_to_json(kind->format, wrong->input))) &&
+           field_put(entry, "expected", result_to_json(kind, wrong->slot, wrong->expected)) &&
+           field_put(entry, "got", result_to_json(kind, wrong->slot, wrong->got)) &&
+           put_unless_nan(entry, "error_ulp", wrong->error_ulp) &&
+           put_unless_nan(entry, "bound_ulp", wrong->bound_ulp) &&
+           (wrong->kind != FAILURE_NORMALIZER ||
+            put_unless_nan(entry, "factor_minus_one", wrong->factor - 1));
+}
+
+static json_t *failure_to_json(const diagnosis *found, const signature *kind) {
+    const failure *wrong = &found->failure;
+    json_t *entry = json_pack("{ss so so so}", "kind", failure_names[wrong->kind], "text",
+                              text_to_json(wrong->text), "cause", text_to_json(found->cause),
+                              "explanation", text_to_json(found->explanation));
+    bool made =
+        (!wrong->has_values || put_values(entry, wrong, kind)) &&
+        (!found->reproducer || field_put(entry, "reproducer", json_incref(found->reproducer)));
+    return kept_if(made, entry);
+}
+
+static bool put_figures(json_t *entry, const case_result *judged) {
+    const figures *measured = &judged->figures;
+    bool made = true;
+    if (measured->elements > 0) {
+        made = field_put(entry, "elements", count_to_json(measured->elements)) &&
+               field_put(entry, "correctly_rounded", count_to_json(measured->correctly_rounded)) &&
+               field_put(entry, "max_ulp", figure_to_json(measured->max_ulp)) &&
+               field_put(entry, "mean_ulp",
+                         figure_to_json(measured->sum_ulp / (double)measured->elements)) &&
+               field_put(entry, "p99_ulp", figure_to_json(judged->p99_ulp));
+    }
+    if (made && measured->elements_apart > 0) {
+        made = field_put(entry, "elements_apart", count_to_json(measured->elements_apart)) &&
+               field_put(entry, "max_ulp_apart", figure_to_json(measured->max_ulp_apart));
+    }
+    return made && (measured->bound_used == 0 ||
+                    field_put(entry, "bound_used", figure_to_json(measured->bound_used)));
+}
+
+static bool put_outcome(json_t *entry, const case_result *result, const signature *kind) {
+    if (result->verdict == VERDICT_SKIPPED && result->excluded) {
+        return field_put(entry, "not_claimed", text_to_json(result->excluded));
+    }
+    if (result->verdict == VERDICT_SKIPPED) {
+        const char *cause = result->skip_reason ? result->skip_reason : "no result";
+        return field_put(entry, "skip_reason", text_to_json(cause));
+    }
+    if (result->strictest < ACCURACY_COUNT && !operations[kind->op].y_is_index &&
+        !field_put(entry, "strictest", json_string(accuracy_names[result->strictest]))) {
+        return false;
+    }
+    if (result->verdict == VERDICT_FAIL &&
+        !(field_put(entry, "failed_rows", count_to_json(result->failed_rows)) &&
+          field_put(entry, "failure", failure_to_json(result->diagnosis, kind)))) {
+        return false;
+    }
+    return put_figures(entry, result);
+}
+
+static json_t *cases_to_json(const kernel_result *kernel) {
+    json_t *cases = json_array();
+    bool made = true;
+    for (size_t i = 0; made && i < kernel->case_count; i++) {
+        const case_result *result = &kernel->cases[i];
+        json_t *entry =
+            json_pack("{so ss so so}", "id", text_to_json(result->id), "verdict",
+                      verdict_names[result->verdict], "rows", count_to_json(result->rows),
+                      "columns", count_to_json(result->columns));
+        made = list_add(cases, entry) && put_outcome(entry, result, &kernel->claim.kind);
+    }
+    return kept_if(made, cases);
+}
+
+static json_t *contract_to_json(const contract *claim) {
+    json_t *options = json_object();
+    bool made = true;
+    for (size_t i = 0; made && i < contract_option_count(); i++) {
+        char value[CONTRACT_TEXT_SIZE];
+        if (contract_get(value, claim, i)) {
+            made = field_put(options, contract_option_at(i).name, text_to_json(value));
+        }
+    }
+    return kept_if(made, options);
+}
+
+static json_t *kernels_to_json(const run_result *result) {
+    json_t *kernels = json_array();
+    bool made = true;
+    for (size_t i = 0; made && i < result->kernel_count; i++) {
+        const kernel_result *kernel = &result->kernels[i];
+        const contract *claim = &kernel->claim;
+        char declares[CONTRACT_TEXT_SIZE];
+        contract_format(declares, claim);
+        made = list_add(
+            kernels,
+            json_pack("{so ss ss ss so so so so}", "name",
+                      text_to_json(kernel->name ? kernel->name : ""), "op",
+                      operations[claim->kind.op].name, "dtype", dtypes[claim->kind.format].name,
+                      "accuracy", accuracy_names[claim->accuracy], "declares",
+                      text_to_json(declares), "contract", contract_to_json(claim), "profile",
+                      profile_to_json(&kernel->profile), "cases", cases_to_json(kernel)));
+    }
+    return kept_if(made, kernels);
+}
+
+static json_t *filters_to_json(const run_result *result) {
+    return json_pack("{so so so so}", "kernel", text_to_json(result->kernel_filter), "op",
+                     text_to_json(result->op_filter), "dtype", text_to_json(result->dtype_filter),
+                     "case", text_to_json(result->case_filter));
+}
+
+static json_t *filtered_to_json(const run_result *result) {
+    json_t *names = json_array();
+    bool made = true;
+    for (size_t i = 0; made && i < result->filtered_count; i++) {
+        made = list_add(names, text_to_json(result->filtered_kernels[i]));
+    }
+    return kept_if(made, names);
+}
+
+static json_t *run_to_json(const run_result *result) {
+    bool whole = result->shard_count <= 1;
+    json_t *run = json_object();
+    bool made =
+        field_put(run, "rowcert_version", json_string(ROWCERT_VERSION)) &&
+        field_put(run, "suite", text_to_json(result->suite)) &&
+        /* A string, since most readers of JSON round integers past 2^53. */
+        field_put(run, "seed", json_sprintf("%" PRIu64, result->seed)) &&
+        field_put(run, "vectors_sha256", text_to_json(result->suite ? suite_digest() : NULL)) &&
+        field_put(run, "backend", text_to_json(result->backend ? result->backend : "")) &&
+        field_put(run, "device", text_to_json(result->device)) &&
+        field_put(run, "driver", text_to_json(result->driver)) &&
+        field_put(run, "wave_size", json_integer(result->wave_size)) &&
+        field_put(run, "compiler", text_to_json(result->compiler)) &&
+        field_put(run, "plugin_path", text_to_json(result->plugin_path)) &&
+        field_put(run, "plugin_sha256", text_to_json(result->plugin_sha256)) &&
+        field_put(run, "filters", filters_to_json(result)) &&
+        field_put(run, "filtered_kernels", filtered_to_json(result)) &&
+        field_put(run, "shard_count", count_to_json(whole ? 1 : result->shard_count)) &&
+        field_put(run, "shards", json_pack("[o]", count_to_json(whole ? 1 : result->shard))) &&
+        field_put(run, "missing_shards", json_array()) &&
+        field_put(run, "interrupted", json_boolean(result->interrupted));
+    return kept_if(made, run);
+}
+
+static json_t *times_to_json(const run_result *result) {
+    time_t started = (time_t)result->started;
+    struct tm parts = {0};
+    char stamp[64] = "";
+    if (gmtime_r(&started, &parts)) {
+        strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    }
+    return json_pack("{ss so}", "started", stamp, "seconds", figure_to_json(result->seconds));
+}
+
+json_t *report_build(const run_result *result, const json_t *waivers, reason *why) {
+    json_t *records = json_pack("{so so so}", "run", run_to_json(result), "times",
+                                times_to_json(result), "kernels", kernels_to_json(result));
+    json_t *report = records ? document_assemble(records, waivers) : NULL;
+    json_decref(records);
+    if (!report) {
+        reason_write(why, "out of memory while making the report");
+    }
+    return report;
+}

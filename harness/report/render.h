@@ -1,0 +1,15 @@
+/* The files of a report. Each returns false if memory is short; a stream keeps its own errors. */
+#ifndef HARNESS_REPORT_RENDER_H
+#define HARNESS_REPORT_RENDER_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Any JSON value, indented down to a report's cases, which take one line each. */
+bool render_json(FILE *stream, const json_t *report);
+bool render_html(FILE *stream, const json_t *report);
+bool render_markdown(FILE *stream, const json_t *report);
+bool render_junit(FILE *stream, const json_t *report);
+
+#endif

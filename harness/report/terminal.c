@@ -1,0 +1,189 @@
+/* The summary on a terminal. The verdict comes last, where the eye is when a run ends. */
+#include "harness/report/console.h"
+#include "harness/report/document.h"
+#include "harness/report/wording.h"
+
+#include <stdlib.h>
+
+/* With more kernels than this, those that pass get their line in the table and no more. */
+enum { FEW_KERNELS = 6 };
+
+typedef struct {
+    int name, cells[CELL_COUNT];
+} column_widths;
+
+static int wider(int width, size_t other) {
+    return other > (size_t)width ? (int)other : width;
+}
+
+static column_widths measure(const json_t *report) {
+    column_widths sizes = {.name = (int)strlen("kernel")};
+    json_t *kernel;
+    FOR_EACH(kernel, report, "kernels") {
+        phrase cells[CELL_COUNT];
+        wording_cells(cells, kernel);
+        sizes.name = wider(sizes.name, strnlen(field_text(kernel, "name"), CONSOLE_COLUMNS) + 1);
+        for (size_t i = 0; i < CELL_COUNT; i++) {
+            sizes.cells[i] = wider(sizes.cells[i], strlen(cells[i].text));
+        }
+    }
+    int room = CONSOLE_COLUMNS;
+    for (size_t i = 0; i < CELL_COUNT; i++) {
+        sizes.cells[i] = wider(sizes.cells[i], strlen(cell_titles[i]));
+        room -= sizes.cells[i] + 1;
+    }
+    for (size_t i = CELL_CASES; i < CELL_MEETS && room > sizes.name; i++, room--) {
+        sizes.cells[i]++;
+    }
+    sizes.name = sizes.name < room ? sizes.name : room;
+    return sizes;
+}
+
+/* A name that is too long for its column gets a line of its own. */
+static void print_name(page *out, const char *name, int column) {
+    char *visible = text_visible(name);
+    if (!visible) {
+        out->failed = true;
+        return;
+    }
+    size_t width = text_width(visible);
+    if (width > (size_t)column) {
+        console_paragraph(out, "", json_string(name));
+        fprintf(out->stream, "%*s", column, "");
+    } else {
+        fprintf(out->stream, "%s%*s", visible, column - (int)width, "");
+    }
+    free(visible);
+}
+
+static void print_row(page *out, const column_widths *sizes, const char *name,
+                      const phrase cells[CELL_COUNT], const char *tone) {
+    print_name(out, name, sizes->name);
+    console_colour(out, tone);
+    fprintf(out->stream, " %-*s", sizes->cells[CELL_VERDICT], cells[CELL_VERDICT].text);
+    console_colour(out, NULL);
+    for (size_t i = CELL_CASES; i < CELL_MEETS; i++) {
+        fprintf(out->stream, " %*s", sizes->cells[i], cells[i].text);
+    }
+    fprintf(out->stream, " %s\n", cells[CELL_MEETS].text);
+}
+
+static void print_table(page *out, const json_t *report) {
+    column_widths sizes = measure(report);
+    phrase cells[CELL_COUNT];
+    for (size_t i = 0; i < CELL_COUNT; i++) {
+        cells[i] = phrase_format("%s", cell_titles[i]);
+    }
+    fputc('\n', out->stream);
+    print_row(out, &sizes, "kernel", cells, NULL);
+    const json_t *previous = NULL;
+    json_t *kernel;
+    FOR_EACH(kernel, report, "kernels") {
+        if (previous && field_size(report, "kernels") > 3 * (size_t)OP_COUNT &&
+            !field_is(kernel, "op", field_text(previous, "op"))) {
+            fputc('\n', out->stream);
+        }
+        wording_cells(cells, kernel);
+        print_row(out, &sizes, field_text(kernel, "name"), cells, wording_tone(kernel));
+        previous = kernel;
+    }
+    fputc('\n', out->stream);
+    console_paragraph(out, "", json_string(cell_legend));
+}
+
+static void print_finding(page *out, const json_t *finding, const char *folder) {
+    console_paragraph(out, "  finding  ",
+                      json_sprintf("%s, in %s", field_text(finding, "cause"),
+                                   phrase_count(field_count(finding, "cases"), "case").text));
+    json_t *lines = wording_finding(finding, folder);
+    out->failed = out->failed || !lines;
+    const char *label;
+    json_t *line;
+    json_object_foreach(lines, label, line) {
+        if (strcmp(label, "replay") == 0) {
+            page_print(out, "    %s\n", text_of(line)); /* unbroken, to be copied */
+        } else {
+            console_paragraph(out, phrase_format("    %-7s", label).text, json_incref(line));
+        }
+    }
+    json_decref(lines);
+}
+
+static void print_details(page *out, const json_t *kernel, const char *folder) {
+    fputc('\n', out->stream);
+    console_colour(out, wording_tone(kernel));
+    console_paragraph(
+        out, "", json_sprintf("%s: %s", field_text(kernel, "name"), field_text(kernel, "verdict")));
+    console_colour(out, NULL);
+    console_paragraph(out, "  scope    ", json_string(field_text(kernel, "scope")));
+    if (*field_text(kernel, "declares")) {
+        console_paragraph(out, "  declares ", json_string(field_text(kernel, "declares")));
+    }
+    if (json_object_size(json_object_get(kernel, "conventions_met")) > 0) {
+        console_paragraph(out, "  meets    ", wording_conventions(kernel));
+    }
+    json_t *finding;
+    FOR_EACH(finding, kernel, "findings") {
+        print_finding(out, finding, folder);
+    }
+}
+
+/* Returns whether any finding has a reproducer. */
+static bool print_all_details(page *out, const json_t *report, const char *folder) {
+    bool few = field_size(report, "kernels") <= FEW_KERNELS;
+    bool reproducible = false;
+    size_t without_verdict = 0;
+    json_t *kernel, *finding;
+    FOR_EACH(kernel, report, "kernels") {
+        bool open = strcmp(wording_tone(kernel), "open") == 0 && !field_flag(kernel, "excused");
+        without_verdict += open;
+        if (few || field_is(kernel, "verdict", "fail") ||
+            (open && without_verdict <= FEW_KERNELS)) {
+            print_details(out, kernel, folder);
+        }
+        FOR_EACH(finding, kernel, "findings") {
+            reproducible = reproducible || json_object_get(finding, "reproducer");
+        }
+    }
+    if (without_verdict > FEW_KERNELS) {
+        page_print(out, "\n%zu more without a verdict: see the table.\n",
+                   without_verdict - FEW_KERNELS);
+    }
+    return reproducible;
+}
+
+bool report_print(FILE *stream, const json_t *report, const char *folder, reason *why) {
+    page out = {.stream = stream, .escape = page_plain};
+    json_t *subject = wording_subject(report);
+    json_t *place = text_to_json(folder);
+    out.failed = !subject || !place;
+    console_paragraph(&out, "",
+                      json_sprintf("rowcert %s: %s",
+                                   field_text(json_object_get(report, "run"), "rowcert_version"),
+                                   text_of(subject)));
+    if (field_size(report, "kernels") > 0) {
+        print_table(&out, report);
+    }
+    bool reproducible = print_all_details(&out, report, json_string_value(place));
+    fputc('\n', stream);
+    json_t *waiver;
+    FOR_EACH(waiver, report, "waivers") {
+        console_paragraph(&out, "waiver ", wording_waiver(waiver));
+    }
+    if (folder) {
+        console_paragraph(
+            &out, "",
+            json_sprintf("Wrote report.html, report.md, report.json and junit.xml in %s",
+                         text_of(place)));
+    } else if (reproducible) {
+        page_print(&out, "With --out DIR, each shrunk input is saved for `rowcert replay`.\n");
+    }
+    console_colour(&out, wording_tone(report));
+    console_paragraph(&out, "",
+                      json_sprintf("%s (%s). %s", wording_headline(report), text_of(subject),
+                                   field_text(report, "statement")));
+    console_colour(&out, NULL);
+    json_decref(subject);
+    json_decref(place);
+    return console_finish(&out, why);
+}

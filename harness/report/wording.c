@@ -1,0 +1,206 @@
+#include "harness/report/wording.h"
+
+#include "harness/report/fields.h"
+
+#include <math.h>
+
+const char *wording_headline(const json_t *report) {
+    if (field_is(report, "verdict", "pass")) {
+        return "Conforms";
+    }
+    if (!field_is(report, "verdict", "fail")) {
+        return "No verdict";
+    }
+    return field_count(report, "exit_status") == 0 ? "Does not conform, but every failure is waived"
+                                                   : "Does not conform";
+}
+
+const char *wording_tone(const json_t *report_or_kernel) {
+    if (!field_is(report_or_kernel, "verdict", "fail")) {
+        return field_is(report_or_kernel, "verdict", "pass") ? "pass" : "open";
+    }
+    const json_t *status = json_object_get(report_or_kernel, "exit_status");
+    bool waived = status ? json_integer_value(status) == 0 : field_flag(report_or_kernel, "waived");
+    return waived ? "waived" : "fail";
+}
+
+const char *const cell_titles[CELL_COUNT] = {"verdict", "cases",   "worst", "mean",
+                                             "p99",     "rounded", "bound", "meets"};
+
+const char cell_legend[] = "cases: judged/listed; worst, mean, p99: error in ULP; rounded: results "
+                           "correctly rounded; bound: how much of it was used; meets: the "
+                           "strictest class met";
+
+static phrase verdict_cell(const json_t *kernel) {
+    if (field_count(kernel, "passes_up_to") > 0) {
+        return phrase_format("pass to %lld", field_count(kernel, "passes_up_to"));
+    }
+    if (field_is(kernel, "verdict", "fail")) {
+        return phrase_format(field_flag(kernel, "waived") ? "FAIL, waived" : "FAIL");
+    }
+    return phrase_format("%s", field_text(kernel, "verdict"));
+}
+
+/* Rounded down, so that 100% means all. */
+static phrase rounded_cell(json_int_t rounded, json_int_t elements) {
+    if (rounded == elements) {
+        return phrase_format("100%%");
+    }
+    return phrase_format("%.2f%%",
+                         fmin(floor(1e4 * (double)rounded / (double)elements), 9999) / 100);
+}
+
+/* Rounded up, so that 100% is within the bound. */
+static phrase bound_cell(double used) {
+    return used > 9.99 ? phrase_format(">999%%")
+                       : phrase_format("%.0f%%", fabs(ceil(100 * used - 1e-9)));
+}
+
+void wording_cells(phrase cells[CELL_COUNT], const json_t *kernel) {
+    const json_t *counts = json_object_get(kernel, "counts");
+    json_int_t judged = field_count(counts, "pass") + field_count(counts, "fail") +
+                        field_count(counts, "inconclusive");
+    for (size_t i = 0; i < CELL_COUNT; i++) {
+        cells[i] = phrase_format("-");
+    }
+    cells[CELL_VERDICT] = verdict_cell(kernel);
+    cells[CELL_CASES] = phrase_format("%lld/%zu", judged, field_size(kernel, "cases"));
+    json_int_t elements = field_count(kernel, "elements");
+    if (elements > 0) {
+        cells[CELL_WORST] = phrase_ulp(field_figure(kernel, "max_ulp"));
+        cells[CELL_MEAN] = phrase_ulp(field_figure(kernel, "mean_ulp"));
+        cells[CELL_P99] = phrase_ulp(field_figure(kernel, "p99_ulp"));
+        cells[CELL_ROUNDED] = rounded_cell(field_count(kernel, "correctly_rounded"), elements);
+    }
+    if (elements > 0 || field_count(kernel, "elements_apart") > 0) {
+        cells[CELL_BOUND] = bound_cell(field_figure(kernel, "bound_used"));
+    }
+    if (*field_text(kernel, "strictest")) {
+        cells[CELL_MEETS] = phrase_format("%s", field_text(kernel, "strictest"));
+    }
+}
+
+json_t *wording_subject(const json_t *report) {
+    const json_t *run = json_object_get(report, "run");
+    sentence words = {0};
+    sentence_add(&words, "", "back end %s", field_text(run, "backend"));
+    if (*field_text(run, "device")) {
+        sentence_add(&words, " ", "on %s", field_text(run, "device"));
+    }
+    if (*field_text(run, "suite")) {
+        sentence_add(&words, "; ", "suite %s, seed %s", field_text(run, "suite"),
+                     field_text(run, "seed"));
+    }
+    return sentence_end(&words);
+}
+
+json_t *wording_conventions(const json_t *kernel) {
+    sentence words = {0};
+    const char *name;
+    json_t *values;
+    json_object_foreach(json_object_get(kernel, "conventions_met"), name, values) {
+        sentence_add(&words, ", ", "%s", name);
+        for (size_t i = 0; i < json_array_size(values); i++) {
+            sentence_add(&words, i > 0 ? " or " : " ", "%s", text_of(json_array_get(values, i)));
+        }
+    }
+    return sentence_end(&words);
+}
+
+json_t *wording_waiver(const json_t *waiver) {
+    static const char *const keys[] = {"kernel", "cause", "case", "backend"};
+    sentence words = {0};
+    if (field_is(waiver, "status", "applied")) {
+        sentence_add(&words, "", "covers %s",
+                     phrase_count(field_count(waiver, "cases"), "case").text);
+    } else {
+        sentence_add(&words, "",
+                     field_is(waiver, "status", "stale") ? "STALE, no longer applies"
+                                                         : "not tested by this run");
+    }
+    for (size_t i = 0; i < sizeof keys / sizeof keys[0]; i++) {
+        if (json_object_get(waiver, keys[i])) {
+            sentence_add(&words, i > 0 ? ", " : ": ", "%s %s", keys[i],
+                         field_text(waiver, keys[i]));
+        }
+    }
+    sentence_add(&words, " ", "(%s)", field_text(waiver, "reason"));
+    return sentence_end(&words);
+}
+
+/* Quotes the folder as a shell needs it. */
+static json_t *replay_line(const char *folder, const char *file) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+    size_t length = strlen(folder);
+    const char *quote = strspn(folder, plain) < length ? "'" : "";
+    sentence words = {0};
+    sentence_add(&words, "", "rowcert replay %s%s", *folder == '-' ? "./" : "", quote);
+    for (const char *rest = folder; *rest;) {
+        size_t part = strcspn(rest, "'");
+        sentence_add(&words, "", "%.*s%s", (int)part, rest, rest[part] ? "'\\''" : "");
+        rest += part + (rest[part] != '\0');
+    }
+    sentence_add(&words, "", "%s%s%s", quote, length > 0 && folder[length - 1] != '/' ? "/" : "",
+                 file);
+    return sentence_end(&words);
+}
+
+static bool put_line(json_t *lines, const char *label, const char *text) {
+    return *text == '\0' || field_put(lines, label, json_string(text));
+}
+
+json_t *wording_finding(const json_t *finding, const char *folder) {
+    json_t *lines = json_object();
+    bool made = put_line(lines, "cause", field_text(finding, "explanation")) &&
+                put_line(lines, "what", field_text(finding, "what")) &&
+                put_line(lines, "where", field_text(finding, "where")) &&
+                put_line(lines, "values", field_text(finding, "values")) &&
+                put_line(lines, "shrunk", field_text(finding, "shrunk_input")) &&
+                put_line(lines, "waived", field_text(finding, "waived"));
+    if (made && folder && *field_text(finding, "reproducer")) {
+        made = field_put(lines, "replay", replay_line(folder, field_text(finding, "reproducer")));
+    }
+    return kept_if(made, lines);
+}
+
+static bool put_filters(json_t *lines, const json_t *run) {
+    sentence words = {0};
+    const char *name;
+    json_t *filter;
+    json_object_foreach(json_object_get(run, "filters"), name, filter) {
+        if (json_is_string(filter)) {
+            sentence_add(&words, " ", "--%s %s", name, text_of(filter));
+        }
+    }
+    if (!words.text) {
+        sentence_add(&words, "", "none");
+    }
+    return field_put(lines, "filters", sentence_end(&words));
+}
+
+json_t *wording_evidence(const json_t *report) {
+    static const struct {
+        const char *label, *key;
+    } facts[] = {{"rowcert", "rowcert_version"},
+                 {"suite", "suite"},
+                 {"seed", "seed"},
+                 {"vectors SHA-256", "vectors_sha256"},
+                 {"back end", "backend"},
+                 {"device", "device"},
+                 {"driver", "driver"},
+                 {"compiler", "compiler"},
+                 {"plugin", "plugin_path"},
+                 {"plugin SHA-256", "plugin_sha256"}};
+    const json_t *run = json_object_get(report, "run");
+    const json_t *times = json_object_get(report, "times");
+    json_t *lines = json_object();
+    bool made = true;
+    for (size_t i = 0; made && i < sizeof facts / sizeof facts[0]; i++) {
+        made = put_line(lines, facts[i].label, field_text(run, facts[i].key));
+    }
+    made = made && put_filters(lines, run) &&
+           put_line(lines, "started", field_text(times, "started")) &&
+           put_line(lines, "took", phrase_format("%.1f s", field_figure(times, "seconds")).text);
+    return kept_if(made, lines);
+}
