@@ -98,6 +98,11 @@ static double entry_at(const json_t *entry, size_t index) {
     return json_number_value(json_array_get(entry, index));
 }
 
+/* The last bin has no upper end, and is drawn an octave wide. */
+static double bar_end(size_t bin) {
+    return fmin(histogram_upper_edge(bin), 2 * histogram_upper_edge(HISTOGRAM_BINS - 2));
+}
+
 void plot_histogram(page *out, const json_t *kernel) {
     enum { MOST_BARS = 48 };
     const json_t *measured = json_object_get(kernel, "profile");
@@ -121,20 +126,19 @@ void plot_histogram(page *out, const json_t *kernel) {
         tallest = fmax(tallest, bars[bar]);
     }
     size_t last_bar = (last + span - 1) / span;
-    double ratio = exp2((double)span / HISTOGRAM_BINS_AN_OCTAVE);
     frame plot = {"Histogram of errors",
-                  log_axis("error (ULP); the first bar starts at 0", 2,
-                           HISTOGRAM_FIRST_EDGE / fmax(ratio, 2),
-                           fmax(HISTOGRAM_FIRST_EDGE * pow(ratio, (double)last_bar), 1)),
+                  log_axis("error (ULP); the first bar starts at 0", 2, HISTOGRAM_FIRST_EDGE / 2,
+                           fmax(bar_end(last_bar * span), 1)),
                   log_axis("results", 10, 1, tallest)};
     frame_open(out, &plot);
     page_print(out, "<path class=\"bars\" d=\"");
     for (size_t bar = 0; bar <= last_bar; bar++) {
-        double upper = HISTOGRAM_FIRST_EDGE * pow(ratio, (double)bar);
+        double upper = bar_end(bar * span);
         if (bars[bar] > 0) {
             /* A single result must still show. */
-            page_print(out, "M%d %dV%dH%dV%dz", bar > 0 ? x_at(&plot, upper / ratio) : LEFT,
-                       BOTTOM + 4, y_at(&plot, bars[bar]) - 2, x_at(&plot, upper), BOTTOM + 4);
+            page_print(out, "M%d %dV%dH%dV%dz",
+                       bar > 0 ? x_at(&plot, bar_end((bar - 1) * span)) : LEFT, BOTTOM + 4,
+                       y_at(&plot, bars[bar]) - 2, x_at(&plot, upper), BOTTOM + 4);
         }
     }
     page_print(out, "\"/></svg></figure>\n");
