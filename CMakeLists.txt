@@ -23,8 +23,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(ROWCERT_MODULE_DIR "${PROJECT_BINARY_DIR}/modules")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
-# The judge's error margins count one rounding for each operation that is written.
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>")
+# The judge's error margins count one rounding for each operation that is written. It reads no
+# exception flags, which lets its loops be vectorized.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-trapping-math>")
 if(ROWCERT_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
 endif()

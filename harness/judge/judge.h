@@ -45,7 +45,7 @@ typedef struct {
     bool has_input;                /* the result belongs to one input element */
     uint32_t input, expected, got; /* bits, or for argmax int32_t indices in the last two */
     double error_ulp, bound_ulp;   /* NaN where they do not apply */
-    double factor; /* FAILURE_NORMALIZER: the common factor nearest to 1 that fits */
+    double factor; /* the common factor that fits the row, or its other elements; or NaN */
 } failure;
 
 /* Gathers the verdicts of any number of rows. */
@@ -72,5 +72,15 @@ void oracle_destroy(oracle *truth);
  * same inputs. False if there is no verdict to be had, as when memory is short. */
 bool judge_batch(judgement *found, const contract *claim, const batch *data, oracle *truth,
                  reason *why);
+
+/* Judges the state that a chain of `steps` calls ended with, as the normalizer or merge of all that
+ * was fed. Its rows were counted when the calls were judged, so only failures are added. */
+bool judge_chain(judgement *found, const contract *claim, const batch *data, size_t steps,
+                 reason *why);
+
+/* The least and the greatest output that the contract allows for each element of output `slot` of
+ * the one row of `data`, taken alone. *conclusive is false if the bound says nothing. */
+bool judge_range(double *least, double *greatest, bool *conclusive, const contract *claim,
+                 const batch *data, slot_id slot, reason *why);
 
 #endif

@@ -1,0 +1,56 @@
+/* The error of each step in each accuracy class, and of the sums built from those steps.
+ * docs/bounds.md derives them, and proofs/bounds/ proves the constants.
+ *
+ * A relative error t stands for a factor between e^-t and e^t. Such errors add exactly, so no
+ * term of higher order is left out. */
+#ifndef HARNESS_JUDGE_ARITHMETIC_H
+#define HARNESS_JUDGE_ARITHMETIC_H
+
+#include "harness/judge/truth.h"
+
+/* All errors are zero in the class `exact`. */
+typedef struct {
+    /* Relative errors. */
+    double rounding;     /* of an addition or a product */
+    double per_distance; /* of e^(x-m), for each unit of m-x */
+    double exponential;  /* of e^(x-m), besides */
+    double staging;      /* of passing it through the storage format */
+    double division;
+    double logarithm;
+    double per_maximum; /* of scaling before subtracting, for each unit of |m| */
+    double step;        /* of folding one term or state into a running sum */
+    /* Absolute errors. */
+    double logarithm_near_one;
+    double exponential_underflow;
+    double rounding_underflow;
+    double staging_underflow;
+    double reciprocal_underflow;
+    double flushing; /* what a step loses if it flushes a subnormal */
+
+    const contract *claim;
+    size_t chain_steps; /* nonzero: the result went through so many calls */
+} arithmetic;
+
+arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t chain_steps);
+
+typedef struct {
+    double relative;
+    double absolute;
+} error_bound;
+
+/* The most steps that any term passes on its way into the sum. */
+double arithmetic_depth(const arithmetic *steps, const row_facts *facts);
+
+/* Of one e^(x-m), without what grows with m-x. */
+error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts);
+
+/* Of the row's sum, with `depth` steps. */
+error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, double depth);
+
+/* The same as one relative error, for a sum that is at least 1. */
+double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, double depth);
+
+/* The absolute error of the natural logarithm of a sum whose relative error is `normalizer`. */
+double arithmetic_logarithm(const arithmetic *steps, const row_facts *facts, double normalizer);
+
+#endif

@@ -1,0 +1,10 @@
+/* Puts a failed check into figures and words. */
+#ifndef HARNESS_JUDGE_EVIDENCE_H
+#define HARNESS_JUDGE_EVIDENCE_H
+
+#include "harness/judge/check.h"
+
+/* `view` holds the reference's truth, and `data` its one row. Leaves the row's number unset. */
+failure evidence_of(const slot_verdict *verdict, const slot_view *view, const batch *data);
+
+#endif

@@ -1,0 +1,14 @@
+/* Figures about results, as opposed to verdicts on them. */
+#ifndef HARNESS_JUDGE_MEASURE_H
+#define HARNESS_JUDGE_MEASURE_H
+
+#include "harness/judge/check.h"
+
+/* Adds the errors of one output of one row. True if all of it is correctly rounded. */
+bool measure_errors(judgement *found, const slot_view *view);
+
+/* Notes what became of the row if it is a special one, and which conventions that agrees with. */
+void measure_special(profile *seen, const slot_view *main, const row_facts *facts, op_id op,
+                     bool wrong);
+
+#endif

@@ -1,0 +1,176 @@
+/* Works out the truth of rows when it is first asked for, and keeps it. */
+#include "harness/judge/rules.h"
+
+#include "vectors/golden.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    unsigned key; /* of the conventions that `estimate` holds for; 0 if there is none */
+    row_truth estimate;
+    row_truth *reference; /* with its values and bits in the same allocation */
+} known_row;
+
+struct oracle {
+    batch inputs;
+    known_row *rows;
+    double *arrays;
+    double *work;
+};
+
+/* Of the inputs' own signature, only this may vary between kernels. */
+static unsigned key_of(const signature *kind, const row_facts *facts) {
+    const int masked_row = row_is_masked(facts) ? kind->convention[CONVENTION_MASKED_ROW] : 0;
+    return 1U | (unsigned)kind->tile_max << 1 | (unsigned)masked_row << 2 |
+           (unsigned)kind->convention[CONVENTION_LSE_BASE] << 4 |
+           (unsigned)kind->convention[CONVENTION_EMPTY_LSE] << 6;
+}
+
+static double *take(double *arrays, size_t *used, size_t count) {
+    *used += count;
+    return arrays != NULL ? arrays + *used - count : NULL;
+}
+
+/* Gives a row's slots their arrays, or with `arrays` NULL only counts the doubles they need. */
+static size_t lay_out(row_truth *truth, double *arrays, const batch *inputs) {
+    batch widest = *inputs;
+    widest.kind.tile_max = true;
+    size_t used = 0;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const unsigned wanted = rules_of(inputs->kind.op)->arrays[slot];
+        const size_t count = batch_width(&widest, slot);
+        truth->slot[slot] = (truth_slot){
+            .count = count,
+            .value = take(arrays, &used, count),
+        };
+        truth->slot[slot].distance = wanted & WITH_DISTANCE ? take(arrays, &used, count) : NULL;
+        truth->slot[slot].magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, count) : NULL;
+        truth->slot[slot].mass = wanted & WITH_MASS ? take(arrays, &used, count) : NULL;
+    }
+    return used;
+}
+
+/* Memory is taken at the first question, so an oracle that is never asked costs nothing. */
+static bool prepare(oracle *truth) {
+    if (truth->rows != NULL) {
+        return true;
+    }
+    const batch *inputs = &truth->inputs;
+    row_truth counted;
+    const size_t doubles = lay_out(&counted, NULL, inputs) + 1;
+    const size_t longest = inputs->columns > inputs->parts ? inputs->columns : inputs->parts;
+    truth->arrays = reallocarray(truth->arrays, inputs->rows, doubles * sizeof(double));
+    truth->work = reallocarray(truth->work, longest + 1, 4 * sizeof(double));
+    if (truth->arrays == NULL || truth->work == NULL) {
+        return false;
+    }
+    truth->rows = calloc(inputs->rows, sizeof *truth->rows);
+    for (size_t row = 0; truth->rows != NULL && row < inputs->rows; row++) {
+        lay_out(&truth->rows[row].estimate, truth->arrays + row * doubles, inputs);
+    }
+    return truth->rows != NULL;
+}
+
+oracle *oracle_create(const batch *inputs) {
+    oracle *truth = calloc(1, sizeof *truth);
+    if (truth != NULL) {
+        truth->inputs = *inputs;
+    }
+    return truth;
+}
+
+static void forget(known_row *known) {
+    known->key = 0;
+    free(known->reference);
+    known->reference = NULL;
+}
+
+void oracle_reuse(oracle *truth, const batch *inputs) {
+    for (size_t row = 0; truth->rows != NULL && row < truth->inputs.rows; row++) {
+        forget(&truth->rows[row]);
+    }
+    truth->inputs = *inputs;
+}
+
+void oracle_destroy(oracle *truth) {
+    if (truth != NULL) {
+        oracle_reuse(truth, &truth->inputs);
+        free(truth->rows);
+        free(truth->arrays);
+        free(truth->work);
+        free(truth);
+    }
+}
+
+static batch one_row(const oracle *truth, const signature *kind, size_t row) {
+    batch data = batch_rows(&truth->inputs, row, 1);
+    data.kind = *kind;
+    data.kind.convention[CONVENTION_SUBNORMALS] = SUBNORMALS_KEEP; /* flushing is not the truth */
+    return data;
+}
+
+const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why) {
+    if (!prepare(truth)) {
+        reason_write(why, "out of memory for rows of %zu columns", truth->inputs.columns);
+        return NULL;
+    }
+    known_row *known = &truth->rows[row];
+    if (known->key != key_of(kind, &known->estimate.facts)) {
+        forget(known);
+        const batch data = one_row(truth, kind, row);
+        rules_of(kind->op)->estimate(&known->estimate, &data, truth->work);
+        known->key = key_of(kind, &known->estimate.facts);
+    }
+    return &known->estimate;
+}
+
+/* Puts the reference's answers in place of the estimate's values. */
+static const char *consult(row_truth *exact, answer *memory, size_t total, const batch *data) {
+    double *values = (double *)(exact + 1);
+    uint32_t *bits = (uint32_t *)(values + total);
+    answer *answers[SLOT_COUNT] = {0};
+    size_t used = 0;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        answers[slot] = batch_has(data, slot) ? memory + used : NULL;
+        exact->slot[slot].value = values + used;
+        exact->slot[slot].bits = bits + used;
+        used += batch_width(data, slot);
+    }
+    const char *problem = golden_row(answers, data, 0);
+    for (slot_id slot = SLOT_FIRST_OUTPUT; problem == NULL && slot < SLOT_COUNT; slot++) {
+        const format_id format = signature_format(&data->kind, slot);
+        for (size_t i = 0; answers[slot] != NULL && i < batch_width(data, slot); i++) {
+            exact->slot[slot].value[i] = golden_value(&answers[slot][i], format);
+            exact->slot[slot].bits[i] = answers[slot][i].bits;
+        }
+    }
+    return problem;
+}
+
+const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t row, reason *why) {
+    const row_truth *estimate = oracle_estimate(truth, kind, row, why);
+    if (estimate == NULL || truth->rows[row].reference != NULL) {
+        return estimate != NULL ? truth->rows[row].reference : NULL;
+    }
+    const batch data = one_row(truth, kind, row);
+    size_t total = 0;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        total += batch_width(&data, slot);
+    }
+    row_truth *exact = malloc(sizeof *exact + total * (sizeof(double) + sizeof(uint32_t)));
+    answer *answers = calloc(total + 1, sizeof *answers);
+    const char *problem = "out of memory";
+    if (exact != NULL && answers != NULL) {
+        *exact = *estimate;
+        exact->margin = 0;
+        problem = consult(exact, answers, total, &data);
+    }
+    free(answers);
+    if (problem != NULL) {
+        free(exact);
+        reason_write(why, "the reference has no answer: %s", problem);
+        return NULL;
+    }
+    truth->rows[row].reference = exact;
+    return exact;
+}
