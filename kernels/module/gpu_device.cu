@@ -15,10 +15,11 @@ using properties = cudaDeviceProp;
 #endif
 
 constexpr int STREAM_THREADS = 256;
-constexpr int STREAM_LOADS = 4; /* in flight for each thread */
+constexpr long long GATE_MOST_CYCLES = 200000000; /* about a tenth of a second */
 
 int lanes = 32;
 GPU(Event_t) timer_started, timer_stopped;
+volatile int *gate_is_open; /* host memory that the card can read */
 
 /* Also clears the runtime's last error, which the next launch would otherwise take for its own. */
 const char *check(GPU(Error_t) status) {
@@ -100,13 +101,35 @@ const char *download(void *host, const void *device, size_t bytes) {
     return check(GPU(Memcpy)(host, device, bytes, GPU(MemcpyDeviceToHost)));
 }
 
+/* Holds the stream until the host has queued every launch, so that the timer sees the card's time
+ * and not the host's. It gives up in the end, since a launch may itself wait for the card. */
+__global__ void gate_kernel(const volatile int *is_open) {
+    const long long closed_at = clock64();
+    while (*is_open == 0 && clock64() - closed_at < GATE_MOST_CYCLES) {
+    }
+}
+
 const char *timer_start() {
+    if (gate_is_open == nullptr) {
+        void *shared = nullptr;
+#if defined(ROWCERT_FOR_HIP)
+        TRY(hipHostMalloc(&shared, sizeof(int), hipHostMallocCoherent))
+#else
+        TRY(cudaMallocHost(&shared, sizeof(int)))
+#endif
+        gate_is_open = static_cast<volatile int *>(shared);
+    }
+    *gate_is_open = 0;
+    if (const char *error = launch(gate_kernel, 1, 1, gate_is_open)) {
+        return error;
+    }
     return check(GPU(EventRecord)(timer_started, nullptr));
 }
 
 const char *timer_stop(double *seconds) {
     float milliseconds = 0;
     TRY(GPU(EventRecord)(timer_stopped, nullptr))
+    *gate_is_open = 1;
     TRY(GPU(EventSynchronize)(timer_stopped))
     TRY(GPU(EventElapsedTime)(&milliseconds, timer_started, timer_stopped))
     *seconds = milliseconds / 1000.0;
@@ -116,21 +139,17 @@ const char *timer_stop(double *seconds) {
 /* A store that might happen keeps the compiler from dropping the reads. */
 __device__ uint32_t stream_sink;
 
+/* One vector a thread. On an H200 no deeper unrolling is faster, nor is the runtime's own copy. */
 __global__ void stream_kernel(char *to, const char *from, size_t bytes) {
-    const size_t first = size_t(blockIdx.x) * STREAM_THREADS * STREAM_LOADS + threadIdx.x;
+    const size_t first = size_t(blockIdx.x) * STREAM_THREADS + threadIdx.x;
     const size_t count = bytes / sizeof(uint4);
-    uint4 held[STREAM_LOADS];
-    for (int i = 0; i < STREAM_LOADS; i++) {
-        const size_t at = first + i * STREAM_THREADS;
-        held[i] = at < count ? reinterpret_cast<const uint4 *>(from)[at] : make_uint4(0, 0, 0, 0);
-    }
     uint32_t seen = 0;
-    for (int i = 0; i < STREAM_LOADS; i++) {
-        const size_t at = first + i * STREAM_THREADS;
-        if (to != nullptr && at < count) {
-            reinterpret_cast<uint4 *>(to)[at] = held[i];
+    if (first < count) {
+        const uint4 held = reinterpret_cast<const uint4 *>(from)[first];
+        if (to != nullptr) {
+            reinterpret_cast<uint4 *>(to)[first] = held;
         }
-        seen ^= held[i].x ^ held[i].y ^ held[i].z ^ held[i].w;
+        seen = held.x ^ held.y ^ held.z ^ held.w;
     }
     if (const size_t tail = count * sizeof(uint4) + first; tail < bytes) {
         seen ^= from[tail];
@@ -147,7 +166,7 @@ const char *stream(void *to, const void *from, size_t bytes) {
     if ((uintptr_t(to) | uintptr_t(from)) % sizeof(uint4) != 0) {
         return "the plain copy and read need pointers aligned to 16 bytes";
     }
-    const size_t block_bytes = sizeof(uint4) * STREAM_THREADS * STREAM_LOADS;
+    const size_t block_bytes = sizeof(uint4) * STREAM_THREADS;
     const size_t blocks = (bytes + block_bytes - 1) / block_bytes;
     return blocks == 0 ? nullptr
                        : launch(stream_kernel, unsigned(blocks), STREAM_THREADS,
