@@ -1,7 +1,8 @@
 /* Fast paths for NVIDIA GPUs of compute capability 9.0, which the `auto` kernels try first.
  *
- * They meet the `precise` class with subnormals=either, take any stride and alignment, work in
- * place, and need no scratch memory. They launch on the default stream.
+ * They meet the `precise` class with subnormals=either, work in place, and need no scratch memory.
+ * They launch on the default stream. Any stride and alignment will do, as long as x and y are out
+ * of line by the same amount; merge_attention needs whole, aligned vectors of 16 bytes.
  *
  * Each function returns false, having done nothing, if it does not serve the device or the call.
  * Otherwise it returns true, and sets *error to NULL or to why the launch failed.
@@ -29,7 +30,7 @@ bool tuned_log_softmax(const char **error, const rowcert_call *call, tuned_forma
                        tuned_rules rules);
 bool tuned_argmax(const char **error, const rowcert_call *call, tuned_format format,
                   tuned_rules rules);
-/* Row-major tiles, the maximum in the storage format and the sum in f32. */
+/* Row-major tiles, the maximum in the storage format and the sum in f32. No tile_max. */
 bool tuned_flash_update(const char **error, const rowcert_call *call, tuned_format format,
                         tuned_rules rules);
 bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_format format,
@@ -37,9 +38,10 @@ bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_f
 
 /* What a kernel that tries these paths declares: the widths after which they change their method,
  * separated by commas, and a number of lanes that covers the depth of their sums. */
-#define TUNED_ROW_EDGES "32,64,128,256,512,1024,2048,4096,8192,16384,32768,65536,131072,262144"
-#define TUNED_ARGMAX_EDGES "1024,16384"
-#define TUNED_MERGE_ATTENTION_EDGES "64,128,256"
+#define TUNED_ROW_EDGES                                                                            \
+    "8,16,32,64,128,256,512,640,1024,1280,4096,8192,16384,32768,65536,524288,1048576"
+#define TUNED_ARGMAX_EDGES "16,32,1024,2048,4096,8192,65536,131072,1048576"
+#define TUNED_MERGE_ATTENTION_EDGES "128,256"
 #define TUNED_LANES 256
 
 #endif
