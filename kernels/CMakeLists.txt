@@ -1,5 +1,8 @@
 # One source, four modules: rowcert-{sim32,sim64,cuda,hip}.so in ROWCERT_MODULE_DIR.
 
+# This spells out -std=c++17, which is gcc's default but not clang-tidy's.
+set(CMAKE_CXX_EXTENSIONS OFF)
+
 include(cmake/modules.cmake)
 include(cmake/sim.cmake)
 include(cmake/cuda.cmake)

@@ -14,10 +14,10 @@
 
 template <typename T, typename A> struct softmax_auto {
     static const char *run(const rowcert_call &call, choices chosen) {
-        const fast_path path =
-            chosen.logarithm ? FAST_PATH(tuned_log_softmax) : FAST_PATH(tuned_softmax);
+        const fast_path paths[] = {FAST_PATH(tuned_softmax), FAST_PATH(tuned_log_softmax)};
         const char *error = nullptr;
-        if (std::is_same_v<A, float> && fast_path_try<T>(&error, path, call, chosen)) {
+        if (std::is_same_v<A, float> &&
+            fast_path_try<T>(&error, paths[chosen.logarithm], call, chosen)) {
             return error;
         }
         /* Up to here a lane sums at most 16 elements, which is within the depth of 256 lanes. */

@@ -65,14 +65,24 @@ def kernels(architecture, build_dir, tmp_path_factory):
 def test_every_design_is_there_in_every_format(kernels):
     for design in ("wave", "tree", "single_row", "looped", "split"):
         assert sum(f"softmax_{design}_kernel" in name for name in kernels) == 6
-    for kernel in ("argmax_block", "argmax_pieces", "merge_block", "flash_update", "merge_attention"):
+    for kernel in (
+        "argmax_block",
+        "argmax_pieces",
+        "merge_block",
+        "flash_update",
+        "merge_attention",
+    ):
         assert sum(f"{kernel}_kernel" in name for name in kernels) == 3
 
 
 def test_wave_size(kernels, architecture):
-    assert {int(entry["wavefront_size"]) for entry in kernels.values()} == {WAVE_SIZES[architecture]}
+    assert {int(entry["wavefront_size"]) for entry in kernels.values()} == {
+        WAVE_SIZES[architecture]
+    }
 
 
-@pytest.mark.parametrize("field", ["sgpr_spill_count", "vgpr_spill_count", "private_segment_fixed_size"])
+@pytest.mark.parametrize(
+    "field", ["sgpr_spill_count", "vgpr_spill_count", "private_segment_fixed_size"]
+)
 def test_everything_stays_in_registers(kernels, field):
     assert {name: entry[field] for name, entry in kernels.items() if entry[field] != "0"} == {}

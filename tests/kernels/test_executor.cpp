@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <vector>
 
 #include "tests/kernels/cmocka_cxx.h"
@@ -214,6 +216,27 @@ void launch_limits_are_those_of_cuda(void ** /*state*/) {
     assert_null(sim_wait());
 }
 
+#if defined(ROWCERT_SANITIZE)
+template <typename T> void write_shared(int index) {
+    SHARED(T, cells, 8);
+    *static_cast<volatile T *>(&cells[0] + index) = 0;
+}
+
+void sanitizers_see_an_overrun_of_shared_memory(void ** /*state*/) {
+    for (const int index : {7, 8}) {
+        const pid_t child = fork();
+        if (child == 0) {
+            close(STDERR_FILENO);
+            run(1, 2, [&] { write_shared<float>(index); });
+            _exit(0);
+        }
+        int status = 0;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_int_equal(status != 0, index == 8);
+    }
+}
+#endif
+
 } // namespace
 
 int main() {
@@ -228,6 +251,9 @@ int main() {
         cmocka_unit_test_setup(divergence_is_reported_and_survived, plain_order),
         cmocka_unit_test_setup(a_fault_stops_later_launches_until_it_is_collected, plain_order),
         cmocka_unit_test_setup(launch_limits_are_those_of_cuda, plain_order),
+#if defined(ROWCERT_SANITIZE)
+        cmocka_unit_test_setup(sanitizers_see_an_overrun_of_shared_memory, plain_order),
+#endif
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

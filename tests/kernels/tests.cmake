@@ -5,6 +5,7 @@ function(add_executor_test name source backend)
     add_executable(test_kernels_${name} kernels/${source})
     target_link_libraries(test_kernels_${name} PRIVATE rowcert_${backend}_device rowcert_executor
                                                        PkgConfig::CMOCKA)
+    set_target_properties(test_kernels_${name} PROPERTIES CXX_EXTENSIONS OFF)
     add_test(NAME kernels/${name} COMMAND test_kernels_${name})
 endfunction()
 
