@@ -25,9 +25,8 @@ static void draw_sparse(draft *row) {
     draft_mask(row, 0, row->length);
     for (size_t i = 0; i < count; i++) {
         const bool scattered = row->index % 2 == 0 && i > 0;
-        draft_set(row,
-                  scattered ? draft_below(row, row->length) : (start + i * stride) % row->length,
-                  level + draft_normal(row, FIXED_ONE));
+        const size_t column = scattered ? draft_below(row, row->length) : start + i * stride;
+        draft_set(row, column % row->length, level + draft_normal(row, FIXED_ONE));
     }
 }
 

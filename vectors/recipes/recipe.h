@@ -1,5 +1,6 @@
 /* Recipes: each draws rows of any length that bring out one kind of fault.
- * A row depends on the recipe, the length, the row's index and the seed, and on nothing else. */
+ * A row depends on the recipe, the length, the row's index and the seed, and on nothing else.
+ * Draw at most one random number in an expression: C leaves the order of two to the compiler. */
 #ifndef VECTORS_RECIPES_RECIPE_H
 #define VECTORS_RECIPES_RECIPE_H
 

@@ -1,0 +1,128 @@
+/* The manifest: SHA-256 digests of the inputs and the goldens. docs/vectors.md defines them. */
+#include "vectors/publish/publish.h"
+
+#include <endian.h>
+#include <fnmatch.h>
+#include <nettle/sha2.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef uint8_t digest[SHA256_DIGEST_SIZE];
+
+static void hash_word(struct sha256_ctx *hash, uint32_t word) {
+    word = htole32(word);
+    sha256_update(hash, sizeof word, (const uint8_t *)&word);
+}
+
+/* Leaves the inputs in little-endian order. */
+static void hash_inputs(struct sha256_ctx *hash, batch *data) {
+    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
+        const size_t count = data->rows * batch_width(data, slot);
+        for (size_t i = 0; i < count; i++) {
+            data->bits[slot][i] = htole32(data->bits[slot][i]);
+        }
+        if (count > 0) {
+            sha256_update(hash, count * sizeof(uint32_t), (const uint8_t *)data->bits[slot]);
+        }
+    }
+}
+
+static const char *hash_goldens(struct sha256_ctx *hash, const batch *data) {
+    const char *error = NULL;
+    for (size_t row = 0; error == NULL && row < data->rows; row++) {
+        answer *answers[SLOT_COUNT];
+        error = answers_make(answers, data, row);
+        for (slot_id slot = SLOT_FIRST_OUTPUT; error == NULL && slot < SLOT_COUNT; slot++) {
+            for (size_t i = 0, end = batch_width(data, slot); i < end; i++) {
+                hash_word(hash, answers[slot][i].bits);
+            }
+        }
+        answers_free(answers);
+    }
+    return error;
+}
+
+static const char *digest_case(digest result, const case_spec *spec, const signature *kind,
+                               bool goldens) {
+    batch data;
+    const char *error = case_generate(&data, spec, kind, 0);
+    if (error != NULL) {
+        return error;
+    }
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, strlen(spec->id) + 1, (const uint8_t *)spec->id);
+    if (goldens) {
+        error = hash_goldens(&hash, &data);
+    } else {
+        hash_inputs(&hash, &data);
+    }
+    sha256_digest(&hash, SHA256_DIGEST_SIZE, result);
+    batch_free(&data);
+    return error;
+}
+
+static const char *write_line(FILE *out, const char *key, suite_id suite, const signature *kind,
+                              bool goldens) {
+    case_list list;
+    if (!suite_list(&list, suite, kind->op, kind->format, &(widths){.multiple = 1})) {
+        return "out of memory";
+    }
+    digest *of_case = calloc(list.count, sizeof *of_case);
+    const char *error = of_case == NULL ? "out of memory" : NULL;
+    const size_t count = of_case == NULL ? 0 : list.count;
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < count; i++) {
+        const char *failure = digest_case(of_case[i], &list.cases[i], kind, goldens);
+        if (failure != NULL) {
+#pragma omp critical
+            error = failure;
+        }
+    }
+    if (error == NULL) {
+        struct sha256_ctx hash;
+        digest total;
+        sha256_init(&hash);
+        sha256_update(&hash, count * sizeof *of_case, of_case[0]);
+        sha256_digest(&hash, sizeof total, total);
+        for (size_t i = 0; i < sizeof total; i++) {
+            fprintf(out, "%02x", total[i]);
+        }
+        fprintf(out, "  %s\n", key);
+    }
+    free(of_case);
+    free(list.cases);
+    return error;
+}
+
+static const char *write_lines(FILE *out, bool *matched, const char *glob, suite_id suite,
+                               const signature *kind) {
+    const char *error = NULL;
+    for (int goldens = 0; error == NULL && goldens <= 1; goldens++) {
+        char key[64];
+        snprintf(key, sizeof key, "%s.%s.%s.%s", suite_names[suite], operations[kind->op].name,
+                 dtypes[kind->format].name, goldens ? "goldens" : "inputs");
+        if (glob == NULL || fnmatch(glob, key, 0) == 0) {
+            *matched = true;
+            error = write_line(out, key, suite, kind, goldens);
+        }
+    }
+    return error;
+}
+
+const char *manifest_write(FILE *out, const char *glob) {
+    const char *error = NULL;
+    bool matched = false;
+    if (glob == NULL) {
+        fprintf(out, "# rowcert vector manifest, version %d\n", PUBLISHED_VERSION);
+    }
+    for (suite_id suite = SUITE_SMOKE; suite <= SUITE_STANDARD; suite++) {
+        for (op_id op = 0; op < OP_COUNT; op++) {
+            for (format_id format = 0; error == NULL && format < FORMAT_COUNT; format++) {
+                error = write_lines(out, &matched, glob, suite,
+                                    &(signature){.op = op, .format = format});
+            }
+        }
+    }
+    return matched ? error : "no line matches; a key looks like smoke.softmax.bf16.inputs";
+}
