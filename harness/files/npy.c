@@ -46,7 +46,7 @@ static element_type element_described(const char *description) {
     } else if (strcmp(code, "V2") == 0 || strcmp(code, "bfloat16") == 0) {
         type = element_of_format(FORMAT_BF16); /* ml_dtypes and MLX save it as two opaque bytes */
     } else if (strcmp(code, "f8") == 0) {
-        type = (element_type){.kind = ELEMENT_DOUBLE, .bytes = sizeof(double), .name = "f64"};
+        type = element_of_double();
     } else {
         (void)snprintf(type.name, sizeof type.name, "%s", description);
     }

@@ -96,13 +96,15 @@ uint32_t printed_read(const printed_number *number, const print_precision *preci
         (is_narrow && !number->is_padded && is_exact(format, number->value))) {
         return nearest;
     }
+    const bool is_low = reading == READING_LOW || reading == READING_WIDE_LOW;
+    const double reach = radius(number, precision, format);
     uint32_t least;
     uint32_t most;
-    if (!magnitudes(&least, &most, format, fabs(number->value), radius(number, precision, format))) {
-        return nearest;
+    if (magnitudes(&least, &most, format, fabs(number->value), reach)) {
+        return sign | (is_low == (sign == 0) ? least : most);
     }
-    const bool is_low = reading == READING_LOW || reading == READING_WIDE_LOW;
-    return sign | (is_low == (sign == 0) ? least : most);
+    /* It was printed from a wider format, and the lost digits may decide how it rounds. */
+    return is_narrow ? nearest : dtype_encode(format, number->value + (is_low ? -reach : reach));
 }
 
 bool printed_fits(const printed_number *number, const print_precision *precision,

@@ -21,7 +21,7 @@ static element_type element_named(const char *name) {
         return element_of_integer(name[0] == 'I', 1U << width);
     }
     if (strcmp(name, "F64") == 0) {
-        return (element_type){.kind = ELEMENT_DOUBLE, .bytes = sizeof(double), .name = "f64"};
+        return element_of_double();
     }
     element_type other = {.kind = ELEMENT_UNSUPPORTED};
     (void)snprintf(other.name, sizeof other.name, "%s", name);

@@ -25,6 +25,7 @@ typedef struct {
 } element_type;
 
 element_type element_of_format(format_id format);
+element_type element_of_double(void);
 element_type element_of_integer(bool is_signed, unsigned bytes);
 
 typedef struct {

@@ -1,0 +1,43 @@
+/* The files that a user names for `rowcert check`: opens them, and poses the problem they hold. */
+#ifndef HARNESS_FILES_OWN_FILES_H
+#define HARNESS_FILES_OWN_FILES_H
+
+#include "harness/files/problem.h"
+#include "harness/files/source.h"
+
+typedef struct {
+    op_id op;
+    const char *declares;
+    const char *name;                     /* of the kernel in the report; may be NULL */
+    const char *input, *output;           /* for the tensors that have no file of their own */
+    const char *paths[SLOT_COUNT];        /* NULL: none of its own */
+    const char *tensor_names[SLOT_COUNT]; /* in a safetensors file; NULL: the slot's name */
+    bool has_format, has_shape;
+    format_id format;
+    shape form; /* of the leading input */
+    int axis;
+    text_options text;
+} own_request;
+
+typedef struct {
+    const own_request *request;
+    source sources[SLOT_COUNT];
+    size_t source_count;
+    const source *source_of[SLOT_COUNT]; /* NULL: the tensor is not there */
+    tensor tensors[SLOT_COUNT];
+} own_files;
+
+/* own_files_close() them in either case. */
+bool own_files_open(own_files *files, const own_request *request, reason *why);
+void own_files_close(own_files *files);
+
+/* The kernel's format, as the request or the files give it. Plain text gives none, and then f32 is
+ * `assumed`. */
+bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why);
+
+bool own_files_pose(problem *posed, const own_files *files, format_id format, reason *why);
+
+/* NULL unless the tensor is there, and is text. */
+const text_tensor *own_files_text(const own_files *files, slot_id slot);
+
+#endif
