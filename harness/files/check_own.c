@@ -1,4 +1,5 @@
-/* Judges a user's own tensors. A failure stands only if no other reading of the files explains it. */
+/* Judges a user's own tensors. A failure stands only if no other reading of the files explains it.
+ */
 #include "harness/files/check.h"
 
 #include "harness/files/claim.h"
@@ -163,7 +164,8 @@ static bool check_opened(run_result *result, own_check *check, FILE *notes, reas
     }
     const batch *sizes = &check->posed.sizes;
     case_result *only = &kernel->cases[kernel->case_count++];
-    *only = (case_result){.verdict = VERDICT_SKIPPED, .rows = sizes->rows, .columns = sizes->columns};
+    *only =
+        (case_result){.verdict = VERDICT_SKIPPED, .rows = sizes->rows, .columns = sizes->columns};
     (void)snprintf(only->id, sizeof only->id, "%s-%s-own-%zux%zu", operations[claim->kind.op].name,
                    dtypes[format].name, sizes->rows, sizes->columns);
     if (!has_results(&check->posed)) {

@@ -70,8 +70,10 @@ static bool read_field(tensor *found, unsigned *seen, char **cursor, reason *why
         const char *description = read_string(cursor);
         found->type = element_described(description != NULL ? description : "records");
         if (found->type.kind == ELEMENT_UNSUPPORTED) {
-            return reason_set(why, "it holds '%s', which is neither a float nor an integer type "
-                                   "that can be judged", found->type.name);
+            return reason_set(why,
+                              "it holds '%s', which is neither a float nor an integer type "
+                              "that can be judged",
+                              found->type.name);
         }
         *seen |= HAS_TYPE;
     } else if (strcmp(key, "fortran_order") == 0) {

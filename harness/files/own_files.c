@@ -44,8 +44,9 @@ static bool find_slot(own_files *files, const char **opened_as, slot_id slot, bo
         return false;
     }
     if (opened == NULL || holds_another(files, opened)) {
-        return optional || reason_set(why, "%s needs the tensor '%s' too: give --%s %s=FILE, a "
-                                           "file of its own, or one safetensors file with them all",
+        return optional || reason_set(why,
+                                      "%s needs the tensor '%s' too: give --%s %s=FILE, a "
+                                      "file of its own, or one safetensors file with them all",
                                       operations[request->op].name, slot_names[slot],
                                       is_input ? "input" : "output", slot_names[slot]);
     }
@@ -82,7 +83,8 @@ bool own_files_open(own_files *files, const own_request *request, reason *why) {
         }
     }
     return files->source_of[SLOT_SUM_IN] == NULL || files->source_of[SLOT_MAX_IN] != NULL ||
-           reason_set(why, "%s: there is a sum_in, but no max_in", files->tensors[SLOT_SUM_IN].label);
+           reason_set(why, "%s: there is a sum_in, but no max_in",
+                      files->tensors[SLOT_SUM_IN].label);
 }
 
 void own_files_close(own_files *files) {
@@ -168,13 +170,14 @@ static bool check_type(const own_files *files, const signature *kind, slot_id sl
     if (convertible && files->request->has_format) {
         return true;
     }
-    const bool is_state = slot != SLOT_X && slot != SLOT_Y && slot != SLOT_LSE && slot != SLOT_LSE_IN;
+    const bool is_state =
+        slot != SLOT_X && slot != SLOT_Y && slot != SLOT_LSE && slot != SLOT_LSE_IN;
     return reason_set(why, "%s: it holds %s, but '%s' of %s in %s is %s%s", label, type.name,
                       slot_names[slot], operations[kind->op].name, dtypes[kind->format].name,
                       dtypes[format].name,
                       is_state && is_float ? ". --state declares other formats for a state"
-                      : convertible ? ". If it was only saved that way, give --dtype"
-                                    : "");
+                      : convertible        ? ". If it was only saved that way, give --dtype"
+                                           : "");
 }
 
 /* ---- Shapes ---- */
@@ -189,7 +192,9 @@ static bool shape_raw(tensor *stored, const source *opened, const signature *kin
     }
     const uint64_t needed = count * stored->type.bytes;
     return needed == opened->size ||
-           reason_set(why, "%s: as raw binary it is %s: %s %s takes %" PRIu64 " bytes, and it has %" PRIu64,
+           reason_set(why,
+                      "%s: as raw binary it is %s: %s %s takes %" PRIu64
+                      " bytes, and it has %" PRIu64,
                       stored->label, needed > opened->size ? "cut short" : "too long",
                       stored->type.name, shape_describe(expected).text, needed, opened->size);
 }
@@ -252,8 +257,10 @@ static bool measure(problem *posed, const own_files *files, reason *why) {
     const slot_id leading = leading_slot(request->op);
     const tensor *stored = &files->tensors[leading];
     if (files->source_of[leading]->kind == SOURCE_RAW && !request->has_shape) {
-        return reason_set(why, "%s: it is not safetensors, .npy or UTF-8 text, and raw binary "
-                               "needs --shape", stored->label);
+        return reason_set(why,
+                          "%s: it is not safetensors, .npy or UTF-8 text, and raw binary "
+                          "needs --shape",
+                          stored->label);
     }
     const shape *form = request->has_shape ? &request->form : &stored->form;
     /* A table of one line is a vector, and also a matrix whose rows run along axis 1. */

@@ -46,7 +46,8 @@ void precision_add(print_precision *precision, const typed_number *number) {
 
 bool precision_looks_typed(const print_precision *precision) {
     return !precision->is_padded && precision->most_digits < PRINTF_DIGITS &&
-           (precision->most_decimals < TORCH_DECIMALS || precision->most_digits < TORCH_DECIMALS - 1);
+           (precision->most_decimals < TORCH_DECIMALS ||
+            precision->most_digits < TORCH_DECIMALS - 1);
 }
 
 /* A printer that counts significant digits never shows a small value as zero. */

@@ -40,7 +40,8 @@ bool problem_measure(problem *posed, const shape *leading, int axis, reason *why
     }
     posed->axis = axis < 0 ? axis + rank : axis;
     if (has_parts(op) && (rank < 2 || posed->axis != rank - 1)) {
-        return reason_set(why, "%s takes [..., parts, columns] along the last axis, not %s along %d",
+        return reason_set(why,
+                          "%s takes [..., parts, columns] along the last axis, not %s along %d",
                           operations[op].name, shape_describe(leading).text, axis);
     }
     batch *sizes = &posed->sizes;
@@ -139,8 +140,9 @@ bool problem_judge(problem_verdict *verdict, const problem *posed, reason *why) 
             pieces[each].rows = left < most ? left : most;
             done = problem_load(&pieces[each], posed, first, each, why);
         }
-        done = done && (readings == 1 ? judge_batch(&verdict->found, &posed->claim, pieces, NULL, why)
-                                      : readings_judge(verdict, &posed->claim, pieces, why));
+        done =
+            done && (readings == 1 ? judge_batch(&verdict->found, &posed->claim, pieces, NULL, why)
+                                   : readings_judge(verdict, &posed->claim, pieces, why));
     }
     for (reading_id each = 0; each < readings; each++) {
         batch_free(&pieces[each]);

@@ -35,7 +35,8 @@ bool problem_load(batch *piece, const problem *posed, uint64_t first_row, readin
 
 typedef struct {
     judgement found;
-    /* Rows whose printed digits fit both right and wrong values. `found` has them as inconclusive. */
+    /* Rows whose printed digits fit both right and wrong values. `found` has them as inconclusive.
+     */
     uint64_t unclear_rows, first_unclear_row;
     slot_id unclear_slot; /* where the first of them lacks digits */
 } problem_verdict;

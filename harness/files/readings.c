@@ -102,7 +102,8 @@ static uint32_t move_end(const signature *kind, uint32_t bits, double shift) {
         return bits;
     }
     const double ulp = copysign(dtype_ulp(kind->format, end), shift);
-    const double moved = kind->op == OP_SOFTMAX ? (end + ulp) * exp(fmin(shift, 200)) : end + ulp + shift;
+    const double moved =
+        kind->op == OP_SOFTMAX ? (end + ulp) * exp(fmin(shift, 200)) : end + ulp + shift;
     return dtype_encode(kind->format, moved + copysign(dtype_ulp(kind->format, moved), shift));
 }
 
@@ -141,10 +142,12 @@ static bool scaled_fails(row_trials *row, double factor, clamp_id clamp) {
         for (size_t i = 0; i < batch_width(ends, slot); i++) {
             const answer *truth = &row->golden[slot][i];
             const uint32_t scaled =
-                factor == 1 ? truth->bits : dtype_encode(format, factor * golden_value(truth, format));
+                factor == 1 ? truth->bits
+                            : dtype_encode(format, factor * golden_value(truth, format));
             const double value = dtype_decode(format, scaled);
             const double end = dtype_decode(format, ends->bits[slot][i]);
-            const bool fits = clamp == UNCLAMPED || (clamp == ABOVE_LOW ? value >= end : value <= end);
+            const bool fits =
+                clamp == UNCLAMPED || (clamp == ABOVE_LOW ? value >= end : value <= end);
             row->trial.bits[slot][i] = fits ? scaled : ends->bits[slot][i];
         }
     }
@@ -163,7 +166,8 @@ static bool find_golden(row_trials *row) {
 
 /* Let some choice pass with the common factor c. For any allowed factor f >= c, the true results
  * times f, raised to their ranges' low ends, pass too; likewise for f <= c and the high ends. So
- * each try tells on which side of f that c lies, or that there is none. Only softmax has a factor. */
+ * each try tells on which side of f that c lies, or that there is none. Only softmax has a factor.
+ */
 static bool all_fail(row_trials *row) {
     if (first_range(row->read, READING_WIDE_LOW, 0, SLOT_FIRST_OUTPUT) < SLOT_COUNT &&
         !allow_for_inputs(row)) {
@@ -214,7 +218,8 @@ static bool is_settled(row_trials *row, accuracy_id *strictest, bool pass_matter
 
 static bool judge_ranges(problem_verdict *verdict, row_trials *row) {
     slot_id lacking = first_range(row->read, READING_WIDE_LOW, SLOT_FIRST_OUTPUT, SLOT_COUNT);
-    lacking = lacking < SLOT_COUNT ? lacking : first_range(row->read, READING_WIDE_LOW, 0, SLOT_COUNT);
+    lacking =
+        lacking < SLOT_COUNT ? lacking : first_range(row->read, READING_WIDE_LOW, 0, SLOT_COUNT);
     judgement *found = &verdict->found;
     accuracy_id strictest = found->strictest;
     const bool settled = is_settled(row, &strictest, verdict->unclear_rows == 0);
@@ -236,7 +241,8 @@ static bool judge_ranges(problem_verdict *verdict, row_trials *row) {
 
 static bool judge_row(problem_verdict *verdict, row_trials *row) {
     if (first_range(row->read, READING_WIDE_LOW, 0, SLOT_COUNT) == SLOT_COUNT) {
-        return judge_batch(&verdict->found, row->claim, &row->read[READING_NEAREST], NULL, row->why);
+        return judge_batch(&verdict->found, row->claim, &row->read[READING_NEAREST], NULL,
+                           row->why);
     }
     row->trial = row->read[READING_NEAREST];
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {

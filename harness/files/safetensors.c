@@ -136,9 +136,9 @@ bool safetensors_open(safetensors_header *header, FILE *file, uint64_t file_size
         return false;
     }
     byte_range *ranges = calloc(json_object_size(header->entries) + 1, sizeof *ranges);
-    const bool valid =
-        ranges != NULL ? check_entries(ranges, header->entries, file_size - header->data_offset, why)
-                       : reason_no_memory(why);
+    const bool valid = ranges != NULL ? check_entries(ranges, header->entries,
+                                                      file_size - header->data_offset, why)
+                                      : reason_no_memory(why);
     free(ranges);
     return valid;
 }
@@ -177,13 +177,15 @@ static bool add_entry(json_t *header, uint64_t *offset, const safetensors_entry 
     json_t *extents = json_array();
     bool whole = true;
     for (int i = 0; i < entry->form.rank; i++) {
-        whole &= json_array_append_new(extents, json_integer((json_int_t)entry->form.extent[i])) == 0;
+        whole &=
+            json_array_append_new(extents, json_integer((json_int_t)entry->form.extent[i])) == 0;
     }
     const json_int_t begin = (json_int_t)*offset;
     *offset += shape_count(&entry->form) * entry->bytes;
     return json_object_set_new(header, entry->name,
                                json_pack("{s:s, s:o, s:[II]}", "dtype", entry->dtype, "shape",
-                                         extents, "data_offsets", begin, (json_int_t)*offset)) == 0 &&
+                                         extents, "data_offsets", begin, (json_int_t)*offset)) ==
+               0 &&
            whole;
 }
 

@@ -39,7 +39,8 @@ static bool open_file(source *opened, reason *why) {
         return true;
     }
     if (!S_ISFIFO(status.st_mode)) {
-        return reason_set(why, "it is a %s, not a file", S_ISDIR(status.st_mode) ? "folder" : "device");
+        return reason_set(why, "it is a %s, not a file",
+                          S_ISDIR(status.st_mode) ? "folder" : "device");
     }
     FILE *pipe = opened->file;
     const bool done = spool(opened, pipe, why);
@@ -96,7 +97,8 @@ static bool find_kind(source *opened, reason *why) {
     } else if (NAMED(path, "txt", "csv", "tsv", "json")) {
         opened->kind = SOURCE_TEXT;
     } else {
-        opened->kind = looks_binary(start, size) || NAMED(path, "bin", "raw") ? SOURCE_RAW : SOURCE_TEXT;
+        opened->kind =
+            looks_binary(start, size) || NAMED(path, "bin", "raw") ? SOURCE_RAW : SOURCE_TEXT;
     }
     return true;
 }
@@ -118,7 +120,8 @@ static bool read_header(source *opened, const text_options *options, reason *why
 
 bool source_open(source *opened, const char *path, const text_options *options, reason *why) {
     *opened = (source){.path = path};
-    return (open_file(opened, why) && find_kind(opened, why) && read_header(opened, options, why)) ||
+    return (open_file(opened, why) && find_kind(opened, why) &&
+            read_header(opened, options, why)) ||
            reason_set(why, "%s: %s", opened->path, why->text);
 }
 

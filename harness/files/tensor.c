@@ -102,7 +102,8 @@ static bool convert_rows(uint32_t *bits, const unsigned char *dense, const tenso
             return reason_set(why, "row %" PRIu64 ", column %zu holds %.17g, which is no %s%s",
                               first_row + i / width, i % width, element_value(&stored->type, dense),
                               request->is_index ? "index" : dtypes[request->format].name,
-                              request->is_index ? "" : " value. Save what the kernel read or wrote");
+                              request->is_index ? ""
+                                                : " value. Save what the kernel read or wrote");
         }
     }
     return true;

@@ -1,0 +1,282 @@
+/* Judges a folder of results against a folder of exported vectors. Only the vectors' inputs are
+ * read: the judge works out the truth again. */
+#include "harness/files/check.h"
+
+#include "harness/base/text.h"
+#include "harness/files/case_file.h"
+#include "harness/files/claim.h"
+#include "harness/files/export.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A case, and the kernel's result that it goes into. */
+typedef struct {
+    const listed_case *entry;
+    kernel_result *kernel;
+    case_result *result;
+} task;
+
+typedef struct {
+    source inputs, outputs;
+    problem posed;
+    problem_verdict verdict;
+    profile seen;
+    bool is_golden; /* the results are rowcert's own file */
+} case_check;
+
+/* A result may be bit patterns, for frameworks that lack the format; nothing else is converted. */
+static bool attach(problem *posed, slot_id slot, const source *opened, reason *why) {
+    const signature *kind = &posed->claim.kind;
+    tensor stored;
+    if (!source_tensor(&stored, opened, slot_names[slot], why)) {
+        return false;
+    }
+    const element_type *type = &stored.type;
+    const format_id format = signature_format(kind, slot);
+    const bool is_index = slot_is_index(kind->op, slot);
+    const bool fits = type->kind == ELEMENT_SIGNED || type->kind == ELEMENT_UNSIGNED
+                          ? is_index || (type->bytes == 2 && dtypes[format].bytes == 2)
+                          : !is_index && type->kind == ELEMENT_FORMAT && type->format == format;
+    return fits ? problem_attach(posed, slot, &stored, why)
+                : reason_set(why, "%s: it holds %s, but this case needs %s", stored.label,
+                             type->name, is_index ? "I64 or I32 indices" : dtypes[format].name);
+}
+
+static bool pose(case_check *check, const contract *claim, reason *why) {
+    const op_id op = claim->kind.op;
+    problem *posed = &check->posed;
+    posed->claim = *claim;
+    posed->sizes.first_tile = !safetensors_has(&check->inputs.header, slot_names[SLOT_MAX_IN]);
+    tensor leading;
+    if (!source_tensor(&leading, &check->inputs, slot_names[leading_slot(op)], why) ||
+        !problem_measure(posed, &leading.form, -1, why)) {
+        return false;
+    }
+    posed->sizes.first_tile &= operations[op].extents[SLOT_MAX_IN] == EXTENT_ONE;
+    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
+        const source *opened = slot < SLOT_FIRST_OUTPUT ? &check->inputs : &check->outputs;
+        if (batch_has(&posed->sizes, slot) && !attach(posed, slot, opened, why)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool open_safetensors(source *opened, const char *path, reason *why) {
+    return source_open(opened, path, &(text_options){0}, why) &&
+           (opened->kind == SOURCE_SAFETENSORS ||
+            reason_set(why, "%s: it is not safetensors", path));
+}
+
+static bool is_unchanged(const source *vector, const listed_case *entry, reason *why) {
+    char sha256[SHA256_TEXT_SIZE];
+    if (!folder_hash(sha256, vector->file, why)) {
+        return reason_set(why, "%s: %s", vector->path, why->text);
+    }
+    return strcmp(sha256, entry->sha256) == 0 ||
+           reason_set(why,
+                      "%s: it has changed since it was exported. Export it again, and write "
+                      "results to a folder of their own",
+                      vector->path);
+}
+
+static bool is_absent(const char *path) {
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
+static bool skip(case_result *result, const char *cause, reason *why) {
+    result->skip_reason = strdup(cause);
+    return result->skip_reason != NULL || reason_no_memory(why);
+}
+
+static bool check_case(case_check *check, const task *job, const vectors_request *request,
+                       reason *why) {
+    char vector_path[PATH_MAX];
+    char result_path[PATH_MAX];
+    if (!folder_path(vector_path, request->vectors, job->entry->spec.id, FOLDER_EXTENSION, why) ||
+        !folder_path(result_path, request->results, job->entry->spec.id, FOLDER_EXTENSION, why)) {
+        return false;
+    }
+    if (is_absent(vector_path)) {
+        return skip(job->result, "the vector file is missing", why);
+    }
+    if (!open_safetensors(&check->inputs, vector_path, why) ||
+        !is_unchanged(&check->inputs, job->entry, why)) {
+        return false;
+    }
+    if (is_absent(result_path)) {
+        return skip(job->result, "the result file is missing", why);
+    }
+    if (!open_safetensors(&check->outputs, result_path, why)) {
+        return false;
+    }
+    check->is_golden = safetensors_metadata(&check->outputs.header, CASE_FILE_MARK) != NULL;
+    return pose(check, &job->kernel->claim, why) &&
+           problem_judge(&check->verdict, &check->posed, why) &&
+           problem_record(job->result, &check->seen, &check->posed, &check->verdict.found, why);
+}
+
+/* Of several bad files, the first in the manifest is named, however many threads there are. */
+static bool check_cases(size_t *golden, const task *tasks, size_t count,
+                        const vectors_request *request, reason *why) {
+    atomic_size_t first_error = count;
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < count; i++) {
+        if (i > atomic_load(&first_error)) {
+            continue;
+        }
+        reason own;
+        case_check *check = calloc(1, sizeof *check);
+        const bool done =
+            check != NULL ? check_case(check, &tasks[i], request, &own) : reason_no_memory(&own);
+#pragma omp critical(check_cases)
+        if (done) {
+            profile_add(&tasks[i].kernel->profile, &check->seen);
+            *golden += check->is_golden;
+        } else if (i < atomic_load(&first_error)) {
+            atomic_store(&first_error, i);
+            *why = own;
+        }
+        if (check != NULL) {
+            source_close(&check->inputs);
+            source_close(&check->outputs);
+        }
+        free(check);
+    }
+    return atomic_load(&first_error) == count;
+}
+
+/* The export's declarations, then the command's. These may change how results are judged, and
+ * narrow a scope that was left open, but not what the vectors were made for. */
+static bool make_claim(contract *claim, const listing *list, const char *declares, reason *why) {
+    static const char *const scope[] = {"columns", "column-multiple", "rows", "parts", NULL};
+    static const char *const fixed[] = {"state", "empty-lse", "edges", NULL};
+    const contract plain = *claim;
+    if (!claim_declare(claim, list->declares, why)) {
+        return false;
+    }
+    const contract exported = *claim;
+    if (!claim_declare(claim, declares, why)) {
+        return false;
+    }
+    for (size_t i = 0; i < contract_option_count(); i++) {
+        const char *name = contract_option_at(i).name;
+        char usual[CONTRACT_TEXT_SIZE];
+        char before[CONTRACT_TEXT_SIZE];
+        char now[CONTRACT_TEXT_SIZE];
+        if (contract_get(usual, &plain, i) && contract_get(before, &exported, i) &&
+            contract_get(now, claim, i) && strcmp(before, now) != 0 &&
+            (text_find(fixed, name) >= 0 ||
+             (text_find(scope, name) >= 0 && strcmp(before, usual) != 0))) {
+            return reason_set(why,
+                              "the vectors were exported for --%s %s, not %s. Export them "
+                              "with the same flag",
+                              name, before, now);
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    task *tasks;
+    size_t count;
+} agenda;
+
+static bool add_kernel(run_result *result, agenda *work, const listing *list,
+                       const vectors_request *request, const listed_case *kind, reason *why) {
+    size_t taken = 0;
+    for (const listed_case *entry = list->cases; entry < list->cases + list->count; entry++) {
+        taken += entry->op == kind->op && entry->format == kind->format &&
+                 selection_takes(&request->chosen, entry);
+    }
+    if (taken == 0) {
+        char *name = claim_kernel_name(request->name, kind->op, kind->format);
+        result->filtered_kernels[result->filtered_count++] = name;
+        return name != NULL || reason_no_memory(why);
+    }
+    contract claim = contract_default(kind->op, kind->format);
+    kernel_result *kernel = make_claim(&claim, list, request->chosen.declares, why)
+                                ? claim_add_kernel(result, request->name, &claim, taken, why)
+                                : NULL;
+    for (const listed_case *entry = list->cases; kernel != NULL && kernel->case_count < taken;
+         entry++) {
+        if (entry->op != kind->op || entry->format != kind->format ||
+            !selection_takes(&request->chosen, entry)) {
+            continue;
+        }
+        case_result *one = &kernel->cases[kernel->case_count++];
+        *one = (case_result){.verdict = VERDICT_SKIPPED,
+                             .rows = entry->spec.rows,
+                             .columns = entry->spec.columns,
+                             .excluded = contract_excludes(&claim, &entry->spec)};
+        memcpy(one->id, entry->spec.id, sizeof one->id);
+        if (one->excluded == NULL) {
+            work->tasks[work->count++] = (task){entry, kernel, one};
+        }
+    }
+    return kernel != NULL;
+}
+
+static bool copy(char **to, const char *text) {
+    *to = text != NULL && text[0] != '\0' ? strdup(text) : NULL;
+    return *to != NULL || text == NULL || text[0] == '\0';
+}
+
+static bool describe_run(run_result *result, const listing *list, const selection *chosen,
+                         reason *why) {
+    const bool both = list->case_glob[0] != '\0' && chosen->case_glob != NULL;
+    char case_filter[2 * sizeof list->case_glob] = "";
+    (void)text_append(case_filter, sizeof case_filter, "%s%s%s", list->case_glob,
+                      both ? " and " : "", chosen->case_glob != NULL ? chosen->case_glob : "");
+    result->seed = list->seed;
+    result->filtered_kernels = calloc((size_t)OP_COUNT * FORMAT_COUNT, sizeof(char *));
+    return (result->filtered_kernels != NULL && copy(&result->suite, suite_names[list->suite]) &&
+            copy(&result->op_filter, chosen->op) && copy(&result->dtype_filter, chosen->dtype) &&
+            copy(&result->case_filter, case_filter)) ||
+           reason_no_memory(why);
+}
+
+static bool check_listed(run_result *result, const listing *list, const vectors_request *request,
+                         FILE *notes, reason *why) {
+    agenda work = {.tasks = calloc(list->count + 1, sizeof(task))};
+    bool done = work.tasks != NULL ? describe_run(result, list, &request->chosen, why)
+                                   : reason_no_memory(why);
+    for (op_id op = 0; op < OP_COUNT; op++) {
+        for (format_id format = 0; done && format < FORMAT_COUNT; format++) {
+            const listed_case kind = {.op = op, .format = format};
+            done = add_kernel(result, &work, list, request, &kind, why);
+        }
+    }
+    size_t golden = 0;
+    done = done && check_cases(&golden, work.tasks, work.count, request, why);
+    free(work.tasks);
+    if (done && golden > 0) {
+        (void)fprintf(notes,
+                      "note: %zu of the results bear the metadata of exported vectors: they "
+                      "may be rowcert's golden values, not a kernel's\n",
+                      golden);
+        done = copy(&result->device, "possibly none: the results are marked as golden values") ||
+               reason_no_memory(why);
+    }
+    return done;
+}
+
+bool check_vectors(run_result *result, const vectors_request *request, FILE *notes, reason *why) {
+    listing list = {0};
+    const bool done = claim_start_result(result, (size_t)OP_COUNT * FORMAT_COUNT, why) &&
+                      listing_read(&list, request->vectors, why) &&
+                      listing_covers(&list, request->vectors, why) &&
+                      check_listed(result, &list, request, notes, why);
+    if (done && is_absent(request->results)) {
+        (void)fprintf(notes, "note: there is no folder %s\n", request->results);
+    }
+    if (done && strcmp(list.vectors_sha256, suite_digest()) != 0) {
+        (void)fprintf(notes, "note: these vectors are another release's, with SHA-256 %s\n",
+                      list.vectors_sha256);
+    }
+    free(list.cases);
+    return done;
+}

@@ -1,0 +1,19 @@
+/* Writes a suite's inputs and golden values into a folder. */
+#ifndef HARNESS_FILES_EXPORT_H
+#define HARNESS_FILES_EXPORT_H
+
+#include "harness/files/folder.h"
+
+typedef struct {
+    size_t written; /* 0 if no case matched; then the folder is not touched */
+    uint64_t bytes;
+} export_totals;
+
+/* A folder that holds an export of the same suite and declarations is added to. */
+bool export_vectors(export_totals *totals, const char *folder, const selection *chosen,
+                    reason *why);
+
+/* Whether the filters take this case. */
+bool selection_takes(const selection *chosen, const listed_case *entry);
+
+#endif
