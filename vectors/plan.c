@@ -4,7 +4,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PICK(array, turn) ((array)[(turn) % COUNT(array)])
 
-enum { THOUSAND = 1 << 10, MILLION = 1 << 20, EVERY_PLACEMENT = 15 };
+enum { MILLION = 1 << 20, EVERY_PLACEMENT = 15 };
 
 /* Sizes to take turns at. For merge_attention, `columns` is the head size. */
 typedef struct {
@@ -153,13 +153,13 @@ static case_spec make_launch(const planner *plan, size_t columns, uint64_t rows,
     const size_t fit = (size_t)2 * MILLION / row_elements;
     const size_t most = elements > 0 ? 1021 : 61;
     spec.rows = prime_at_most(fit < 3 ? 3 : (fit > most ? most : fit));
-    /* Past the limit by every distinct row. merge_attention's y is `parts` times smaller than x. */
+    /* Past the limit by every distinct row. */
     const uint64_t needed = elements == 0 ? 0 : elements / row_elements + spec.rows + 1;
     spec.launch_rows = needed > rows ? needed : rows;
     return spec;
 }
 
-enum { PAST_A_GRID_AXIS = 65537 };
+enum { PAST_A_GRID_AXIS = 65537, MOST_IN_A_CROWD = 4099 };
 
 static bool launch_is_huge(size_t columns, uint64_t rows) {
     return columns * rows > (uint64_t)80 * MILLION;
@@ -174,6 +174,20 @@ static void add_many_rows(planner *plan, uint64_t rows) {
     }
     if (columns > 0 && launch_is_huge(columns, rows) == (plan->suite == SUITE_HUGE)) {
         planner_add(plan, make_launch(plan, columns, rows, 0));
+    }
+}
+
+/* Libraries choose a method by the number of rows too, so long rows also come in a crowd. */
+static void add_crowd(planner *plan, size_t columns, size_t elements) {
+    const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
+    for (size_t i = 0; i < COUNT(widths_to_try) && widths_to_try[i] > 0; i++) {
+        case_spec spec = make_launch(plan, widths_to_try[i], 0, 0);
+        const size_t rows = elements / spec.parts / spec.columns;
+        spec.launch_rows = rows < MOST_IN_A_CROWD ? rows : MOST_IN_A_CROWD;
+        spec.rows = spec.launch_rows < 64 ? 3 : prime_at_most(spec.rows < 13 ? spec.rows : 13);
+        if (spec.launch_rows > spec.rows) {
+            planner_add(plan, spec);
+        }
     }
 }
 
@@ -316,6 +330,7 @@ static void plan_standard(planner *plan) {
         plan_standard_rows(plan);
     }
     add_exhaustive(plan);
+    add_crowd(plan, is_attention(plan) ? 128 : 66001, 600000);
     add_many_rows(plan, PAST_A_GRID_AXIS);
 }
 
@@ -340,6 +355,10 @@ static void plan_full(planner *plan) {
         add_rows(plan, &recipe_comb, 257, 32771);
         add_rows(plan, &recipe_nan, 1285, 1027);
         add_rows(plan, &recipe_mixed, 2, 2 * MILLION + 5);
+    }
+    const size_t crowded[] = {512, 1024, 4099, GPT2_VOCABULARY, 131072};
+    for (size_t i = 0; i < (attention ? 1 : COUNT(crowded)); i++) {
+        add_crowd(plan, crowded[i], (size_t)9 * MILLION);
     }
     /* Past a grid axis even with eight rows to a block. */
     add_many_rows(plan, (uint64_t)8 * PAST_A_GRID_AXIS);

@@ -76,13 +76,15 @@ static void draw_gaps(draft *row) {
     const size_t turn = row->index / 4;
     const fixed top = turn % 2 == 0 ? 0 : draft_between(row, -8 * FIXED_ONE, 60 * FIXED_ONE);
     const int coarse = draft_is_long(row) ? 21 : 0;
-    uint64_t phase = random_next(&row->shared) + turn * row->length * RANDOM_GOLDEN;
-    for (size_t i = 0; i < row->length; i++, phase += RANDOM_GOLDEN) {
+    uint64_t phase = random_next(&row->shared) + turn * (row->length - 1) * RANDOM_GOLDEN;
+    const size_t place = draft_place(row);
+    for (size_t i = 0; i < row->length; i++) {
+        phase += i == place ? 0 : RANDOM_GOLDEN;
         const uint64_t share = phase >> (FIXED_FRACTION_BITS + coarse) << coarse;
         const uint64_t gap = ranges[variant].least * FIXED_ONE + ranges[variant].span * share;
         draft_set(row, i, top - (fixed)gap);
     }
-    draft_set(row, draft_place(row), top);
+    draft_set(row, place, top);
 }
 
 const recipe recipe_gaps = {
