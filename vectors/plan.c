@@ -203,21 +203,25 @@ static void add_empty(planner *plan, size_t columns) {
     }
 }
 
+/* The wider the rows, the fewer of them a suite can afford. */
 static void add_at_edge(planner *plan, size_t columns, bool upward) {
-    const size_t widest = (size_t)4 * MILLION; /* a limit beyond this stands for "any width" */
+    const struct {
+        size_t mixed_up_to, all_up_to, elements;
+    } affordable[] = {[SUITE_SMOKE] = {MILLION / 8, 0, 0},
+                      [SUITE_STANDARD] = {(size_t)4 * MILLION, MILLION / 4, 8000},
+                      [SUITE_FULL] = {(size_t)16 * MILLION, MILLION, 128000}};
+    const size_t leeway = 256; /* for the far side of a round edge */
     columns = planner_served_width(plan, columns, upward);
-    if (columns == 0 || columns > widest) {
-        return;
-    }
-    const size_t elements[] = {[SUITE_SMOKE] = 0, [SUITE_STANDARD] = 8000, [SUITE_FULL] = 128000};
-    if (plan->suite != SUITE_SMOKE && (plan->suite == SUITE_FULL || columns <= MILLION / 4 + 64)) {
-        add_every_recipe(plan, columns, elements[plan->suite], 1);
-    }
-    const size_t rows = plan->suite == SUITE_SMOKE || columns > MILLION / 16 ? 3 : 12;
-    add_within(plan, make(plan, &recipe_mixed, columns, 0), 0, rows);
-    if (plan->suite != SUITE_SMOKE) {
-        add_placed(plan, PLACED_UNALIGNED, columns, 2);
-        add_placed(plan, EVERY_PLACEMENT, columns, 2);
+    for (suite_id suite = SUITE_SMOKE; suite <= plan->suite && columns > 0; suite++) {
+        if (columns <= affordable[suite].mixed_up_to + leeway) {
+            add_within(plan, make(plan, &recipe_mixed, columns, 0),
+                       12000 + 24 * affordable[suite].elements, columns > MILLION / 4 ? 1 : 3);
+        }
+        if (suite > SUITE_SMOKE && columns <= affordable[suite].all_up_to + leeway) {
+            add_every_recipe(plan, columns, affordable[suite].elements, 1);
+            add_placed(plan, PLACED_UNALIGNED, columns, 2);
+            add_placed(plan, EVERY_PLACEMENT, columns, 2);
+        }
     }
 }
 

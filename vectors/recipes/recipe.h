@@ -45,7 +45,7 @@ extern const recipe recipe_binades, recipe_offset, recipe_wild, recipe_gaps, rec
     recipe_midpoint;
 /* states.c */
 extern const recipe recipe_weights, recipe_earlier_state, recipe_halfway_sum, recipe_cancelling,
-    recipe_output_range;
+    recipe_output_range, recipe_nan_output;
 /* recorded.c */
 extern const recipe recipe_gpt2_logits, recipe_gpt2_attention;
 enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SCORE_ROWS = 96 };

@@ -160,3 +160,26 @@ const recipe recipe_output_range = {
     .ample_rows = 32,
     .draw = draw_spread,
     .finish = finish_output_range};
+
+static void draw_close(draft *row) {
+    draft_noise(row, 0, FIXED_ONE / 2);
+}
+
+/* Every third column has a NaN or an infinity in one part, and that part has real weight. */
+static void finish_nan_output(draft *row) {
+    const dtype *type = &dtypes[row->row.kind.format];
+    for (size_t i = row->index % 3; i < row->row.columns; i += 3) {
+        const uint32_t nan = draft_nan(row, row->row.kind.format);
+        const uint32_t special = row->index % 2 == 0 ? nan : (nan & type->sign) | type->infinity;
+        row->row.bits[SLOT_X][draft_below(row, row->length) * row->row.columns + i] = special;
+    }
+}
+
+const recipe recipe_nan_output = {
+    .name = "nan-output",
+    .hunts = "A NaN or an infinity in a live part's output, cleansed or spread to other columns.",
+    .operations = FOR_ATTENTION,
+    .least_rows = 4,
+    .ample_rows = 6,
+    .draw = draw_close,
+    .finish = finish_nan_output};
