@@ -4,7 +4,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PICK(array, turn) ((array)[(turn) % COUNT(array)])
 
-enum { MILLION = 1 << 20, EVERY_PLACEMENT = 15 };
+enum { EVERY_PLACEMENT = 15 };
 
 /* Sizes to take turns at. For merge_attention, `columns` is the head size. */
 typedef struct {
@@ -95,7 +95,7 @@ static void add_every_recipe(planner *plan, size_t columns, size_t elements, siz
 }
 
 /* Lists the widths on and around each power of two, and the other widths, up to `widest`. */
-enum { MOST_SWEPT = 3 * 24 + COUNT(other_widths) };
+enum { MOST_SWEPT = 64 + COUNT(other_widths) };
 
 static size_t list_sweep(size_t swept[MOST_SWEPT], size_t widest) {
     size_t count = 0;
@@ -131,63 +131,6 @@ static void add_chain(planner *plan, const recipe *method, size_t columns, size_
         spec.first_tile = plan->op == OP_FLASH_UPDATE;
         spec.chain_steps = steps;
         add_within(plan, spec, 0, method->least_rows);
-    }
-}
-
-static size_t prime_at_most(size_t limit) {
-    for (size_t divisor = 2; divisor * divisor <= limit; divisor++) {
-        if (limit % divisor == 0) {
-            limit--;
-            divisor = 1;
-        }
-    }
-    return limit;
-}
-
-/* At least `rows` rows and `elements` elements in one launch. The distinct rows are an odd prime in
- * number, so that an index or offset that wraps at a power of two lands on different data. */
-static case_spec make_launch(const planner *plan, size_t columns, uint64_t rows,
-                             uint64_t elements) {
-    case_spec spec = make(plan, &recipe_mixed, columns, 0);
-    const size_t row_elements = spec.parts * columns;
-    const size_t fit = (size_t)2 * MILLION / row_elements;
-    const size_t most = elements > 0 ? 1021 : 61;
-    spec.rows = prime_at_most(fit < 3 ? 3 : (fit > most ? most : fit));
-    /* Past the limit by every distinct row. */
-    const uint64_t needed = elements == 0 ? 0 : elements / row_elements + spec.rows + 1;
-    spec.launch_rows = needed > rows ? needed : rows;
-    return spec;
-}
-
-enum { PAST_A_GRID_AXIS = 65537, MOST_IN_A_CROWD = 4099 };
-
-static bool launch_is_huge(size_t columns, uint64_t rows) {
-    return columns * rows > (uint64_t)80 * MILLION;
-}
-
-/* At the narrowest served width that has room for a row to differ from the next. */
-static void add_many_rows(planner *plan, uint64_t rows) {
-    const size_t plain = 3;
-    const size_t columns = planner_served_width(plan, plain, true);
-    if (plan->suite != SUITE_HUGE) {
-        planner_add(plan, make_launch(plan, plain, rows, 0));
-    }
-    if (columns > 0 && launch_is_huge(columns, rows) == (plan->suite == SUITE_HUGE)) {
-        planner_add(plan, make_launch(plan, columns, rows, 0));
-    }
-}
-
-/* Libraries choose a method by the number of rows too, so long rows also come in a crowd. */
-static void add_crowd(planner *plan, size_t columns, size_t elements) {
-    const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
-    for (size_t i = 0; i < COUNT(widths_to_try) && widths_to_try[i] > 0; i++) {
-        case_spec spec = make_launch(plan, widths_to_try[i], 0, 0);
-        const size_t rows = elements / spec.parts / spec.columns;
-        spec.launch_rows = rows < MOST_IN_A_CROWD ? rows : MOST_IN_A_CROWD;
-        spec.rows = spec.launch_rows < 64 ? 3 : prime_at_most(spec.rows < 13 ? spec.rows : 13);
-        if (spec.launch_rows > spec.rows) {
-            planner_add(plan, spec);
-        }
     }
 }
 
@@ -319,8 +262,9 @@ static void plan_standard_rows(planner *plan) {
     add_placed(plan, PLACED_UNALIGNED, 33008, 2);
     add_placed(plan, PLACED_IN_PLACE, 66001, 2);
     const recipe *const chained[] = {&recipe_mixed, &recipe_ramp,          &recipe_lone,
-                                     &recipe_nan,   &recipe_masked_prefix, &recipe_masked_row};
-    for (size_t i = 0; i < COUNT(chained); i++) {
+                                     &recipe_nan,   &recipe_masked_prefix, &recipe_masked_row,
+                                     NULL};
+    for (size_t i = 0; chained[i] != NULL; i++) {
         add_chain(plan, chained[i], 16, i % 2 ? 16 : 2);
         add_chain(plan, chained[i], 1000, i % 2 ? 3 : 8);
     }
@@ -334,8 +278,8 @@ static void plan_standard(planner *plan) {
         plan_standard_rows(plan);
     }
     add_exhaustive(plan);
-    add_crowd(plan, is_attention(plan) ? 128 : 66001, 600000);
-    add_many_rows(plan, PAST_A_GRID_AXIS);
+    plan_crowd(plan, is_attention(plan) ? 128 : 66001, 600000);
+    plan_many_rows(plan, PAST_A_GRID_AXIS);
 }
 
 static void plan_full(planner *plan) {
@@ -362,26 +306,10 @@ static void plan_full(planner *plan) {
     }
     const size_t crowded[] = {512, 1024, 4099, GPT2_VOCABULARY, 131072};
     for (size_t i = 0; i < (attention ? 1 : COUNT(crowded)); i++) {
-        add_crowd(plan, crowded[i], (size_t)9 * MILLION);
+        plan_crowd(plan, crowded[i], (size_t)9 * MILLION);
     }
     /* Past a grid axis even with eight rows to a block. */
-    add_many_rows(plan, (uint64_t)8 * PAST_A_GRID_AXIS);
-}
-
-static void plan_huge(planner *plan) {
-    const size_t plain = is_attention(plan) ? 129 : 4099;
-    const size_t widths_to_try[] = {plain, planner_served_width(plan, plain, true)};
-    for (size_t i = 0; i < COUNT(widths_to_try) && widths_to_try[i] > 0; i++) {
-        planner_add(plan, make_launch(plan, widths_to_try[i], 0, UINT64_C(1) << 31));
-        if (dtypes[plan->format].bytes == 2) {
-            planner_add(plan, make_launch(plan, widths_to_try[i], 0, UINT64_C(1) << 32));
-        }
-    }
-    add_many_rows(plan, PAST_A_GRID_AXIS);
-    const size_t past_f32 = planner_served_width(plan, (size_t)16 * MILLION + 2, true);
-    if (past_f32 >= (size_t)16 * MILLION + 2) {
-        add_rows(plan, &recipe_odd_index, 1, past_f32);
-    }
+    plan_many_rows(plan, (uint64_t)8 * PAST_A_GRID_AXIS);
 }
 
 void plan_suite(planner *plan) {

@@ -75,10 +75,9 @@ __global__ void __launch_bounds__(MAX_THREADS)
         const int64_t stride = fault == STRIDE_IGNORED ? call.columns : call.stride;
         const int64_t y_stride = fault == OUTPUT_STRIDE_IGNORED ? call.columns : call.y_stride;
         const T *x = static_cast<const T *>(call.x) + offset<T>(row, stride, fault);
-        T *y = wanted == result::normalizer
-                   ? nullptr
-                   : static_cast<T *>(call.y) + offset<T>(row, y_stride, fault);
-        if (fault == OUTPUT_CLEARED_FIRST && y != nullptr) {
+        T *y = static_cast<T *>(call.y) +
+               (wanted == result::normalizer ? 0 : offset<T>(row, y_stride, fault));
+        if (fault == OUTPUT_CLEARED_FIRST) {
             for (int64_t i = threadIdx.x; i < call.columns; i += blockDim.x) {
                 y[i] = T(0.0F);
             }

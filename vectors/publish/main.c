@@ -8,25 +8,30 @@
 
 enum { EXIT_USAGE = 2 };
 
+typedef enum { MANIFEST, GOLDEN, TIMING, JOB_COUNT } job_id;
+
 typedef struct {
-    bool is_manifest;
+    job_id job;
     const char *glob;
     op_id op;
 } request;
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
+    const char *const jobs[JOB_COUNT] = {"manifest", "golden", "timing"};
     request *asked = state->input;
     if (key == ARGP_KEY_ARG && state->arg_num == 0) {
-        asked->is_manifest = strcmp(argument, "manifest") == 0;
-        if (!asked->is_manifest && strcmp(argument, "golden") != 0) {
-            argp_error(state, "'%s' is neither manifest nor golden", argument);
+        while (asked->job < JOB_COUNT && strcmp(argument, jobs[asked->job]) != 0) {
+            asked->job++;
         }
-    } else if (key == ARGP_KEY_ARG && state->arg_num == 1) {
+        if (asked->job == JOB_COUNT) {
+            argp_error(state, "'%s' is not manifest, golden or timing", argument);
+        }
+    } else if (key == ARGP_KEY_ARG && state->arg_num == 1 && asked->job != TIMING) {
         asked->glob = argument;
-        if (!asked->is_manifest && !operation_find(&asked->op, argument)) {
+        if (asked->job == GOLDEN && !operation_find(&asked->op, argument)) {
             argp_error(state, "there is no operation '%s'", argument);
         }
-    } else if (key == ARGP_KEY_END && state->arg_num < (asked->is_manifest ? 1U : 2U)) {
+    } else if (key == ARGP_KEY_END && state->arg_num < (asked->job == GOLDEN ? 2U : 1U)) {
         argp_usage(state);
     } else {
         return ARGP_ERR_UNKNOWN;
@@ -37,16 +42,17 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 int main(int argc, char **argv) {
     const struct argp usage = {
         .parser = parse,
-        .args_doc = "manifest [GLOB]\ngolden OP",
+        .args_doc = "manifest [GLOB]\ngolden OP\ntiming",
         .doc = "Prints vectors/manifest.txt, or its lines with a key like 'smoke.*.inputs', or "
-               "vectors/golden/OP.json, as this build makes them."};
+               "vectors/golden/OP.json, as this build makes them; or how fast it makes goldens."};
     request asked = {0};
     argp_err_exit_status = EXIT_USAGE;
     if (argp_parse(&usage, argc, argv, 0, NULL, &asked) != 0) {
         return EXIT_USAGE;
     }
-    const char *failure =
-        asked.is_manifest ? manifest_write(stdout, asked.glob) : readable_write(stdout, asked.op);
+    const char *failure = asked.job == MANIFEST ? manifest_write(stdout, asked.glob)
+                          : asked.job == GOLDEN ? readable_write(stdout, asked.op)
+                                                : timing_write(stdout);
     if (failure != NULL) {
         error(EXIT_FAILURE, 0, "%s", failure);
     }
