@@ -189,3 +189,31 @@ batch batch_rows(const batch *data, size_t first, size_t count) {
     }
     return view;
 }
+
+batch batch_inputs(const batch *data) {
+    batch view = *data;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        view.bits[slot] = NULL;
+    }
+    return view;
+}
+
+bool batch_repeat(batch *copy, const batch *data, size_t rows) {
+    *copy = *data;
+    copy->rows = rows;
+    memset(copy->bits, 0, sizeof copy->bits);
+    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
+        const size_t width = batch_width(data, slot);
+        if (data->bits[slot] == NULL) {
+            continue;
+        }
+        if (!allocate(copy, slot, slot + 1)) {
+            return false;
+        }
+        for (size_t row = 0; row < rows && data->rows > 0 && width > 0; row++) {
+            memcpy(copy->bits[slot] + row * width, data->bits[slot] + row % data->rows * width,
+                   width * sizeof(uint32_t));
+        }
+    }
+    return true;
+}

@@ -115,4 +115,10 @@ void batch_free(batch *data);
 /* A view of `count` rows from `first`. It owns nothing. */
 batch batch_rows(const batch *data, size_t first, size_t count);
 
+/* A view of the inputs alone. */
+batch batch_inputs(const batch *data);
+
+/* A copy with `rows` rows, row i being row i % data->rows; batch_free() it in either case. */
+bool batch_repeat(batch *copy, const batch *data, size_t rows);
+
 #endif

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_run
 #pragma weak command_eval
 #pragma weak command_list
 #pragma weak command_export
@@ -16,7 +15,6 @@
 #pragma weak command_compare
 #pragma weak command_replay
 #pragma weak command_bench
-#pragma weak worker_main
 
 static const struct {
     const char *name;

@@ -65,7 +65,7 @@ static const option options[] = {
     {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, EVERY_OP, AT(rows), NULL},
     {{"parts", "A-B", "The parts that merge_attention takes (default 1-)"},
      RANGE, ATTENTION, AT(parts), NULL},
-    {{"alignment", "BYTES", "The alignment that bases and strides need (default: an element's)"},
+    {{"alignment", "BYTES", "What bases, and strides with gaps, must be aligned to"},
      ALIGNMENT, EVERY_OP, AT(alignment), NULL},
     {{"strided", NULL, "Rows may have gaps between them"},
      FLAG, EVERY_OP, AT(strided), switch_names},

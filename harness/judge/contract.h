@@ -30,7 +30,7 @@ typedef struct {
     widths columns;
     size_range rows;
     size_range parts;
-    size_t alignment; /* bytes, of bases and strides; 0: that of an element */
+    size_t alignment; /* bytes, of bases and of strides with gaps; 0: that of an element */
     bool strided;
     bool in_place;
     bool nondeterministic;

@@ -21,6 +21,7 @@ typedef struct {
     int threads;    /* 0: one for each core. Results do not depend on it. */
     bool no_guards; /* give each tensor an allocation of its exact size, for memory checkers */
     bool no_shrink;
+    bool fail_fast; /* skip what remains after the first failure */
     /* Optional. Called from any thread, one call at a time. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
     void *progress_context;

@@ -8,6 +8,8 @@
 
 typedef struct target target;
 
+extern const char *const target_backends[]; /* rowcert's own; ends with NULL */
+
 typedef struct {
     const char *backend; /* NULL: the plugin's, or else a GPU if there is one, or else sim32 */
     const char *plugin;  /* NULL: the back end's own kernels */
@@ -21,6 +23,7 @@ typedef enum { TARGET_READY, TARGET_INVALID, TARGET_ABSENT } target_status;
 typedef struct {
     char *name;
     contract claim;
+    bool has_scratch;
 } target_kernel;
 
 typedef struct {

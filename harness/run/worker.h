@@ -1,9 +1,36 @@
-/* The process in which a plugin's code runs. */
+/* The process in which a plugin's code runs, and what it and rowcert say to each other.
+ *
+ *   rowcert: worker_order                       worker: worker_greeting, then the description
+ *   rowcert: worker_request, then its steps     worker: steps_reply                (repeated)
+ */
 #ifndef HARNESS_RUN_WORKER_H
 #define HARNESS_RUN_WORKER_H
 
+#include "harness/run/step.h"
+#include "harness/run/target.h"
+
+#include <limits.h>
+
 /* Started with this argument alone, the rowcert program is a worker. */
 #define WORKER_ARGUMENT "--worker"
+
+/* The worker finds its socket here, and the window of each lane in the files that follow. */
+enum { WORKER_SOCKET = 3, WORKER_FIRST_WINDOW, WORKER_MOST_LANES = 64 };
+
+typedef struct {
+    char path[PATH_MAX];
+    int device;
+} worker_order;
+
+typedef struct {
+    target_status status;
+    reason why;
+    uint64_t description_bytes;
+} worker_greeting;
+
+typedef struct {
+    uint64_t lane, window_bytes, step_count;
+} worker_request;
 
 int worker_main(void);
 

@@ -1,0 +1,136 @@
+#include "harness/run/executor.h"
+
+#include <omp.h>
+
+static unsigned char *address(const executor *self, place where) {
+    return where.present ? self->buffers[where.buffer].memory + where.offset : NULL;
+}
+
+static const char *release(executor *self, uint32_t buffer) {
+    void *memory = self->buffers[buffer].memory;
+    self->buffers[buffer].memory = NULL;
+    self->buffers[buffer].bytes = 0;
+    return memory != NULL ? self->loaded.device->release(memory) : NULL;
+}
+
+static const char *reserve(executor *self, const step *now) {
+    const uint64_t held = self->buffers[now->to.buffer].bytes;
+    if (now->kind == STEP_RESERVE ? held >= now->bytes : held == now->bytes) {
+        return NULL;
+    }
+    const char *problem = release(self, now->to.buffer);
+    void *memory = NULL;
+    if (problem == NULL && now->bytes > 0) {
+        problem = self->loaded.device->allocate(&memory, now->bytes);
+    }
+    if (problem == NULL) {
+        self->buffers[now->to.buffer].memory = memory;
+        self->buffers[now->to.buffer].bytes = now->bytes;
+    }
+    return problem;
+}
+
+static rowcert_call call_of(const executor *self, const step *now) {
+    rowcert_call call = now->call;
+    call.x = address(self, now->tensors[SLOT_X]);
+    call.max_in = address(self, now->tensors[SLOT_MAX_IN]);
+    call.sum_in = address(self, now->tensors[SLOT_SUM_IN]);
+    call.lse_in = address(self, now->tensors[SLOT_LSE_IN]);
+    call.y = address(self, now->tensors[SLOT_Y]);
+    call.max = address(self, now->tensors[SLOT_MAX]);
+    call.sum = address(self, now->tensors[SLOT_SUM]);
+    call.rescale = address(self, now->tensors[SLOT_RESCALE]);
+    call.tile_max = address(self, now->tensors[SLOT_TILE_MAX]);
+    call.lse = address(self, now->tensors[SLOT_LSE]);
+    call.scratch = address(self, now->tensors[BUFFER_SCRATCH]);
+    call.context = self->loaded.plugin->kernels[now->kernel].context;
+    return call;
+}
+
+static const char *start_timer(executor *self) {
+    const rowcert_device *device = self->loaded.device;
+    if (device->timer_start != NULL && device->timer_stop != NULL) {
+        return device->timer_start();
+    }
+    const char *problem = device->wait();
+    self->timer_started = omp_get_wtime();
+    return problem;
+}
+
+static const char *stop_timer(const executor *self, double *seconds) {
+    const rowcert_device *device = self->loaded.device;
+    if (device->timer_start != NULL && device->timer_stop != NULL) {
+        return device->timer_stop(seconds);
+    }
+    const char *problem = device->wait();
+    *seconds = omp_get_wtime() - self->timer_started;
+    return problem;
+}
+
+/* Returns the plugin's message, having set what it would mean in `reply`. */
+static const char *carry_out(steps_reply *reply, executor *self, unsigned char *window,
+                             const step *now) {
+    const rowcert_device *device = self->loaded.device;
+    const rowcert_kernel *kernel = &self->loaded.plugin->kernels[now->kernel];
+    const rowcert_call call = call_of(self, now);
+    reply->status = STEPS_DEVICE_ERROR;
+    switch (now->kind) {
+    case STEP_RESERVE:
+    case STEP_RESERVE_EXACTLY:
+        reply->status = STEPS_NO_MEMORY;
+        return reserve(self, now);
+    case STEP_UPLOAD:
+        return device->upload(address(self, now->to), window + now->window_offset, now->bytes);
+    case STEP_DOWNLOAD:
+        return device->download(window + now->window_offset, address(self, now->from), now->bytes);
+    case STEP_ASK_SCRATCH:
+        reply->bytes = kernel->scratch_bytes != NULL ? kernel->scratch_bytes(&call) : 0;
+        return NULL;
+    case STEP_SCHEDULE:
+        if (device->schedule != NULL) {
+            device->schedule(now->order);
+        }
+        return NULL;
+    case STEP_LAUNCH:
+        reply->status = STEPS_REFUSED;
+        return kernel->launch(&call);
+    case STEP_WAIT:
+        return device->wait();
+    case STEP_STREAM:
+        reply->status = STEPS_REFUSED;
+        return device->stream == NULL
+                   ? "the device has no plain copy"
+                   : device->stream(address(self, now->to), address(self, now->from), now->bytes);
+    case STEP_TIMER_START:
+        return start_timer(self);
+    case STEP_TIMER_STOP:
+        return stop_timer(self, &reply->seconds);
+    }
+    return "unknown step";
+}
+
+steps_reply executor_run(executor *self, unsigned char *window, const step *steps, size_t count) {
+    steps_reply reply = {0};
+    for (size_t i = 0; i < count; i++) {
+        const bool is_copy = steps[i].kind == STEP_UPLOAD || steps[i].kind == STEP_DOWNLOAD;
+        const char *problem =
+            is_copy && steps[i].bytes == 0 ? NULL : carry_out(&reply, self, window, &steps[i]);
+        if (problem == NULL) {
+            continue;
+        }
+        snprintf(reply.text, sizeof reply.text, "%s", problem);
+        /* A launch that fails halfway may leave work running, or an error for the next to find. */
+        if (reply.status == STEPS_REFUSED && self->loaded.device->wait() != NULL) {
+            reply.status = STEPS_DEVICE_ERROR;
+        }
+        return reply;
+    }
+    reply.status = STEPS_DONE;
+    return reply;
+}
+
+void executor_release(executor *self) {
+    for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
+        (void)release(self, buffer); /* nothing is left to do about a failure */
+    }
+}

@@ -1,0 +1,48 @@
+/* Runs a kernel once on a batch, and checks that it touched nothing but its outputs. */
+#ifndef HARNESS_RUN_LAUNCH_H
+#define HARNESS_RUN_LAUNCH_H
+
+#include "harness/run/layout.h"
+#include "harness/run/remote.h"
+
+/* A kernel on its device. */
+typedef struct {
+    remote device;
+    size_t kernel; /* in the target's description */
+    const contract *claim;
+    bool no_guards;
+} candidate;
+
+/* Bytes that make a NaN, and a large finite number, in every format. */
+enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b };
+
+/* What may vary between launches without changing the right answer. */
+typedef struct {
+    unsigned placement; /* that of a case_spec */
+    int poison;         /* fills outputs, scratch, guards, gaps and padding */
+    uint32_t order;     /* of waves */
+} launch_style;
+
+typedef enum {
+    LAUNCH_DONE,
+    LAUNCH_STRAYED, /* it gave outputs, and wrote elsewhere too; see the failure */
+    LAUNCH_FAILED,  /* it gave none; see the failure */
+    LAUNCH_SKIPPED, /* the device is too small, or the user stopped the run; see the reason */
+    LAUNCH_ERROR    /* the harness could not go on; see the reason */
+} launch_status;
+
+/* Fills the outputs of `data`, which are allocated. Its rows are as many as the kernel takes. */
+launch_status launch_batch(batch *data, failure *wrong, const candidate *subject,
+                           launch_style style, reason *why);
+
+/* The parts of a launch, for those who compose their own. */
+
+/* Runs steps on a device that is held, and says what their end means for a case. */
+launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *subject,
+                           const step *steps, size_t count, reason *why);
+
+/* Adds the scratch that the kernel asks for at `rows` rows. The device is held. */
+launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
+                                  const candidate *subject, reason *why);
+
+#endif

@@ -1,0 +1,33 @@
+/* One thread's way to a target's device, wherever the plugin runs. */
+#ifndef HARNESS_RUN_REMOTE_H
+#define HARNESS_RUN_REMOTE_H
+
+#include "harness/run/step.h"
+#include "harness/run/target.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    target *owner;
+    size_t lane;             /* below target_lanes(); one thread at a time uses a lane */
+    const atomic_bool *stop; /* optional; once set, a wait for the device ends early */
+} remote;
+
+/* How many threads may use the target at once. */
+size_t target_lanes(const target *subject);
+
+/* The lane's host memory that steps upload from and download to, at least `bytes` long. What it
+ * held is kept, but it may move. NULL if memory is short. */
+unsigned char *remote_window(const remote *device, size_t bytes);
+
+/* Lanes may share a device. Its buffers keep their contents only while it is held. */
+void remote_hold(const remote *device);
+void remote_release(const remote *device);
+
+/* The device must be held. A worker that was lost is replaced, with no buffers. */
+steps_reply remote_run(const remote *device, const step *steps, size_t count);
+
+/* For a kernel that may have damaged its process: the next steps get a new one. */
+void remote_distrust(const remote *device);
+
+#endif

@@ -1,0 +1,263 @@
+#include "harness/run/remote.h"
+
+#include "harness/base/text.h"
+#include "harness/run/description.h"
+#include "harness/run/executor.h"
+#include "harness/run/process.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const target_backends[] = {"cuda", "hip", "sim32", "sim64", NULL};
+
+/* Opening a GPU can take far longer than any launch. */
+static const double LEAST_SECONDS_TO_START = 60;
+
+struct target {
+    target_description described;
+    worker_order order;
+    double timeout;
+    executor *local; /* if the plugin lives in this process */
+    /* A CPU has a worker for each lane. The lanes share a GPU's one worker. */
+    window windows[WORKER_MOST_LANES];
+    process workers[WORKER_MOST_LANES];
+    pthread_mutex_t shared_worker;
+};
+
+static target *target_create(reason *why) {
+    target *subject = calloc(1, sizeof *subject);
+    if (subject == NULL || pthread_mutex_init(&subject->shared_worker, NULL) != 0) {
+        free(subject);
+        reason_write(why, "out of memory");
+        return NULL;
+    }
+    bool created = true;
+    for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
+        created = window_create(&subject->windows[lane]) && created;
+    }
+    if (!created) {
+        reason_write(why, "memory cannot be shared with a worker: %s", strerror(errno));
+        target_close(subject);
+        return NULL;
+    }
+    return subject;
+}
+
+void target_close(target *subject) {
+    if (subject == NULL) {
+        return;
+    }
+    for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
+        process_end(&subject->workers[lane]);
+        window_destroy(&subject->windows[lane]);
+    }
+    if (subject->local != NULL) {
+        executor_release(subject->local);
+    }
+    free(subject->local);
+    description_free(&subject->described);
+    pthread_mutex_destroy(&subject->shared_worker);
+    free(subject);
+}
+
+/* Takes over `description`, and `subject` unless that becomes *opened. */
+static target_status finish_opening(target **opened, target *subject, target_status status,
+                                    char *description, size_t size, reason *why) {
+    if (status != TARGET_INVALID &&
+        !description_read(&subject->described, description, size, why)) {
+        status = TARGET_INVALID;
+    }
+    free(description);
+    if (status == TARGET_INVALID) {
+        target_close(subject);
+        subject = NULL;
+    }
+    *opened = subject;
+    return status;
+}
+
+static target_status start(target *subject, size_t index, char **description, size_t *size,
+                           const atomic_bool *stop, reason *why) {
+    const patience limit = {fmax(subject->timeout, LEAST_SECONDS_TO_START), stop};
+    return process_start(&subject->workers[index], description, size, &subject->order,
+                         subject->windows, WORKER_MOST_LANES, limit, why);
+}
+
+/* Takes over `path`, which is absolute. */
+static target_status open_file(target **opened, char *path, const target_request *request,
+                               reason *why) {
+    target *subject = target_create(why);
+    if (subject == NULL) {
+        free(path);
+        return TARGET_INVALID;
+    }
+    subject->described.path = path;
+    subject->timeout = request->timeout;
+    subject->order.device = request->device;
+    text_append(subject->order.path, sizeof subject->order.path, "%s", path);
+    char *description;
+    size_t size;
+    const target_status status = start(subject, 0, &description, &size, NULL, why);
+    return finish_opening(opened, subject, status, description, size, why);
+}
+
+static target_status open_backend(target **opened, const char *backend,
+                                  const target_request *request, reason *why) {
+    char *path = loader_find_module(backend, request->faulty);
+    if (path == NULL) {
+        reason_write(why, "this rowcert was built without %s for %s",
+                     request->faulty ? "faulty kernels" : "a back end", backend);
+        return TARGET_ABSENT;
+    }
+    const target_status status = open_file(opened, path, request, why);
+    if (status != TARGET_READY) {
+        reason_write(why, "%s back end: %s", backend, why->text);
+    }
+    /* Our own module fails to load when its vendor's libraries are missing. */
+    return status == TARGET_READY ? status : TARGET_ABSENT;
+}
+
+static target_status open_plugin(target **opened, const target_request *request, reason *why) {
+    char *path = realpath(request->plugin, NULL);
+    target_status status = TARGET_INVALID;
+    if (path == NULL) {
+        reason_write(why, "%s", strerror(errno));
+    } else {
+        status = open_file(opened, path, request, why);
+    }
+    if (*opened != NULL && request->backend != NULL &&
+        strcmp(request->backend, (*opened)->described.backend) != 0) {
+        reason_write(why, "it is built for %s, not %s", (*opened)->described.backend,
+                     request->backend);
+        target_close(*opened);
+        *opened = NULL;
+        status = TARGET_INVALID;
+    }
+    if (status != TARGET_READY) {
+        reason_write(why, "plugin %s: %s", request->plugin, why->text);
+    }
+    return status;
+}
+
+target_status target_open(target **opened, const target_request *request, reason *why) {
+    *opened = NULL;
+    if (request->plugin != NULL) {
+        return open_plugin(opened, request, why);
+    }
+    if (request->backend != NULL && text_find(target_backends, request->backend) < 0) {
+        reason_write(why, "--backend takes cuda|hip|sim32|sim64, not '%s'", request->backend);
+        return TARGET_INVALID;
+    }
+    if (request->backend != NULL) {
+        return open_backend(opened, request->backend, request, why);
+    }
+    static const char *const preferred[] = {"cuda", "hip", "sim32"};
+    target_status status = TARGET_ABSENT;
+    for (size_t i = 0; status != TARGET_READY && i < sizeof preferred / sizeof *preferred; i++) {
+        target_close(*opened);
+        *opened = NULL;
+        status = open_backend(opened, preferred[i], request, why);
+    }
+    return status;
+}
+
+target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason *why) {
+    *opened = NULL;
+    target *subject = target_create(why);
+    if (subject == NULL) {
+        return TARGET_INVALID;
+    }
+    char *description = NULL;
+    size_t size = 0;
+    target_status status = TARGET_INVALID;
+    subject->local = calloc(1, sizeof *subject->local);
+    reason_write(why, "out of memory");
+    if (subject->local != NULL) {
+        status = loader_adopt(&subject->local->loaded, plugin, 0, why);
+    }
+    if (status != TARGET_INVALID &&
+        !description_write(&description, &size, &subject->local->loaded)) {
+        status = TARGET_INVALID;
+    }
+    return finish_opening(opened, subject, status, description, size, why);
+}
+
+const target_description *target_describe(const target *subject) {
+    return &subject->described;
+}
+
+/* ---- Lanes ---- */
+
+size_t target_lanes(const target *subject) {
+    return subject->local != NULL ? 1 : WORKER_MOST_LANES;
+}
+
+static bool is_shared(const remote *device) {
+    return !device->owner->described.device.is_cpu;
+}
+
+static size_t worker_index(const remote *device) {
+    return is_shared(device) ? 0 : device->lane;
+}
+
+unsigned char *remote_window(const remote *device, size_t bytes) {
+    const size_t grain = (size_t)1 << 20;
+    window *shared = &device->owner->windows[device->lane];
+    if (bytes > SIZE_MAX / 2) {
+        return NULL;
+    }
+    const bool enough = bytes < shared->bytes || window_resize(shared, (bytes / grain + 1) * grain);
+    return enough ? shared->memory : NULL;
+}
+
+void remote_hold(const remote *device) {
+    if (is_shared(device) && pthread_mutex_lock(&device->owner->shared_worker) != 0) {
+        abort(); /* a plain mutex has no way to fail */
+    }
+}
+
+void remote_release(const remote *device) {
+    if (is_shared(device) && pthread_mutex_unlock(&device->owner->shared_worker) != 0) {
+        abort();
+    }
+}
+
+steps_reply remote_run(const remote *device, const step *steps, size_t count) {
+    target *subject = device->owner;
+    const window *shared = &subject->windows[device->lane];
+    process *worker = &subject->workers[worker_index(device)];
+    steps_reply reply = {.status = STEPS_STOPPED, .text = "interrupted"};
+    if (device->stop != NULL && *device->stop) {
+        return reply;
+    }
+    if (subject->local != NULL) {
+        return executor_run(subject->local, shared->memory, steps, count);
+    }
+    if (worker->id == 0) {
+        char *description;
+        size_t size;
+        reason why;
+        const target_status status =
+            start(subject, worker_index(device), &description, &size, device->stop, &why);
+        free(description);
+        if (status != TARGET_READY && (device->stop == NULL || !*device->stop)) {
+            reply = (steps_reply){.status = STEPS_IMPOSSIBLE};
+            text_append(reply.text, sizeof reply.text, "the device is lost: %s", why.text);
+        }
+        if (status != TARGET_READY) {
+            return reply;
+        }
+    }
+    const worker_request request = {device->lane, shared->bytes, count};
+    return process_run(worker, &request, steps, (patience){subject->timeout, device->stop});
+}
+
+void remote_distrust(const remote *device) {
+    /* A GPU kernel cannot reach its process's memory, and its worker is slow to replace. */
+    if (!is_shared(device)) {
+        process_end(&device->owner->workers[device->lane]);
+    }
+}

@@ -1,0 +1,252 @@
+#include "harness/run/trial.h"
+
+#include "harness/base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Up to here, a case with launch_rows is written out on the host like any other. */
+static const uint64_t MOST_HOST_ELEMENTS = (uint64_t)1 << 23;
+/* Up to here, a device that can is asked for four orders of waves rather than two. */
+enum { SMALL_CASE_ELEMENTS = 1 << 14, SMALL_CASE_ROWS = 32 };
+
+uint64_t trial_rows(const case_spec *spec, size_t rows, const contract *claim) {
+    const uint64_t wanted = spec->launch_rows > 0 ? spec->launch_rows : rows;
+    return wanted > 0 && wanted < claim->rows.first ? claim->rows.first : wanted;
+}
+
+bool trial_is_tiled(const case_spec *spec, const contract *claim) {
+    const uint64_t rows = trial_rows(spec, spec->rows, claim);
+    const double elements = (double)rows * (double)spec->columns * (double)spec->parts;
+    return rows > spec->rows && elements > (double)MOST_HOST_ELEMENTS;
+}
+
+void trial_result_free(trial_result *result) {
+    batch_free(&result->evidence);
+}
+
+trial_status trial_record(trial_result *result, launch_status status, const failure *wrong) {
+    if (status == LAUNCH_FAILED || status == LAUNCH_STRAYED) {
+        judgement *found = &result->found;
+        found->first_failure = *wrong;
+        found->failed_rows += found->failed_rows == 0;
+        found->strictest = ACCURACY_COUNT;
+    }
+    if (status == LAUNCH_SKIPPED || status == LAUNCH_ERROR) {
+        return status == LAUNCH_SKIPPED ? TRIAL_SKIPPED : TRIAL_ERROR;
+    }
+    return TRIAL_JUDGED;
+}
+
+bool trial_keep_evidence(trial_result *result, const batch *data, uint64_t first_row,
+                         launch_style style, reason *why) {
+    const bool is_kept =
+        result->evidence.bits[SLOT_X] != NULL || result->evidence.bits[SLOT_MAX_IN] != NULL;
+    if (result->found.failed_rows == 0 || is_kept) {
+        return true;
+    }
+    const uint64_t row = result->found.first_failure.row;
+    result->evidence_row = row >= first_row && row - first_row < data->rows ? row - first_row : 0;
+    result->style = style;
+    return batch_repeat(&result->evidence, data, data->rows) || reason_no_memory(why);
+}
+
+/* Cuts the batch into launches of as many rows as the kernel takes. The last may overlap. */
+static launch_status launch_in_parts(batch *data, failure *wrong, const candidate *subject,
+                                     launch_style style, reason *why) {
+    const size_range taken = subject->claim->rows;
+    launch_status status;
+    size_t first = 0;
+    do {
+        size_t count = data->rows - first < taken.last ? data->rows - first : taken.last;
+        if (count < taken.first && data->rows >= taken.first) {
+            count = taken.first;
+            first = data->rows - count;
+        }
+        batch part = batch_rows(data, first, count);
+        status = launch_batch(&part, wrong, subject, style, why);
+        wrong->row += status == LAUNCH_DONE ? 0 : first;
+        first += count;
+    } while (status == LAUNCH_DONE && first < data->rows);
+    return status;
+}
+
+static uint32_t poison_bits(const batch *data, slot_id slot, int poison) {
+    unsigned char bytes[sizeof(uint64_t)];
+    uint32_t bits;
+    memset(bytes, poison, sizeof bytes);
+    dtype_unpack(&bits, bytes, 1, signature_bytes(&data->kind, slot));
+    return bits;
+}
+
+/* Finds where two runs differ: an element that kept each run's poison, or else the first. */
+static bool find_difference(failure *wrong, const batch *first, const batch *again, int poison) {
+    bool differs = false;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const size_t width = batch_width(first, slot);
+        const size_t count = first->rows * width;
+        const uint32_t *left = first->bits[slot];
+        const uint32_t *right = again->bits[slot];
+        if (count == 0 || memcmp(left, right, count * sizeof *left) == 0) {
+            continue;
+        }
+        const uint32_t left_poison = poison_bits(first, slot, POISON_NAN);
+        const uint32_t right_poison = poison_bits(first, slot, poison);
+        const bool is_index = slot == SLOT_Y && operations[first->kind.op].y_is_index;
+        const format_id format = signature_format(&first->kind, slot);
+        for (size_t i = 0; i < count; i++) {
+            /* Payloads are not judged, so two NaNs are the same result. */
+            const bool same = left[i] == right[i] || (!is_index && dtype_is_nan(format, left[i]) &&
+                                                      dtype_is_nan(format, right[i]));
+            const bool unwritten = left[i] == left_poison && right[i] == right_poison;
+            if (same || (differs && !unwritten)) {
+                continue;
+            }
+            differs = true;
+            *wrong = (failure){.kind = unwritten ? FAILURE_UNWRITTEN : FAILURE_UNREPEATABLE,
+                               .slot = slot,
+                               .row = i / width,
+                               .column = i % width};
+            text_append(wrong->text, sizeof wrong->text, "%s at row %zu, column %zu ",
+                        slot_names[slot], i / width, i % width);
+            if (unwritten) {
+                text_append(wrong->text, sizeof wrong->text, "was not written");
+                return true;
+            }
+            text_append(wrong->text, sizeof wrong->text,
+                        "is 0x%x in one run and 0x%x in another, though both are within bounds",
+                        left[i], right[i]);
+        }
+    }
+    return differs;
+}
+
+/* Takes in the judgement of a repeated run, whose rows are not counted again. */
+static void add_repeat(judgement *found, const judgement *again) {
+    if (found->failed_rows == 0 && again->failed_rows > 0) {
+        found->failed_rows = again->failed_rows;
+        found->first_failure = again->first_failure;
+    }
+    found->strictest = again->strictest > found->strictest ? again->strictest : found->strictest;
+    found->figures.max_ulp = fmax(found->figures.max_ulp, again->figures.max_ulp);
+    found->figures.bound_used = fmax(found->figures.bound_used, again->figures.bound_used);
+}
+
+typedef struct {
+    trial_result *result;
+    const candidate *subject;
+    const batch *first; /* with the outputs of the first run */
+    uint64_t first_row;
+    oracle *truth;
+    reason *why;
+} repetition;
+
+static trial_status repeat(const repetition *run, batch *again, launch_style style) {
+    trial_result *result = run->result;
+    const contract *claim = run->subject->claim;
+    failure wrong = {0};
+    launch_status status = launch_in_parts(again, &wrong, run->subject, style, run->why);
+    if (status == LAUNCH_DONE && find_difference(&wrong, run->first, again, style.poison)) {
+        judgement second = {.rows = run->first_row};
+        if (!judge_batch(&second, claim, again, run->truth, run->why)) {
+            return TRIAL_ERROR;
+        }
+        add_repeat(&result->found, &second);
+        const bool only_differs = result->found.failed_rows == 0 && !claim->nondeterministic;
+        status = wrong.kind == FAILURE_UNWRITTEN || only_differs ? LAUNCH_STRAYED : LAUNCH_DONE;
+        wrong.row += run->first_row;
+    }
+    const trial_status outcome = trial_record(result, status, &wrong);
+    if (status == LAUNCH_FAILED) {
+        batch_free_outputs(again);
+    }
+    /* A failure stands even if the user stops the run that would have told more about it. */
+    if (outcome == TRIAL_SKIPPED && result->found.failed_rows > 0) {
+        return TRIAL_JUDGED;
+    }
+    return trial_keep_evidence(result, again, run->first_row, style, run->why) ? outcome
+                                                                               : TRIAL_ERROR;
+}
+
+static trial_status repeat_all(const repetition *run, unsigned placement) {
+    const batch *data = run->first;
+    const bool is_small = data->rows <= SMALL_CASE_ROWS &&
+                          data->rows * data->columns * data->parts <= SMALL_CASE_ELEMENTS;
+    const bool can_schedule = target_describe(run->subject->device.owner)->can_schedule;
+    const uint32_t runs = is_small && can_schedule ? 4 : 2;
+    batch again = batch_inputs(data);
+    trial_status status = TRIAL_JUDGED;
+    if (!batch_allocate_outputs(&again)) {
+        reason_write(run->why, "out of memory");
+        status = TRIAL_ERROR;
+    }
+    /* The second run also follows a failure, since it tells an unwritten output from a wrong one.
+     */
+    for (uint32_t order = 1; status == TRIAL_JUDGED && order < runs; order++) {
+        const int poison = order % 2 == 1 ? POISON_LARGE : POISON_NAN;
+        status = repeat(run, &again, (launch_style){placement, poison, order});
+        if (run->result->found.failed_rows > 0) {
+            break;
+        }
+    }
+    batch_free_outputs(&again);
+    return status;
+}
+
+trial_status trial_call(trial_result *result, batch *data, const candidate *subject,
+                        unsigned placement, oracle *truth, reason *why) {
+    if (!batch_allocate_outputs(data)) {
+        reason_write(why, "out of memory");
+        return TRIAL_ERROR;
+    }
+    const launch_style style = {placement, POISON_NAN, 0};
+    const uint64_t first_row = result->found.rows;
+    failure wrong = {0};
+    const launch_status status = launch_in_parts(data, &wrong, subject, style, why);
+    if (status != LAUNCH_DONE && status != LAUNCH_STRAYED) {
+        batch_free_outputs(data);
+    }
+    if (status == LAUNCH_DONE && !judge_batch(&result->found, subject->claim, data, truth, why)) {
+        return TRIAL_ERROR;
+    }
+    wrong.row += first_row;
+    const trial_status outcome = trial_record(result, status, &wrong);
+    if (!trial_keep_evidence(result, data, first_row, style, why)) {
+        return TRIAL_ERROR;
+    }
+    const repetition run = {result, subject, data, first_row, truth, why};
+    return status == LAUNCH_DONE ? repeat_all(&run, placement) : outcome;
+}
+
+trial_status trial_run(trial_result *result, const candidate *subject, const trial *asked,
+                       reason *why) {
+    *result = (trial_result){0};
+    batch inputs = batch_inputs(asked->inputs);
+    inputs.kind = subject->claim->kind;
+    case_spec spec = *asked->spec;
+    spec.rows = inputs.rows;
+    spec.columns = inputs.columns;
+    spec.parts = inputs.parts;
+    trial own = {&spec, &inputs, asked->seed, asked->truth};
+    if (trial_is_tiled(&spec, subject->claim)) {
+        return trial_tiled(result, subject, &own, why);
+    }
+    const uint64_t rows = trial_rows(&spec, inputs.rows, subject->claim);
+    batch repeated = {0};
+    trial_status status = TRIAL_ERROR;
+    if (rows != inputs.rows) {
+        own.inputs = &repeated;
+        own.truth = NULL;
+    }
+    if (own.inputs == &repeated && !batch_repeat(&repeated, &inputs, rows)) {
+        reason_write(why, "out of memory");
+    } else if (spec.chain_steps > 0) {
+        status = trial_chain(result, subject, &own, why);
+    } else {
+        batch data = *own.inputs;
+        status = trial_call(result, &data, subject, spec.placement, own.truth, why);
+        batch_free_outputs(&data);
+    }
+    batch_free(&repeated);
+    return status;
+}

@@ -1,0 +1,90 @@
+#include "harness/run/worker.h"
+
+#include "harness/run/description.h"
+#include "harness/run/executor.h"
+#include "harness/run/window.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Ends the worker and all that it started once rowcert is gone, even while a kernel hangs. */
+static void *watch(void *unused) {
+    (void)unused;
+    struct pollfd link = {.fd = WORKER_SOCKET}; /* a hang-up is reported without being asked for */
+    while (poll(&link, 1, -1) < 0 && errno == EINTR) {
+    }
+    kill(-getpid(), SIGKILL);
+    return NULL;
+}
+
+static bool receive(FILE *link, void *bytes, size_t size) {
+    return size == 0 || fread(bytes, size, 1, link) == 1;
+}
+
+static bool reply_with(FILE *link, const void *bytes, size_t size) {
+    return (size == 0 || fwrite(bytes, size, 1, link) == 1) && fflush(link) == 0;
+}
+
+static bool greet(executor *self, FILE *in, FILE *out) {
+    worker_order order;
+    if (!receive(in, &order, sizeof order)) {
+        return false;
+    }
+    worker_greeting greeting = {0};
+    greeting.status = loader_open(&self->loaded, order.path, order.device, &greeting.why);
+    char *description = NULL;
+    size_t size = 0;
+    const bool described =
+        greeting.status == TARGET_INVALID || description_write(&description, &size, &self->loaded);
+    greeting.description_bytes = size;
+    const bool sent = described && reply_with(out, &greeting, sizeof greeting) &&
+                      reply_with(out, description, size);
+    free(description);
+    return sent && greeting.status == TARGET_READY;
+}
+
+static void serve(executor *self, FILE *in, FILE *out) {
+    window windows[WORKER_MOST_LANES] = {0};
+    worker_request request;
+    bool serving = true;
+    while (serving && receive(in, &request, sizeof request) && request.lane < WORKER_MOST_LANES) {
+        window *shared = &windows[request.lane];
+        shared->file = WORKER_FIRST_WINDOW + (int)request.lane;
+        step *steps = calloc(request.step_count + 1, sizeof *steps);
+        serving = steps != NULL && receive(in, steps, request.step_count * sizeof *steps);
+        steps_reply reply = {.status = STEPS_IMPOSSIBLE, .text = "the worker is out of memory"};
+        if (serving && window_map(shared, request.window_bytes)) {
+            reply = executor_run(self, shared->memory, steps, request.step_count);
+        }
+        (void)fflush(stdout); /* what a kernel printed must not wait for a crash */
+        serving = reply_with(out, &reply, sizeof reply) && serving;
+        free(steps);
+    }
+}
+
+int worker_main(void) {
+    /* Crashes are results here, and a run may have hundreds: leave no core files. */
+    const struct rlimit no_core = {0, 0};
+    static executor self;
+    pthread_t watcher;
+    FILE *in = fdopen(WORKER_SOCKET, "r");
+    FILE *out = fdopen(fcntl(WORKER_SOCKET, F_DUPFD_CLOEXEC, 0), "w");
+    if (in == NULL || out == NULL || fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0 ||
+        getpgrp() != getpid() || setrlimit(RLIMIT_CORE, &no_core) != 0 ||
+        signal(SIGTTOU, SIG_IGN) == SIG_ERR || pthread_create(&watcher, NULL, watch, NULL) != 0) {
+        fputs("rowcert: " WORKER_ARGUMENT " is for rowcert's own use\n", stderr);
+        return 2;
+    }
+    if (greet(&self, in, out)) {
+        serve(&self, in, out);
+        executor_release(&self);
+    }
+    return 0;
+}
