@@ -15,7 +15,7 @@ def test_the_device_compiles(source_dir, build_dir, tmp_path):
         pytest.skip("needs nvcc and HIP's headers for NVIDIA")
     done = subprocess.run(
         [
-            *(nvcc, "-std=c++17", "-ptx", "-o", tmp_path / "device.ptx", "-isystem", headers),
+            *(nvcc, "-std=c++17", "-ptx", "-o", tmp_path / "device.ptx", f"-I{headers}"),
             *(f"-I{source_dir}", f"-I{source_dir}/harness/include"),
             *("-DROWCERT_FOR_HIP", "-D__HIP_PLATFORM_NVIDIA__"),
             *('-DROWCERT_BACKEND="hip"', '-DROWCERT_COMPILER="nvcc"'),
