@@ -1,0 +1,16 @@
+/* Names the likely cause of a failure from one row's inputs and outputs. docs/faults.md lists the
+ * causes. With a kernel at hand, investigate.h can tell more. */
+#ifndef HARNESS_DIAGNOSE_DIAGNOSE_H
+#define HARNESS_DIAGNOSE_DIAGNOSE_H
+
+#include "harness/run/result.h"
+
+/* Sets the cause and the explanation of found->failure, which the judge found in `row`: a batch of
+ * that one row, with its outputs. False only if memory is short. */
+bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, reason *why);
+
+/* Saves the inputs of `row` as found->reproducer, for results that were computed elsewhere. */
+bool diagnose_keep_row(diagnosis *found, const char *kernel, const contract *claim,
+                       const batch *row, reason *why);
+
+#endif
