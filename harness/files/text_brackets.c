@@ -1,6 +1,8 @@
 /* Text in nested brackets: JSON, Python, C and MATLAB literals, and what tensor libraries print. */
 #include "harness/files/text_layout.h"
 
+#include "harness/base/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -40,9 +42,12 @@ bool text_brackets_begin(const lexer *text) {
     if (read->kind != TOKEN_OPEN) {
         return wraps_value(read);
     }
-    /* In a title, brackets hold a remark, a unit or a shape. */
-    return read->starts_line ||
-           (read->text[0] != '(' && (!isalpha(text->next) || strchr("iInNf", text->next) != NULL));
+    /* In a title, brackets hold a remark, a unit or a shape. Of the words that can begin a list,
+     * these are the first letters: inf, nan, np.float32, float, math.inf, tensor, array. */
+    static const char *const starts[] = {"in", "na", "np", "fl", "ma", "te", "ar", NULL};
+    const char start[] = {(char)tolower(text->next), (char)tolower(text->after_next), '\0'};
+    return (read->starts_line || read->text[0] != '(') &&
+           (!isalpha(text->next) || text_find(starts, start) >= 0);
 }
 
 static void skip_newlines(lexer *text) {

@@ -48,19 +48,20 @@ static bool is_blank(int byte) {
     return byte <= ' ' && within_line(byte);
 }
 
-static void skip_blanks_and_comment(lexer *text) {
-    token *read = &text->now;
+static void skip_blanks(lexer *text) {
     while (is_blank(text->next)) {
-        read->after_blank = true;
-        read->after_tab |= take(text) == '\t';
+        text->now.after_blank = true;
+        text->now.after_tab |= take(text) == '\t';
     }
-    /* A spreadsheet's #NUM! in the middle of a row is no comment. */
-    if ((text->next == '#' && (read->starts_line || !isupper(text->after_next))) ||
-        (text->next == '/' && text->after_next == '/')) {
-        while (within_line(text->next)) {
-            (void)take(text);
-        }
+}
+
+/* A Markdown fence is as good as a comment. A spreadsheet's #NUM! or #N/A is none. */
+static bool starts_comment(const char *word) {
+    if (word[0] == '#') {
+        return !isupper((unsigned char)word[1]) ||
+               (strpbrk(word, "!?") == NULL && strcmp(word, "#N/A") != 0);
     }
+    return strncmp(word, "//", 2) == 0 || strncmp(word, "```", 3) == 0;
 }
 
 /* A word too long for a token keeps its start, and ends so that it is no number. */
@@ -122,7 +123,8 @@ static void read_word(lexer *text) {
     size_t length = 0;
     for (;;) {
         const int last = length > 0 ? (unsigned char)word[length - 1] : 0;
-        if (text->next == '[' && isalpha(last)) { /* a subscript, as in the heading x[0] */
+        if (text->next == '[' && (isalpha(last) || last == ']')) { /* a subscript: x[0] */
+            append(text, &length);
             append_through(text, &length, ']');
         } else if (text->next == '(' && length >= 3 && strcasecmp(word + length - 3, "nan") == 0) {
             append_through(text, &length, ')');
@@ -140,10 +142,10 @@ static void read_word(lexer *text) {
     }
 }
 
-/* False if there was only a wide blank or an empty pair of quotes. */
+/* False if there was only a comment, a wide blank or an empty pair of quotes. */
 static bool read_token(lexer *text) {
     token *read = &text->now;
-    skip_blanks_and_comment(text);
+    skip_blanks(text);
     read->line = text->line;
     read->kind = classify(text->next);
     read->quoted = false;
@@ -162,6 +164,12 @@ static bool read_token(lexer *text) {
         read_quoted(text);
     } else {
         read_word(text);
+    }
+    if (!read->quoted && starts_comment(read->text)) {
+        while (within_line(text->next)) {
+            (void)take(text);
+        }
+        return false;
     }
     if (number_recognize(&read->style, read->text)) {
         read->kind = TOKEN_NUMBER;

@@ -15,6 +15,7 @@ typedef struct {
     bool starts_with_integer;
     long long first;        /* that integer */
     bool has_other_integer; /* after its first number */
+    bool has_fraction;
     bool has_elision;
     token first_word;
 } line_summary;
@@ -43,6 +44,7 @@ static void summarize_number(line_summary *line, const token *read) {
         line->has_other_integer |= read->style.is_integer;
         line->counts = line->counts && value == line->first + (long long)line->numbers;
     }
+    line->has_fraction |= read->style.is_decimal && !read->style.is_integer;
     line->numbers++;
 }
 
@@ -52,7 +54,7 @@ static bool summarize_line(line_summary *line, lexer *text) {
     while (read->kind != TOKEN_END) {
         line->line = read->line;
         line->numbers = line->words = 0;
-        line->counts = line->has_other_integer = line->has_elision = false;
+        line->counts = line->has_other_integer = line->has_fraction = line->has_elision = false;
         line->has_corner = is_separator(read) || names_index(read);
         for (; !token_ends_line(read); lexer_advance(text)) {
             if (read->kind == TOKEN_NUMBER) {
@@ -70,14 +72,21 @@ static bool summarize_line(line_summary *line, lexer *text) {
     return false;
 }
 
+/* A row with a slip in it must not pass for a heading, nor a title such as "Run 7" for a row. */
+static bool is_damaged_row(const line_summary *line, uint64_t columns) {
+    const bool like_number = line->words > 0 && strspn(line->first_word.text, "+-.0123456789") > 0;
+    const bool is_as_wide = line->numbers + line->words == columns ||
+                            (line->has_fraction && line->numbers + 1 >= columns);
+    return is_as_wide && !line->counts &&
+           line->numbers + (like_number && line->numbers > 0) > line->words;
+}
+
 /* Finds the first line of bare numbers, and the line above it. */
 static bool pass_heading(line_summary *first, line_summary *above, lexer *text, reason *why) {
     line_summary most = {0}; /* the line that comes nearest to being data */
     while (summarize_line(first, text)) {
         if (first->words == 0) {
-            const bool is_damaged_row = most.numbers + most.words == first->numbers &&
-                                        most.numbers >= most.words && !most.counts;
-            return !is_damaged_row || token_refuse(&most.first_word, why);
+            return !is_damaged_row(above, first->numbers) || token_refuse(&above->first_word, why);
         }
         if (first->has_elision && first->numbers > 0) {
             return token_refuse(&first->first_word, why);
