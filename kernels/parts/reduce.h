@@ -16,7 +16,8 @@ struct by_sum {
     }
 };
 
-/* A butterfly. `combine` must be commutative, so that all lanes agree. */
+/* A butterfly. `combine` must be commutative, so that all lanes agree, if not on the sign of a zero
+ * or the payload of a NaN. */
 template <typename V, typename Combine> __device__ inline V wave_reduce(V value, Combine combine) {
     for (int mask = wave_size() / 2; mask > 0; mask /= 2) {
         value = combine(value, shuffle_xor(value, mask));

@@ -20,16 +20,18 @@ template <typename T> struct state_field {
                       : float(static_cast<const T *>(base)[at]);
     }
 
-    /* By the whole block, of which one thread writes each copy. */
+    /* Called by the whole block. Its threads may hold zeros of different signs or different NaNs,
+     * so one of them writes every copy. */
     __device__ void store(void *base, int64_t index, float value) const {
-        if (int(threadIdx.x) >= copies()) {
+        if (threadIdx.x != 0) {
             return;
         }
-        const int64_t at = index * copies() + threadIdx.x;
-        if (in_f32) {
-            static_cast<float *>(base)[at] = value;
-        } else {
-            static_cast<T *>(base)[at] = T(value);
+        for (int64_t at = index * copies(); at < (index + 1) * copies(); at++) {
+            if (in_f32) {
+                static_cast<float *>(base)[at] = value;
+            } else {
+                static_cast<T *>(base)[at] = T(value);
+            }
         }
     }
 };
