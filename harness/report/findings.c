@@ -93,10 +93,6 @@ static json_t *tell_values(const json_t *wrong) {
         sentence_add(&words, ", ", "bound %s ULP",
                      phrase_ulp(field_figure(wrong, "bound_ulp")).text);
     }
-    if (json_object_get(wrong, "factor_minus_one")) {
-        sentence_add(&words, "; ", "the whole row is off by %+.3g%%",
-                     100 * field_figure(wrong, "factor_minus_one"));
-    }
     return sentence_end(&words);
 }
 

@@ -68,7 +68,7 @@ static void print_verdict(page *out, const json_t *report) {
         page_print(out, "<a href=\"#waivers\">Waivers</a>");
     }
     page_print(
-        out, "<a href=\"#evidence\">Evidence</a><a href=\"#kernels\">Kernels</a></nav></header>\n");
+        out, "<a href=\"#kernels\">Kernels</a><a href=\"#evidence\">Evidence</a></nav></header>\n");
 }
 
 static void print_findings(page *out, const json_t *report, bool waived) {
@@ -135,12 +135,12 @@ bool render_html(FILE *stream, const json_t *report) {
     if (field_size(report, "waivers") > 0) {
         print_waivers(&out, report);
     }
-    print_evidence(&out, report);
     page_print(&out, "<h2 id=\"kernels\">Kernels</h2>\n<p class=\"dim\">%s.</p>\n", cell_legend);
     json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {
         html_kernel(&out, kernel, kernel_index);
     }
+    print_evidence(&out, report);
     page_print(&out, "</body></html>\n");
     return !out.failed;
 }

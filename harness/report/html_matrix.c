@@ -3,13 +3,18 @@
 
 #include "harness/report/fields.h"
 #include "harness/report/wording.h"
+#include "vectors/batch.h"
 
 #include <ctype.h>
 
-/* The name with a star for the format, if that is a word of it. */
+/* The name without the operation in front, and with a star for the format. */
 static json_t *family_of(const json_t *kernel) {
     const char *name = field_text(kernel, "name"), *format = field_text(kernel, "dtype");
-    size_t length = strlen(format);
+    size_t length = strlen(field_text(kernel, "op"));
+    if (strncmp(name, field_text(kernel, "op"), length) == 0 && name[length] == '.') {
+        name += length + 1;
+    }
+    length = strlen(format);
     for (const char *at = name; length > 0 && (at = strstr(at, format)); at++) {
         if ((at == name || !isalnum((unsigned char)at[-1])) &&
             !isalnum((unsigned char)at[length])) {
@@ -29,6 +34,9 @@ static json_t *member_of(json_t *object, const char *key, json_t *(*make)(void))
 /* By operation and then by family, the places of the kernels; and the formats that occur. */
 static bool arrange(json_t *tables, json_t *formats, const json_t *report) {
     bool made = true;
+    for (size_t op = 0; op < OP_COUNT; op++) {
+        made = made && field_put(tables, operations[op].name, json_object()); /* for their order */
+    }
     json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {
         json_t *family = family_of(kernel);
@@ -54,7 +62,8 @@ static void print_cell(page *out, const json_t *report, const json_t *places, co
                    wording_tone(kernel), place, field_text(kernel, "scope"),
                    cells[CELL_VERDICT].text);
         /* A failing kernel's error can be small, where its fault is of another kind. */
-        if (field_is(kernel, "verdict", "pass") && field_count(kernel, "elements") > 0) {
+        if (field_is(kernel, "verdict", "pass") && field_count(kernel, "elements") > 0 &&
+            field_count(kernel, "passes_up_to") == 0) {
             page_print(out, " <small>%s</small>", cells[CELL_WORST].text);
         }
         page_print(out, "</a>");
@@ -86,12 +95,15 @@ void html_matrix(page *out, const json_t *report) {
     if (!arrange(tables, formats, report)) {
         out->failed = true;
     }
-    page_print(out, "<p class=\"dim\">Beside each pass stands its worst error, in ULP.</p>\n"
+    page_print(out, "<p class=\"dim\">Beside a pass stands its worst error, in ULP. "
+                    "&ldquo;Pass to N&rdquo; holds up to N columns.</p>\n"
                     "<div class=\"matrix\">\n");
     const char *op;
     json_t *rows;
     json_object_foreach(tables, op, rows) {
-        print_table(out, report, op, rows, formats);
+        if (json_object_size(rows) > 0) {
+            print_table(out, report, op, rows, formats);
+        }
     }
     page_print(out, "</div>\n");
     json_decref(tables);

@@ -9,11 +9,11 @@ static bool same_field(const json_t *first, const json_t *second, const char *ke
     return a == b || json_equal(a, b);
 }
 
-/* The plugin's path may differ from one machine to the next; its hash may not. */
+/* The driver and the plugin's path may differ from one machine to the next. */
 static bool same_run(const json_t *first, const json_t *second, reason *why) {
-    static const char *const keys[] = {
-        "rowcert_version", "suite",     "seed",     "vectors_sha256", "backend", "device",
-        "driver",          "wave_size", "compiler", "plugin_sha256",  "filters", "shard_count"};
+    static const char *const keys[] = {"rowcert_version", "suite",   "seed",       "vectors_sha256",
+                                       "backend",         "device",  "wave_size",  "compiler",
+                                       "plugin_sha256",   "filters", "shard_count"};
     for (size_t i = 0; i < sizeof keys / sizeof keys[0]; i++) {
         if (same_field(first, second, keys[i])) {
             continue;
@@ -109,12 +109,27 @@ static bool add_kernel(json_t *total, const json_t *part) {
            json_array_extend(json_object_get(total, "cases"), json_object_get(part, "cases")) == 0;
 }
 
+/* The evidence names every driver that took part. */
+static bool add_driver(json_t *run, const char *driver) {
+    const char *known = field_text(run, "driver");
+    size_t length = strlen(driver);
+    for (const char *at = known; length > 0 && (at = strstr(at, driver)); at++) {
+        if ((at == known || at[-1] == ' ') && (at[length] == '\0' || at[length] == ';')) {
+            return true;
+        }
+    }
+    return length == 0 ||
+           field_put(run, "driver", json_sprintf("%s%s%s", known, *known ? "; " : "", driver));
+}
+
 /* The joined run started with its first shard, and took the time of them all. */
 static bool add_records(json_t *total, const json_t *part) {
     json_t *times = json_object_get(total, "times");
     const json_t *more = json_object_get(part, "times");
     double seconds = field_figure(times, "seconds") + field_figure(more, "seconds");
-    bool made = field_put(times, "seconds", figure_to_json(seconds));
+    bool made = field_put(times, "seconds", figure_to_json(seconds)) &&
+                add_driver(json_object_get(total, "run"),
+                           field_text(json_object_get(part, "run"), "driver"));
     if (made && strcmp(field_text(more, "started"), field_text(times, "started")) < 0) {
         made = field_put(times, "started", json_string(field_text(more, "started")));
     }

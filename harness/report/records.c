@@ -85,7 +85,8 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
           field_put(entry, "failure", failure_to_json(result->diagnosis, kind)))) {
         return false;
     }
-    return put_figures(entry, result);
+    /* An index is right or wrong, and has no error to measure. */
+    return operations[kind->op].y_is_index || put_figures(entry, result);
 }
 
 static json_t *cases_to_json(const kernel_result *kernel) {

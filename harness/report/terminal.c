@@ -39,28 +39,29 @@ static column_widths measure(const json_t *report) {
     return sizes;
 }
 
-/* A name that is too long for its column gets a line of its own. */
-static void print_name(page *out, const char *name, int column) {
+/* A long name takes what room the verdict leaves, or else gets a line of its own. Returns the
+ * columns that it took from the verdict. */
+static int print_name(page *out, const char *name, int column, int spare) {
     char *visible = text_visible(name);
-    if (!visible) {
-        out->failed = true;
-        return;
-    }
-    size_t width = text_width(visible);
-    if (width > (size_t)column) {
-        console_paragraph(out, "", json_string(name));
-        fprintf(out->stream, "%*s", column, "");
-    } else {
-        fprintf(out->stream, "%s%*s", visible, column - (int)width, "");
-    }
+    size_t width = visible ? text_width(visible) : 0;
     free(visible);
+    if (width > (size_t)column + (size_t)spare) {
+        console_paragraph(out, "", json_string(name));
+        width = 0;
+    } else {
+        page_print(out, "%s", name);
+    }
+    int padding = column - (int)width;
+    fprintf(out->stream, "%*s", padding > 0 ? padding : 0, "");
+    return padding > 0 ? 0 : -padding;
 }
 
 static void print_row(page *out, const column_widths *sizes, const char *name,
                       const phrase cells[CELL_COUNT], const char *tone) {
-    print_name(out, name, sizes->name);
+    int room = sizes->cells[CELL_VERDICT];
+    room -= print_name(out, name, sizes->name, room - (int)strlen(cells[CELL_VERDICT].text));
     console_colour(out, tone);
-    fprintf(out->stream, " %-*s", sizes->cells[CELL_VERDICT], cells[CELL_VERDICT].text);
+    fprintf(out->stream, " %-*s", room, cells[CELL_VERDICT].text);
     console_colour(out, NULL);
     for (size_t i = CELL_CASES; i < CELL_MEETS; i++) {
         fprintf(out->stream, " %*s", sizes->cells[i], cells[i].text);

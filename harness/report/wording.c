@@ -29,7 +29,7 @@ const char *const cell_titles[CELL_COUNT] = {"verdict", "cases",   "worst", "mea
 
 const char cell_legend[] = "cases: judged/listed; worst, mean, p99: error in ULP; rounded: results "
                            "correctly rounded; bound: how much of it was used; meets: the "
-                           "strictest class met";
+                           "strictest class met; pass to N: up to N columns";
 
 static phrase verdict_cell(const json_t *kernel) {
     if (field_count(kernel, "passes_up_to") > 0) {
