@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS base/*.c judge/*.c run/*.c bench/*.c diagnose/*.c files/*.c report/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c judge/*.c run/*.c bench/*.c diagnose/*.c explain/*.c files/*.c report/*.c)
 add_library(rowcert_harness STATIC ${sources})
 target_compile_definitions(rowcert_harness PUBLIC ROWCERT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rowcert_harness PUBLIC rowcert_vectors rowcert_plugin OpenMP::OpenMP_C

@@ -7,12 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_eval
-#pragma weak command_list
-#pragma weak command_export
-#pragma weak command_check
-#pragma weak command_report
-#pragma weak command_compare
 #pragma weak command_replay
 #pragma weak command_bench
 

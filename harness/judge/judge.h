@@ -73,6 +73,9 @@ void oracle_destroy(oracle *truth);
 bool judge_batch(judgement *found, const contract *claim, const batch *data, oracle *truth,
                  reason *why);
 
+/* Whether an output says nothing: beside a sum that is NaN, the rest of a state is not judged. */
+bool judge_passes_over(const batch *data, slot_id slot, size_t row);
+
 /* Judges the state that a chain of `steps` calls ended with, as the normalizer or merge of all that
  * was fed. Its rows were counted when the calls were judged, so only failures are added. */
 bool judge_chain(judgement *found, const contract *claim, const batch *data, size_t steps,

@@ -163,32 +163,54 @@ void layout_pack(unsigned char *image, const layout *plan, const batch *data, in
     }
 }
 
-/* Also undoes, in `after`, every write that the output was entitled to. */
-static bool unpack_output(batch *data, failure *wrong, const layout *plan, slot_id slot,
-                          unsigned char *after, const unsigned char *before) {
+static void unpack_output(batch *data, const layout *plan, slot_id slot,
+                          const unsigned char *after) {
     const tensor_layout *tensor = &plan->tensors[slot];
-    bool sound = true;
     for (size_t row = 0; row < data->rows; row++) {
-        for (size_t column = 0; column < tensor->writable;) {
+        for (size_t column = 0; column < tensor->width;) {
             const stretch part = stretch_at(plan, tensor, row, column);
-            unsigned char *first = after + part.start;
-            if (part.values > 0) {
-                dtype_unpack(data->bits[slot] + row * tensor->width + column, first, part.values,
-                             tensor->bytes);
-            }
-            if (sound &&
-                memcmp(first, first + tensor->bytes, (tensor->copies - 1) * tensor->bytes) != 0) {
+            dtype_unpack(data->bits[slot] + row * tensor->width + column, after + part.start,
+                         part.values, tensor->bytes);
+            column += part.length;
+        }
+    }
+}
+
+/* The copies of a repeated state must be the same value as the first, which is judged. */
+static bool check_copies(failure *wrong, const batch *data, const layout *plan, slot_id slot,
+                         const unsigned char *after) {
+    const tensor_layout *tensor = &plan->tensors[slot];
+    const format_id format = signature_format(&data->kind, slot);
+    for (size_t row = 0; tensor->copies > 1 && row < data->rows; row++) {
+        uint32_t copies[REPEATED_STATE_BYTES];
+        dtype_unpack(copies, after + stretch_at(plan, tensor, row, 0).start, tensor->copies,
+                     tensor->bytes);
+        for (size_t i = 1; i < tensor->copies && !judge_passes_over(data, slot, row); i++) {
+            const bool both_nan =
+                dtype_is_nan(format, copies[0]) && dtype_is_nan(format, copies[i]);
+            if (!both_nan && dtype_decode(format, copies[0]) != dtype_decode(format, copies[i])) {
                 *wrong = (failure){.kind = FAILURE_UNWRITTEN, .slot = slot, .row = row};
                 text_append(wrong->text, sizeof wrong->text,
                             "%s of row %zu is not repeated across its 32 bytes", slot_names[slot],
                             row);
-                sound = false;
+                return false;
             }
-            memcpy(first, before + part.start, part.length * tensor->bytes);
+        }
+    }
+    return true;
+}
+
+/* Undoes every write that an output was entitled to. */
+static void undo_output(unsigned char *after, const unsigned char *before, const layout *plan,
+                        slot_id slot, size_t rows) {
+    const tensor_layout *tensor = &plan->tensors[slot];
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < tensor->writable;) {
+            const stretch part = stretch_at(plan, tensor, row, column);
+            memcpy(after + part.start, before + part.start, part.length * tensor->bytes);
             column += part.length;
         }
     }
-    return sound;
 }
 
 static void describe_stray_write(failure *wrong, const layout *plan, uint32_t buffer, size_t at) {
@@ -219,11 +241,13 @@ static void describe_stray_write(failure *wrong, const layout *plan, uint32_t bu
 
 bool layout_unpack(batch *data, failure *wrong, const layout *plan, unsigned char *after,
                    const unsigned char *before) {
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        unpack_output(data, plan, slot, after);
+    }
     bool sound = true;
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        if (plan->tensors[slot].at.present) {
-            sound = unpack_output(data, wrong, plan, slot, after, before) && sound;
-        }
+        sound = sound && check_copies(wrong, data, plan, slot, after);
+        undo_output(after, before, plan, slot, data->rows);
     }
     const size_t scratch = plan->buffers[BUFFER_SCRATCH].start + plan->scratch.offset;
     memcpy(after + scratch, before + scratch, plan->scratch_bytes);

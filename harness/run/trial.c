@@ -99,7 +99,7 @@ static bool find_difference(failure *wrong, const batch *first, const batch *aga
             const bool same = left[i] == right[i] || (!is_index && dtype_is_nan(format, left[i]) &&
                                                       dtype_is_nan(format, right[i]));
             const bool unwritten = left[i] == left_poison && right[i] == right_poison;
-            if (same || (differs && !unwritten)) {
+            if (same || (differs && !unwritten) || judge_passes_over(first, slot, i / width)) {
                 continue;
             }
             differs = true;

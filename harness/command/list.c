@@ -1,0 +1,167 @@
+/* rowcert list */
+#include "harness/command/command.h"
+
+#include "harness/base/text.h"
+#include "harness/judge/profiles.h"
+#include "harness/run/agenda.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_KERNEL = 0x100 };
+
+typedef struct {
+    int topic;
+    target_request where;
+    selection chosen;
+    declarations declared;
+} list_request;
+
+static int nothing_matched(size_t listed) {
+    return listed > 0 ? EXIT_CONFORMS : command_fail(EXIT_NO_VERDICT, "nothing matched");
+}
+
+static int list_kernels(const list_request *request) {
+    target *subject;
+    reason why;
+    const target_status status = target_open(&subject, &request->where, &why);
+    if (subject == NULL) {
+        return command_fail(status == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, "%s", why.text);
+    }
+    const target_description *described = target_describe(subject);
+    size_t listed = 0;
+    for (size_t i = 0; i < described->kernel_count; i++) {
+        const target_kernel *kernel = &described->kernels[i];
+        if (agenda_takes(&request->chosen, kernel)) {
+            char declared[CONTRACT_TEXT_SIZE];
+            contract_format(declared, &kernel->claim);
+            printf("%-44s %-15s %-4s %s\n", kernel->name, operations[kernel->claim.kind.op].name,
+                   dtypes[kernel->claim.kind.format].name, declared);
+            listed++;
+        }
+    }
+    target_close(subject);
+    return nothing_matched(listed);
+}
+
+static bool print_cases(size_t *listed, const list_request *request, op_id op, format_id format,
+                        reason *why) {
+    const selection *chosen = &request->chosen;
+    const target_kernel any = {"", contract_default(op, format), false};
+    contract claim = any.claim;
+    case_list cases = {0};
+    if (!agenda_takes(&(selection){.op = chosen->op, .dtype = chosen->dtype}, &any)) {
+        return true;
+    }
+    if (!contract_parse(&claim, request->declared.text, why) ||
+        !(suite_list(&cases, chosen->suite, op, format, &claim.columns) || reason_no_memory(why))) {
+        return false;
+    }
+    for (size_t i = 0; i < cases.count; i++) {
+        const case_spec *spec = &cases.cases[i];
+        if (chosen->case_glob == NULL || fnmatch(chosen->case_glob, spec->id, 0) == 0) {
+            printf("%-52s %s\n", spec->id, case_hunts(spec));
+            ++*listed;
+        }
+    }
+    free(cases.cases);
+    return true;
+}
+
+static int list_cases(const list_request *request) {
+    size_t listed = 0;
+    reason why;
+    for (op_id op = 0; op < OP_COUNT; op++) {
+        for (format_id format = 0; format < FORMAT_COUNT; format++) {
+            if (!print_cases(&listed, request, op, format, &why)) {
+                return command_fail(EXIT_USAGE, "%s", why.text);
+            }
+        }
+    }
+    return nothing_matched(listed);
+}
+
+static int list_operations(const list_request *request) {
+    (void)request;
+    for (op_id op = 0; op < OP_COUNT; op++) {
+        printf("%-16s %s\n", operations[op].name, operations[op].summary);
+    }
+    return EXIT_CONFORMS;
+}
+
+static int list_backends(const list_request *request) {
+    for (const char *const *name = target_backends; *name != NULL; name++) {
+        target_request where = request->where;
+        where.backend = *name;
+        where.plugin = NULL;
+        target *subject;
+        reason why;
+        if (target_open(&subject, &where, &why) == TARGET_READY) {
+            printf("%-6s ready   %s\n", *name, target_describe(subject)->device.name);
+        } else {
+            printf("%-6s absent  %s\n", *name, why.text);
+        }
+        target_close(subject);
+    }
+    return EXIT_CONFORMS;
+}
+
+static int list_profiles(const list_request *request) {
+    (void)request;
+    for (const named_profile *entry = named_profiles; entry->name != NULL; entry++) {
+        printf("%-16s %s\n%16s %s\n", entry->name, entry->help, "", entry->declarations);
+    }
+    return EXIT_CONFORMS;
+}
+
+static const char *const topics[] = {"kernels",  "cases",    "operations",
+                                     "backends", "profiles", NULL};
+static int (*const listers[])(const list_request *) = {list_kernels, list_cases, list_operations,
+                                                       list_backends, list_profiles};
+
+static error_t parse(int key, char *value, struct argp_state *state) {
+    list_request *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->where;
+        state->child_inputs[1] = &request->chosen;
+        state->child_inputs[2] = &request->declared;
+        return 0;
+    case KEY_KERNEL:
+        request->chosen.kernel_glob = value;
+        return 0;
+    case ARGP_KEY_ARG:
+        request->topic = text_find(topics, value);
+        if (request->topic < 0 || state->arg_num > 0) {
+            argp_error(state,
+                       "list takes one of kernels|cases|operations|backends|profiles, not '%s'",
+                       value);
+        }
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+int command_list(int argc, char **argv) {
+    static const struct argp_option list[] = {
+        {"kernel", KEY_KERNEL, "GLOB", 0, "Only the kernels whose names match", 0}, {0}};
+    const struct argp_child children[] = {{options_target(), 0, NULL, 1},
+                                          {options_selection(), 0, NULL, 2},
+                                          {options_contract(), 0, NULL, 3},
+                                          {0}};
+    const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .children = children,
+        .args_doc = "[kernels|cases|operations|backends|profiles]",
+        .doc = "List kernels with what they declare (the default), a suite's cases with the faults "
+               "they hunt, the operations, the back ends, or the profiles."};
+    list_request request = {.chosen.suite = SUITE_STANDARD};
+    if (argp_parse(&parser, argc, argv, 0, NULL, &request) != 0) {
+        return EXIT_USAGE;
+    }
+    return listers[request.topic](&request);
+}
