@@ -1,5 +1,5 @@
-/* librowcert: the reference, the judge and the suite, for use from a program. docs/library.md has
- * an example.
+/* librowcert: the reference, the judge and the suite, for use from a program. docs/library.md is
+ * its guide.
  *
  * Every function that can fail returns NULL on success, or a message that stays valid until the
  * thread's next call. Handles are opaque and everything is chosen by name, so later releases add
@@ -61,10 +61,12 @@ ROWCERT_API const char *rowcert_problem_resize(rowcert_problem *problem, size_t 
  * tile of flash_update, set neither "max_in" nor "sum_in". */
 ROWCERT_API const char *rowcert_problem_set(rowcert_problem *problem, const char *tensor,
                                             const void *data, size_t bytes);
+/* Says where rowcert_reference() is to put an output. */
+ROWCERT_API const char *rowcert_problem_want(rowcert_problem *problem, const char *tensor,
+                                             void *result, size_t bytes);
 
-/* Works out the correctly rounded output `tensor` from the inputs. */
-ROWCERT_API const char *rowcert_reference(void *result, size_t bytes,
-                                          const rowcert_problem *problem, const char *tensor);
+/* Works out the outputs that are wanted, correctly rounded. */
+ROWCERT_API const char *rowcert_reference(const rowcert_problem *problem);
 /* Judges the outputs against the inputs. A wrong result is a report, not an error. */
 ROWCERT_API const char *rowcert_judge(rowcert_report **report, const rowcert_problem *problem);
 
@@ -80,6 +82,10 @@ ROWCERT_API void rowcert_runner_destroy(rowcert_runner *runner);
  * the plugin's own. */
 ROWCERT_API const char *rowcert_runner_set(rowcert_runner *runner, const char *option,
                                            const char *value);
+
+/* A launch of rowcert_run() has at least this many guard bytes before and after each tensor. One
+ * that works on copies of the tensors can copy these too, there and back, to have them checked. */
+#define ROWCERT_GUARD_BYTES 256
 
 /* The plugin is for back end "host" or has a device of its own. Its functions are called on this
  * thread, so unlike `rowcert run` this does not outlive a kernel that crashes or hangs. */

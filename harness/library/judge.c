@@ -1,0 +1,71 @@
+#include "harness/library/problem.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool has_results(const batch *sizes) {
+    size_t width = 0;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        width += batch_width(sizes, slot);
+    }
+    return sizes->rows > 0 && width > 0;
+}
+
+static bool judge_rows(kernel_result *kernel, const rowcert_problem *problem, reason *why) {
+    if (!has_results(&problem->sizes)) {
+        kernel->cases->verdict = VERDICT_SKIPPED;
+        kernel->cases->skip_reason = strdup("the tensors are empty");
+        return kernel->cases->skip_reason != NULL || reason_no_memory(why);
+    }
+    judgement *found = calloc(1, sizeof *found);
+    bool judged = found != NULL || reason_no_memory(why);
+    for (size_t first = 0; judged && first < problem->sizes.rows;) {
+        batch piece;
+        judged = library_piece(&piece, problem, first, SLOT_COUNT, why) &&
+                 judge_batch(found, &problem->claim, &piece, NULL, why);
+        first += piece.rows;
+        batch_free(&piece);
+    }
+    judged = judged && case_result_set(kernel->cases, &kernel->profile, found, why);
+    free(found);
+    return judged;
+}
+
+/* A run of one kernel on one case. */
+static bool result_prepare(run_result *result, const rowcert_problem *problem, reason *why) {
+    *result = (run_result){.shard = 1, .shard_count = 1, .started = time(NULL)};
+    result->backend = strdup("tensors");
+    result->kernels = calloc(1, sizeof *result->kernels);
+    if (result->backend == NULL || result->kernels == NULL) {
+        return reason_no_memory(why);
+    }
+    result->kernel_count = 1;
+    kernel_result *kernel = result->kernels;
+    kernel->claim = problem->claim;
+    kernel->name = strdup(operations[problem->claim.kind.op].name);
+    kernel->cases = calloc(1, sizeof *kernel->cases);
+    if (kernel->name == NULL || kernel->cases == NULL) {
+        return reason_no_memory(why);
+    }
+    kernel->case_count = 1;
+    *kernel->cases = (case_result){.rows = problem->sizes.rows, .columns = problem->sizes.columns};
+    snprintf(kernel->cases->id, sizeof kernel->cases->id, "tensors");
+    return true;
+}
+
+const char *rowcert_judge(rowcert_report **report, const rowcert_problem *problem) {
+    *report = NULL;
+    reason *why = library_reason();
+    if (!library_has_tensors(problem, SLOT_COUNT, why)) {
+        return library_outcome(false);
+    }
+    run_result result;
+    library_enter();
+    bool judged = result_prepare(&result, problem, why) &&
+                  judge_rows(result.kernels, problem, why) && library_report(report, &result, why);
+    library_leave();
+    run_result_free(&result);
+    return library_outcome(judged);
+}

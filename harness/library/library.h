@@ -1,0 +1,30 @@
+/* What the files of librowcert share. */
+#ifndef HARNESS_LIBRARY_LIBRARY_H
+#define HARNESS_LIBRARY_LIBRARY_H
+
+#include "harness/run/result.h"
+
+#include <rowcert/rowcert.h>
+
+/* This thread's message. */
+reason *library_reason(void);
+
+/* What a public function returns. */
+static inline const char *library_outcome(bool succeeded) {
+    return succeeded ? NULL : library_reason()->text;
+}
+
+#define library_fail(...) library_outcome(reason_set(library_reason(), __VA_ARGS__))
+
+/* The judge needs subnormals and rounding to nearest. The program around it may have set other
+ * modes, as loading anything built with -ffast-math does. Enter puts the defaults on this thread
+ * and its OpenMP threads, and leave brings the program's own back. */
+void library_enter(void);
+void library_leave(void);
+
+/* Calls `launch` in the modes that this thread had before library_enter(). */
+const char *library_launch(const char *(*launch)(const rowcert_call *), const rowcert_call *call);
+
+bool library_report(rowcert_report **report, const run_result *result, reason *why);
+
+#endif
