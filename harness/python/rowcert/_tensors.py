@@ -1,0 +1,118 @@
+"""The judge and the reference, for arrays that the caller already has."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rowcert._frameworks import BITS, Bits, Framework, framework_of
+from rowcert._library import Handle, library
+from rowcert._problem import Claim, MisfitError, Problem, Tensor, as_arrays, read_bits
+from rowcert._report import Report
+
+_Result = TypeVar("_Result")
+
+
+def _on_own_thread(work: Callable[[], _Result]) -> _Result:
+    """OpenMP's threads end with the thread that started them. Left over, they would hang the
+    next call in a forked process."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
+
+
+class _Question:
+    """A problem whose inputs are set. Axes before an operation's own are all rows."""
+
+    def __init__(self, x: Any, op: str, axis: int, claims: Mapping[str, Claim]) -> None:
+        given = list(x) if isinstance(x, tuple | list) else [x]
+        framework = framework_of(given[0]) if given else None
+        if framework is None:
+            raise TypeError("x must be an array, or a tuple of arrays")
+        self.framework: Framework = type(framework)(framework.device_of(given[0]))
+        dtype = framework.dtype_of(given[0])
+        if dtype not in BITS or dtype == "i64":
+            raise TypeError(f"x has dtype {dtype}, but rowcert judges bf16, f16 and f32")
+        self.problem = Problem(op, dtype, claims)
+        inputs = self.problem.inputs
+        if op == "flash_update" and len(given) == 1:
+            given += [None, None]
+        own_axes = inputs[0].axes[1:]
+        shape = list(given[0].shape)
+        if len(shape) < len(own_axes) or not -len(shape) <= axis < len(shape):
+            raise ValueError(f"x has shape {tuple(shape)}: too few axes for {op} along {axis}")
+        self.axis = axis % len(shape)
+        if len(own_axes) > 1 and self.axis != len(shape) - 1:
+            raise ValueError(f"{op} works along the last axis only")
+        shape.append(shape.pop(self.axis))
+        self.batch = tuple(shape[: -len(own_axes)])
+        self.sizes = {"parts": 1, **dict(zip(own_axes, shape[-len(own_axes) :], strict=True))}
+        library.rowcert_problem_resize(
+            self.problem.handle, math.prod(self.batch), self.sizes["columns"], self.sizes["parts"]
+        )
+        self.lend(inputs, as_arrays(given, inputs), optional=("max_in", "sum_in"))
+
+    def shape(self, tensor: Tensor) -> tuple[int, ...]:
+        """With the operation's axis last."""
+        return self.batch + tuple(self.sizes[axis] for axis in tensor.axes[1:])
+
+    def _axis_of(self, tensor: Tensor) -> int:
+        return min(self.axis, len(self.shape(tensor)) - 1)
+
+    def to_caller(self, bits: Bits, tensor: Tensor) -> Bits:
+        if "columns" not in tensor.axes:
+            return bits
+        return np.moveaxis(bits, -1, self._axis_of(tensor))
+
+    def lend(
+        self, tensors: Sequence[Tensor], arrays: Sequence[Any], optional: Sequence[str] = ()
+    ) -> None:
+        for tensor, array in zip(tensors, arrays, strict=True):
+            if array is None and tensor.name in optional:
+                continue
+            bits = read_bits(array, tensor)
+            blank = np.broadcast_to(np.uint16(0), self.shape(tensor))
+            shapes = [self.to_caller(blank, tensor).shape]
+            if tensor.axes == ["rows"]:  # as keepdims leaves it
+                shapes.append((*self.batch[: self.axis], 1, *self.batch[self.axis :]))
+            if bits.shape not in shapes:
+                raise MisfitError(f"{tensor.name} has shape {bits.shape}, not {shapes[0]}")
+            if "columns" in tensor.axes:
+                bits = np.moveaxis(bits, self._axis_of(tensor), -1)
+            self.problem.lend(tensor, bits)
+
+
+def judge(x: Any, y: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Report:
+    """As `check`, but returns the report whatever its verdict."""
+    if y is x:
+        raise ValueError("y is x, so the input is gone: copy it before a kernel works in place")
+    question = _Question(x, op, axis, claims)
+    problem = question.problem
+    question.lend(problem.outputs, as_arrays(y, problem.outputs))
+    return Report(_on_own_thread(lambda: Handle("report", library.rowcert_judge, problem.handle)))
+
+
+def check(x: Any, y: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Report:
+    """Raises unless `y` is a right result of `op` for the input `x`.
+
+    No expected value and no tolerance is needed. `x` and `y` are tuples where the operation has
+    several inputs or outputs. `claims` are the options of `rowcert run`, such as
+    `accuracy="native"` or `masked_row="zero"`. The report that comes back is always true, so the
+    call means the same with or without `assert` before it.
+    """
+    __tracebackhide__ = True
+    return judge(x, y, op, axis=axis, **claims).require_pass()
+
+
+def reference(x: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Any:
+    """The correctly rounded result, in the library and on the device that `x` is from."""
+    question = _Question(x, op, axis, claims)
+    problem = question.problem
+    wanted = [(tensor, problem.want(tensor, question.shape(tensor))) for tensor in problem.outputs]
+    _on_own_thread(lambda: library.rowcert_reference(problem.handle))
+    results = tuple(
+        question.framework.upload(question.to_caller(bits, tensor).copy(), tensor.dtype)
+        for tensor, bits in wanted
+    )
+    return results[0] if len(results) == 1 else results

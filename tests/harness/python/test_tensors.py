@@ -1,0 +1,145 @@
+"""check, judge and reference, on arrays that the caller has."""
+
+import multiprocessing
+import pickle
+
+import ml_dtypes
+import numpy as np
+import pytest
+import rowcert
+
+DTYPES = [ml_dtypes.bfloat16, np.float16, np.float32]
+
+
+def logits(shape, dtype=np.float32):
+    return np.random.default_rng(1).normal(0, 3, shape).astype(dtype)
+
+
+def softmax(x, axis=-1):
+    wide = x.astype(np.float64)
+    terms = np.exp(wide - wide.max(axis, keepdims=True))
+    return (terms / terms.sum(axis, keepdims=True)).astype(x.dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_right_result_passes_with_or_without_assert(dtype):
+    x = logits((3, 1000), dtype)
+    report = rowcert.check(x, softmax(x))
+    assert report
+    assert report.verdict == "pass"
+    assert 0.4 < report.max_ulp < 0.51
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_wrong_result_raises_and_says_where(dtype):
+    x = logits((3, 100), dtype)
+    y = softmax(x)
+    y[2, 57] = np.nan
+    with pytest.raises(rowcert.ConformanceError, match=r"row 2, column 57") as caught:
+        rowcert.check(x, y)
+    assert isinstance(caught.value, AssertionError)
+    assert caught.value.report.verdict == "fail"
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    assert not rowcert.judge(x, y)
+
+
+def test_the_last_row_of_a_tensor_in_several_pieces_is_judged():
+    x = np.zeros((70, 65536), np.float16)
+    x[69, 5] = 1
+    y = np.zeros(70, np.int64)
+    assert "row 69" in str(rowcert.judge(x, y, "argmax"))
+    y[69] = 5
+    rowcert.check(x, y, "argmax")
+
+
+def test_no_verdict_is_no_pass():
+    x = logits((1, 4096), ml_dtypes.bfloat16)
+    with pytest.raises(rowcert.NoVerdictError):
+        rowcert.check(x, softmax(x), accuracy="native", lanes=1)
+    for shape in (0, 4), (4, 0):
+        with pytest.raises(rowcert.NoVerdictError):
+            rowcert.check(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2, -2])
+def test_any_axis_of_any_layout(axis):
+    x = np.asfortranarray(logits((5, 5, 10)))[:, ::-1, ::2]
+    rowcert.check(x, softmax(x, axis), axis=axis)
+    rowcert.check(x.astype(">f4"), softmax(x, axis), axis=axis)
+    rowcert.check(x, x.argmax(axis), "argmax", axis=axis)
+    rowcert.check(x, x.argmax(axis, keepdims=True).astype(np.int32), "argmax", axis=axis)
+    assert not rowcert.judge(x, softmax(x, (axis + 1) % 3), axis=axis)
+    assert np.array_equal(rowcert.reference(x, axis=axis), softmax(x, axis))
+    assert np.array_equal(rowcert.reference(x, "argmax", axis=axis), x.argmax(axis))
+
+
+def test_a_single_row_and_its_scalar_result():
+    x = np.array([1, 7, 2], np.float32)
+    rowcert.check(x, x.argmax(), "argmax")
+    assert not rowcert.judge(x, np.int64(2**32 + 1), "argmax")
+    assert not rowcert.judge(x, np.int32(-1), "argmax")
+
+
+def test_conventions_are_keywords():
+    x, zeros = np.full((1, 4), -np.inf, np.float32), np.zeros((1, 4), np.float32)
+    assert not rowcert.judge(x, zeros)
+    rowcert.check(x, zeros, masked_row="zero")
+    rowcert.check(x, zeros, masked_row="zero", profile="pytorch")
+    rowcert.check(zeros, np.array([3]), "argmax", ties="last")
+
+
+def test_operations_with_several_tensors():
+    outputs = np.array([[[0], [1]]], np.float16)
+    y, lse = rowcert.reference((outputs, np.float32([[2, 0]])), "merge_attention", lse_base=2)
+    assert (y.item(), lse.item()) == (np.float16(0.2), np.float32(np.log2(5)))
+    empty = np.float32([[np.inf, np.inf]])
+    nothing = np.zeros((1, 1), np.float16), np.float32([np.inf])
+    rowcert.check((outputs, empty), nothing, "merge_attention", empty_lse=np.inf)
+
+    tile = np.zeros((1, 3), np.float16)
+    first = rowcert.reference(tile, "flash_update")
+    assert [part.tolist() for part in first] == [[[1, 1, 1]], [0], [3], [0]]
+    second = rowcert.reference((tile, first[1], first[2]), "flash_update")
+    assert [part.tolist() for part in second[1:]] == [[0], [6], [1]]
+    assert not rowcert.judge(tile, second, "flash_update")
+
+
+X = logits((2, 3))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keywords", "words"),
+    [
+        ((X, X), {}, "input is gone"),
+        ((X, softmax(X).T), {}, r"shape \(3, 2\), not \(2, 3\)"),
+        ((X, softmax(X)[0]), {}, "shape"),
+        ((X, softmax(X).astype(np.float16)), {}, "dtype f16, not f32"),
+        ((X.astype(np.float64), softmax(X)), {}, "float64"),
+        ((X.tolist(), softmax(X)), {}, "must be an array"),
+        ((X, None), {}, "NoneType"),
+        ((X, softmax(X), "softmin"), {}, "softmin"),
+        ((X, softmax(X)), {"axis": 2}, "axes"),
+        ((X, softmax(X)), {"atol": 1e-3}, "atol"),
+        ((X, softmax(X)), {"accuracy": "good"}, "good"),
+        ((X, softmax(X)), {"ties": "first accuracy=native"}, "not one value"),
+        ((X, softmax(X)), {"columns": (1, 4096)}, "range"),
+        ((X[:, :0], np.zeros(2, np.int64), "argmax"), {}, "empty row"),
+    ],
+)
+def test_a_mistaken_call_is_neither_a_pass_nor_a_failure(arguments, keywords, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        rowcert.check(*arguments, **keywords)
+
+
+def check_something():
+    x = logits((64, 512))
+    rowcert.check(x, softmax(x))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_it_works_in_a_forked_child():
+    check_something()
+    child = multiprocessing.get_context("fork").Process(target=check_something, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
