@@ -1,0 +1,53 @@
+/* cuDNN's softmax and log-softmax as a rowcert plugin.
+ *
+ *     nvcc -shared -Xcompiler -fPIC -arch=native cudnn_softmax.cu -lcudnn -o cudnn_softmax.so
+ *     rowcert run --plugin ./cudnn_softmax.so
+ */
+#include <cudnn.h>
+#include <rowcert/plugin.h>
+
+#define QUOTED(text) #text
+#define DOTTED(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
+template <cudnnSoftmaxAlgorithm_t algorithm, cudnnDataType_t type>
+static const char *launch(const rowcert_call *call) {
+    static cudnnHandle_t handle;
+    static cudnnTensorDescriptor_t rows;
+    const float one = 1, zero = 0;
+    cudnnStatus_t status = handle != nullptr ? CUDNN_STATUS_SUCCESS : cudnnCreate(&handle);
+    if (status == CUDNN_STATUS_SUCCESS && rows == nullptr) {
+        status = cudnnCreateTensorDescriptor(&rows);
+    }
+    if (status == CUDNN_STATUS_SUCCESS) {
+        status = cudnnSetTensor4dDescriptor(rows, CUDNN_TENSOR_NCHW, type, (int)call->rows,
+                                            (int)call->columns, 1, 1);
+    }
+    if (status == CUDNN_STATUS_SUCCESS) {
+        status = cudnnSoftmaxForward(handle, algorithm, CUDNN_SOFTMAX_MODE_INSTANCE, &one, rows,
+                                     call->x, &zero, rows, call->y);
+    }
+    return status == CUDNN_STATUS_SUCCESS ? nullptr : cudnnGetErrorString(status);
+}
+
+/* A tensor descriptor has int sizes, and none may be 0. */
+#define SIZES "rows=1-2147483647 columns=1-2147483647"
+
+static const rowcert_kernel kernels[] = {
+    {"softmax_bf16", "softmax", "bf16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_BFLOAT16>},
+    {"softmax_f16", "softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_HALF>},
+    {"softmax_f32", "softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_FLOAT>},
+    {"log_bf16", "log_softmax", "bf16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_BFLOAT16>},
+    {"log_f16", "log_softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_HALF>},
+    {"log_f32", "log_softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_FLOAT>},
+};
+
+const rowcert_plugin *rowcert_plugin_entry(void) {
+    static const rowcert_plugin plugin = {
+        ROWCERT_PLUGIN_VERSION,
+        "cuda",
+        kernels,
+        sizeof kernels / sizeof *kernels,
+        nullptr,
+        "cuDNN " DOTTED(CUDNN_MAJOR, CUDNN_MINOR, CUDNN_PATCHLEVEL)};
+    return &plugin;
+}

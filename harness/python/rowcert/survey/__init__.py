@@ -1,0 +1,1 @@
+"""Judges the array libraries that are installed: `python -m rowcert.survey --help`."""

@@ -1,0 +1,95 @@
+"""The survey's results, as Markdown."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rowcert.survey.fit import Claims, Kernel, class_met
+from rowcert.survey.job import Job
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    version: str
+    hardware: str
+    claims: Claims
+    default: Kernel
+    fitted: Kernel
+
+
+def load(job: Job) -> Outcome:
+    def read(name: str) -> Any:
+        return json.loads((job.folder / name).read_bytes())
+
+    outcome, default = read("outcome.json"), read("default/report.json")
+    fitted = read("fitted/report.json") if outcome["claims"] else default
+    version = outcome["version"] or default["run"]["compiler"].split()[-1]
+    kernels = default["kernels"][0], fitted["kernels"][0]
+    return Outcome(job, version, default["run"]["device"], outcome["claims"], *kernels)
+
+
+def _code(text: str) -> str:
+    """A library's own words, such as an exception's, must not become markup."""
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
+
+
+def _row(outcome: Outcome) -> list[str]:
+    job, kernel = outcome.job, outcome.fitted
+    accuracy = worst = ""
+    if "accuracy" in kernel["contract"]:
+        accuracy = class_met(kernel) or "none"
+        if "lanes" in outcome.claims:
+            accuracy += f", lanes={outcome.claims['lanes']}"
+        if kernel["passes_up_to"]:
+            accuracy += f", up to {kernel['passes_up_to']} columns"
+        errors = [case["max_ulp"] for case in kernel["cases"] if case["verdict"] == "pass"]
+        worst = f"{max(errors):.4g}" if errors else ""
+    conventions = [
+        f"{name}={values[0] if values else 'none'}"
+        for name, values in kernel["conventions_met"].items()
+    ]
+    counts = kernel["counts"]
+    judged = counts["pass"] + counts["fail"] + counts["inconclusive"]
+    failing = f"{outcome.default['counts']['fail']}, then {counts['fail']} of {judged}"
+    name = f"{job.library} {outcome.version}"
+    return [name, job.op, job.dtype, accuracy, worst, " ".join(conventions), failing]
+
+
+def _table(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    head = ["Library", "Operation", "dtype", "Class", "Worst ULP", "Conventions", "Failing cases"]
+    for cells in [head, ["---"] * len(head), *map(_row, outcomes)]:
+        yield f"| {' | '.join(cells)} |"
+
+
+def _deviations(outcome: Outcome) -> Iterator[str]:
+    job = outcome.job
+    runs = [("the defaults", outcome.default)]
+    if outcome.claims:
+        runs.append(
+            (_code(" ".join(f"{k}={v}" for k, v in outcome.claims.items())), outcome.fitted)
+        )
+    for claimed, kernel in runs:
+        for finding in kernel["findings"]:
+            yield (
+                f"- {job.library} {job.op} {job.dtype}, under {claimed}: {finding['cause']} in "
+                f"{finding['cases']} cases. {_code(finding['what'])}. "
+                f"Input: {_code(finding.get('shrunk_input', finding['where']))}"
+            )
+
+
+def render(outcomes: Sequence[Outcome], absences: Mapping[str, str]) -> str:
+    lines = ["# Survey", ""]
+    lines += [
+        "Each kernel is judged under the default claims, then under those that fit it best.",
+        "Class and conventions are from the second run, and worst ULP from its passing cases.",
+    ]
+    for hardware in dict.fromkeys(outcome.hardware for outcome in outcomes):
+        here = [outcome for outcome in outcomes if outcome.hardware == hardware]
+        lines += ["", f"## {hardware}", "", *_table(here), ""]
+        lines += [line for outcome in here for line in _deviations(outcome)]
+    if absences:
+        lines += ["", "## Not judged", ""]
+        lines += [f"- {name}: {_code(why)}" for name, why in absences.items()]
+    return "\n".join(lines) + "\n"
