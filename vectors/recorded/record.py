@@ -12,11 +12,12 @@ bits depend on the machine's matrix products, so a new recording changes the pub
 
 from pathlib import Path
 
+# The two packages that mypy may miss are needed to record, not to build or test.
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download  # type: ignore[import-not-found, unused-ignore]
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer  # type: ignore[import-not-found, unused-ignore]
 
 Tensor = NDArray[np.float32]
 Weights = dict[str, Tensor]

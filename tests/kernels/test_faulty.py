@@ -1,0 +1,106 @@
+"""`standard` fails every faulty kernel, and passes the same code with the fault switched off."""
+
+import json
+
+import pytest
+
+# For each kind of fault, cases of `standard` that between them catch all its kernels.
+CATCHES = {
+    1: ["*-mixed-*x2049", "*-masked-row-*x????"],
+    2: ["*-finite-mask-*x127"],
+    3: ["*-binades-*x2"],
+    4: ["*-mixed-*x4097"],
+    5: ["*-nan-*x259", "*-infinity-*x131", "*-earlier-state-*x?"],
+    6: ["*-sparse-*x3"],
+    7: ["*-binades-*x67", "*-neighbours-*x127"],
+    8: ["*-gaps-*x2"],
+    9: ["*-mixed-*x4097", "*-spike-*x256x2"],
+    10: ["*-mixed-*x512-unaligned"],
+    11: ["*-mixed-*x32769"],
+    12: ["*-mixed-*x524289"],
+    13: ["*-launch65537"],
+    15: ["*-mixed-*x2049"],
+    16: ["*-mixed-*x33"],
+    17: ["*-mixed-*x33", "*-mixed-*x100-padded"],
+    18: ["*-mixed-*x128-strided", "*-mixed-*x385-inplace"],
+    19: ["*-binades-*x2", "*-gaps-*x2"],
+    20: ["*-mixed-*x33"],
+    21: ["*-masked-row-*x?", "*-sparse-*x3x2"],
+    22: ["*-mixed-*x2049", "*-mixed-*x33"],
+    23: ["*-sparse-*x3x2"],
+    24: ["*-ties-*x8200", "*-flat-*x?"],
+    25: ["*-finite-mask-*x127", "*-masked-row-*x?"],
+    26: ["*-nan-*x259"],
+    27: ["*-mixed-*x33"],
+    28: ["*-odd-index-*x65539"],
+    29: ["*-subnormals-*x?"],
+}
+KINDS = range(1, 30)
+ABOUT_WAVES = (1, 11, 15, 24)
+
+
+def needs_huge(name):
+    return ".14-" in name or ".28-index-in-f32." in name
+
+
+@pytest.fixture
+def backend():
+    return "sim32"
+
+
+@pytest.fixture
+def controls(backend, build_dir):
+    """The faulty kernels and their controls, in one module."""
+    path = build_dir / f"kernels/faulty/rowcert-{backend}-controls.so"
+    if not path.exists():
+        pytest.skip("the CPU executor was not built")
+    return path
+
+
+@pytest.fixture
+def verdicts(rowcert, tmp_path):
+    def run(*arguments):
+        done = rowcert("run", *arguments, "--no-shrink", "--out", tmp_path, status=None)
+        assert done.returncode in (0, 1), done.stdout + done.stderr
+        report = json.loads((tmp_path / "report.json").read_text())
+        return {kernel["name"]: kernel["verdict"] for kernel in report["kernels"]}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("backend", "kind"),
+    [("sim32", kind) for kind in CATCHES] + [("sim64", kind) for kind in ABOUT_WAVES],
+)
+def test_standard_catches_the_kind_and_passes_its_controls(controls, verdicts, kind):
+    caught, faulty = set(), set()
+    for cases in CATCHES[kind]:
+        chosen = ["--plugin", controls, "--suite", "standard", "--case", cases]
+        found = verdicts(*chosen, "--kernel", f"*.{kind:02}-*")
+        failed = {name for name in found if found[name] == "fail"}
+        faulty |= {name for name in found if not needs_huge(name)}
+        for op in {name.split(".")[0] for name in failed - caught}:
+            assert set(verdicts(*chosen, "--kernel", f"{op}.00-*").values()) == {"pass"}
+        caught |= failed
+    assert faulty
+    assert caught == faulty
+
+
+def test_the_controls_pass_smoke(controls, verdicts):
+    found = verdicts("--plugin", controls, "--kernel", "*.00-*", "--suite", "smoke")
+    assert set(found.values()) == {"pass"}
+
+
+def test_huge_catches_an_index_in_f32(controls, verdicts):
+    chosen = ["--plugin", controls, "--suite", "huge", "--case", "argmax-f16-odd-index-*"]
+    assert verdicts(*chosen, "--kernel", "argmax.[02][08]-*[k2].f16") == {
+        "argmax.00-block.f16": "pass",
+        "argmax.28-index-in-f32.f16": "fail",
+    }
+
+
+@pytest.mark.usefixtures("controls")
+def test_users_get_every_kind_and_no_control(backend, verdicts):
+    names = verdicts("--backend", backend, "--faulty", "--case", "*-empty-*")
+    assert {int(name.split(".")[1][:2]) for name in names} == set(KINDS)
+    assert {int(name.split(".")[1][:2]) for name in names if not needs_huge(name)} == set(CATCHES)
