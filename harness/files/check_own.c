@@ -123,8 +123,7 @@ static bool fits_no_other_format(const own_check *check, reason *why) {
     return clear;
 }
 
-static bool judge_files(case_result *only, profile *total, own_check *check, bool format_assumed,
-                        reason *why) {
+static bool judge_files(kernel_result *kernel, own_check *check, bool format_assumed, reason *why) {
     if (!problem_judge(&check->verdict, &check->posed, why)) {
         return false;
     }
@@ -135,7 +134,8 @@ static bool judge_files(case_result *only, profile *total, own_check *check, boo
         return false;
     }
     return digits_suffice(check, why) &&
-           problem_record(only, total, &check->posed, &check->verdict.found, why);
+           problem_record(kernel->cases, &kernel->profile, &check->posed, &check->verdict.found,
+                          kernel->name, why);
 }
 
 static bool has_results(const problem *posed) {
@@ -175,7 +175,7 @@ static bool check_opened(run_result *result, own_check *check, FILE *notes, reas
     /* Rows of no columns are not claimed by default, but whoever brings them wants them judged. */
     const case_spec spec = {.rows = sizes->rows, .columns = sizes->columns, .parts = sizes->parts};
     only->excluded = sizes->columns > 0 ? contract_excludes(claim, &spec) : NULL;
-    return only->excluded != NULL || judge_files(only, &kernel->profile, check, assumed, why);
+    return only->excluded != NULL || judge_files(kernel, check, assumed, why);
 }
 
 bool check_own_files(run_result *result, const own_request *request, FILE *notes, reason *why) {

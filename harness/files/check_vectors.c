@@ -17,6 +17,7 @@ typedef struct {
     const listed_case *entry;
     kernel_result *kernel;
     case_result *result;
+    bool is_repeat; /* for the sake of a reproducer */
 } task;
 
 typedef struct {
@@ -116,7 +117,8 @@ static bool check_case(case_check *check, const task *job, const vectors_request
     check->is_golden = safetensors_metadata(&check->outputs.header, CASE_FILE_MARK) != NULL;
     return pose(check, &job->kernel->claim, why) &&
            problem_judge(&check->verdict, &check->posed, why) &&
-           problem_record(job->result, &check->seen, &check->posed, &check->verdict.found, why);
+           problem_record(job->result, &check->seen, &check->posed, &check->verdict.found,
+                          job->is_repeat ? job->kernel->name : NULL, why);
 }
 
 /* Of several bad files, the first in the manifest is named, however many threads there are. */
@@ -133,10 +135,10 @@ static bool check_cases(size_t *golden, const task *tasks, size_t count,
         const bool done =
             check != NULL ? check_case(check, &tasks[i], request, &own) : reason_no_memory(&own);
 #pragma omp critical(check_cases)
-        if (done) {
+        if (done && !tasks[i].is_repeat) {
             profile_add(&tasks[i].kernel->profile, &check->seen);
             *golden += check->is_golden;
-        } else if (i < atomic_load(&first_error)) {
+        } else if (!done && i < atomic_load(&first_error)) {
             atomic_store(&first_error, i);
             *why = own;
         }
@@ -214,10 +216,41 @@ static bool add_kernel(run_result *result, agenda *work, const listing *list,
                              .excluded = contract_excludes(&claim, &entry->spec)};
         memcpy(one->id, entry->spec.id, sizeof one->id);
         if (one->excluded == NULL) {
-            work->tasks[work->count++] = (task){entry, kernel, one};
+            work->tasks[work->count++] = (task){entry, kernel, one, false};
         }
     }
     return kernel != NULL;
+}
+
+static bool is_narrowest_of_its_cause(const task *job) {
+    const case_result *own = job->result;
+    for (size_t i = 0; i < job->kernel->case_count; i++) {
+        const case_result *other = &job->kernel->cases[i];
+        if (other->diagnosis != NULL &&
+            strcmp(other->diagnosis->cause, own->diagnosis->cause) == 0 &&
+            (other->columns < own->columns ||
+             (other->columns == own->columns && strcmp(other->id, own->id) < 0))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Rows can be long, so only one for each finding is kept. Which one is known only at the end. */
+static bool keep_reproducers(agenda *work, const vectors_request *request, reason *why) {
+    size_t count = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        if (work->tasks[i].result->diagnosis != NULL &&
+            is_narrowest_of_its_cause(&work->tasks[i])) {
+            work->tasks[count++] = work->tasks[i];
+        }
+    }
+    for (task *job = work->tasks; job < work->tasks + count; job++) {
+        job->is_repeat = true;
+        free(job->result->diagnosis);
+        job->result->diagnosis = NULL;
+    }
+    return check_cases(&(size_t){0}, work->tasks, count, request, why);
 }
 
 static bool copy(char **to, const char *text) {
@@ -251,7 +284,8 @@ static bool check_listed(run_result *result, const listing *list, const vectors_
         }
     }
     size_t golden = 0;
-    done = done && check_cases(&golden, work.tasks, work.count, request, why);
+    done = done && check_cases(&golden, work.tasks, work.count, request, why) &&
+           keep_reproducers(&work, request, why);
     free(work.tasks);
     if (done && golden > 0) {
         (void)fprintf(notes,

@@ -1,5 +1,6 @@
 #include "harness/files/problem.h"
 
+#include "harness/diagnose/diagnose.h"
 #include "harness/files/readings.h"
 
 /* A piece is small enough to stay in the cache between reading and judging. Where rows are
@@ -151,8 +152,21 @@ bool problem_judge(problem_verdict *verdict, const problem *posed, reason *why) 
 }
 
 bool problem_record(case_result *result, profile *total, const problem *posed,
-                    const judgement *found, reason *why) {
+                    const judgement *found, const char *kernel, reason *why) {
     result->rows = posed->sizes.rows;
     result->columns = posed->sizes.columns;
-    return case_result_set(result, total, found, why);
+    if (!case_result_set(result, total, found, why)) {
+        return false;
+    }
+    if (result->verdict != VERDICT_FAIL) {
+        return true;
+    }
+    batch row;
+    const bool done =
+        allocate_piece(&row, posed, 1, why) &&
+        problem_load(&row, posed, found->first_failure.row, READING_NEAREST, why) &&
+        diagnose_row(result->diagnosis, &posed->claim, &row, why) &&
+        (kernel == NULL || diagnose_keep_row(result->diagnosis, kernel, &posed->claim, &row, why));
+    batch_free(&row);
+    return done;
 }

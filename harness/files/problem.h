@@ -44,8 +44,9 @@ typedef struct {
 /* Judges a few rows at a time. */
 bool problem_judge(problem_verdict *verdict, const problem *posed, reason *why);
 
-/* Fills all of a case's result but its id, and looks for the cause of a failure. */
+/* Fills all of a case's result but its id, and looks for the cause of a failure. Given the kernel's
+ * name, it also keeps the failing row as a reproducer. */
 bool problem_record(case_result *result, profile *total, const problem *posed,
-                    const judgement *found, reason *why);
+                    const judgement *found, const char *kernel, reason *why);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
     bool has_other_integer; /* after its first number */
     bool has_fraction;
     bool has_elision;
-    token first_word;
+    char first_word[64];
 } line_summary;
 
 static bool is_separator(const token *read) {
@@ -52,16 +52,15 @@ static void summarize_number(line_summary *line, const token *read) {
 static bool summarize_line(line_summary *line, lexer *text) {
     const token *read = &text->now;
     while (read->kind != TOKEN_END) {
-        line->line = read->line;
-        line->numbers = line->words = 0;
-        line->counts = line->has_other_integer = line->has_fraction = line->has_elision = false;
-        line->has_corner = is_separator(read) || names_index(read);
+        *line = (line_summary){.line = read->line,
+                               .has_corner = is_separator(read) || names_index(read)};
         for (; !token_ends_line(read); lexer_advance(text)) {
             if (read->kind == TOKEN_NUMBER) {
                 summarize_number(line, read);
             } else if (!is_separator(read) && (line->words++ == 0 || token_is_elision(read))) {
-                line->first_word = *read;
                 line->has_elision = token_is_elision(read);
+                (void)snprintf(line->first_word, sizeof line->first_word, "%.60s",
+                               line->has_elision ? "..." : read->text);
             }
         }
         lexer_advance(text);
@@ -72,9 +71,15 @@ static bool summarize_line(line_summary *line, lexer *text) {
     return false;
 }
 
+static bool refuse_line(const line_summary *line, reason *why) {
+    token word = {.kind = TOKEN_WORD, .line = line->line};
+    memcpy(word.text, line->first_word, sizeof line->first_word);
+    return token_refuse(&word, why);
+}
+
 /* A row with a slip in it must not pass for a heading, nor a title such as "Run 7" for a row. */
 static bool is_damaged_row(const line_summary *line, uint64_t columns) {
-    const bool like_number = line->words > 0 && strspn(line->first_word.text, "+-.0123456789") > 0;
+    const bool like_number = line->words > 0 && strspn(line->first_word, "+-.0123456789") > 0;
     const bool is_as_wide = line->numbers + line->words == columns ||
                             (line->has_fraction && line->numbers + 1 >= columns);
     return is_as_wide && !line->counts &&
@@ -86,18 +91,17 @@ static bool pass_heading(line_summary *first, line_summary *above, lexer *text, 
     line_summary most = {0}; /* the line that comes nearest to being data */
     while (summarize_line(first, text)) {
         if (first->words == 0) {
-            return !is_damaged_row(above, first->numbers) || token_refuse(&above->first_word, why);
+            return !is_damaged_row(above, first->numbers) || refuse_line(above, why);
         }
         if (first->has_elision && first->numbers > 0) {
-            return token_refuse(&first->first_word, why);
+            return refuse_line(first, why);
         }
         if (most.line == 0 || first->numbers > most.numbers) {
             most = *first;
         }
         *above = *first;
     }
-    return most.line > 0 ? token_refuse(&most.first_word, why)
-                         : reason_set(why, "it holds no numbers");
+    return most.line > 0 ? refuse_line(&most, why) : reason_set(why, "it holds no numbers");
 }
 
 /* The lines from some line on. */

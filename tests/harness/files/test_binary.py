@@ -208,7 +208,7 @@ def test_memory_follows_the_row(build_dir, tmp_path, fortran_order):
         """The inputs are zeros in a sparse file, and so are their indices."""
         for name, kind, shape in [("x", "f4", (rows, 4096)), ("y", "i8", (rows,))]:
             np.lib.format.open_memmap(tmp_path / f"{name}.npy", "w+", kind, shape, fortran_order)
-        command = "check --op argmax --input x.npy --output y.npy".split()
+        command = ["check", "--op", "argmax", "--input", "x.npy", "--output", "y.npy"]
         with subprocess.Popen([build_dir / "rowcert", *command], cwd=tmp_path) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0

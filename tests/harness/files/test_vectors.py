@@ -34,7 +34,7 @@ def export(rowcert, tmp_path):
 
 @pytest.fixture
 def judge(rowcert, tmp_path):
-    command = "check --vectors vectors --results results --out out".split()
+    command = ["check", "--vectors", "vectors", "--results", "results", "--out", "out"]
     return lambda *flags, status=0: rowcert(*command, *flags, status=status, cwd=tmp_path)
 
 
