@@ -1,0 +1,20 @@
+/* One kernel on one shape: judged first, and timed only if it passes. */
+#ifndef HARNESS_BENCH_MEASURE_H
+#define HARNESS_BENCH_MEASURE_H
+
+#include "harness/bench/shape.h"
+#include "harness/bench/timing.h"
+
+typedef struct {
+    bench_shape shape;
+    bool claimed;
+    verdict_id verdict;
+    reason cause;  /* unless it passed */
+    timing timing; /* if it passed */
+} measurement;
+
+/* False if the harness itself could not go on. A kernel's failure is a result, not an error. */
+bool bench_measure(measurement *made, const candidate *subject, bench_shape shape, size_t samples,
+                   reason *why);
+
+#endif

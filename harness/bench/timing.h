@@ -1,0 +1,33 @@
+/* Times a kernel, and in turn with it the device's plain copy or read of the kernel's input.
+ *
+ * The device holds several sets of tensors, together four times as large as its cache, and each
+ * launch takes the next. A sample is the mean of up to 64 launches in a row, so that the timer's
+ * own cost and resolution do not count.
+ */
+#ifndef HARNESS_BENCH_TIMING_H
+#define HARNESS_BENCH_TIMING_H
+
+#include "harness/run/launch.h"
+
+enum { TIMING_MOST_SAMPLES = 1000 };
+
+/* Of one launch. */
+typedef struct {
+    uint64_t bytes;             /* read and written, each tensor once */
+    double median, least, most; /* seconds */
+} timed;
+
+typedef enum { YARDSTICK_NONE, YARDSTICK_COPY, YARDSTICK_READ } yardstick_id;
+
+typedef struct {
+    timed kernel;
+    yardstick_id yardstick; /* a read where the result is small; none if the device has neither */
+    timed plain;
+    bool cached; /* the sets together fit in the cache, as with tiny shapes */
+} timing;
+
+/* The inputs are `tile`, repeated to `rows` rows. `samples` is from 1 to TIMING_MOST_SAMPLES. */
+launch_status timing_take(timing *taken, failure *wrong, const candidate *subject,
+                          const batch *tile, uint64_t rows, size_t samples, reason *why);
+
+#endif
