@@ -254,6 +254,8 @@ static void plan_standard_rows(planner *plan) {
     }
     add_rows(plan, &recipe_gpt2_logits, GPT2_LOGIT_ROWS, GPT2_VOCABULARY);
     add_rows(plan, &recipe_odd_index, 1, 65539);
+    add_rows(plan, &recipe_every_lane, 64, 4096);
+    add_rows(plan, &recipe_every_lane, 64, 16392);
     add_every_placement(plan, 2, 12);
     add_every_placement(plan, 513, 12);
     add_every_placement(plan, 1024, 12);
@@ -300,6 +302,7 @@ static void plan_full(planner *plan) {
         add_every_recipe(plan, 131072, 0, 3);
         add_every_recipe(plan, 262147, 0, 1);
         add_rows(plan, &recipe_spike, 4099, 4099);
+        add_rows(plan, &recipe_every_lane, 64, 131072);
         add_rows(plan, &recipe_comb, 257, 32771);
         add_rows(plan, &recipe_nan, 1285, 1027);
         add_rows(plan, &recipe_mixed, 2, 2 * MILLION + 5);

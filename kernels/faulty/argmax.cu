@@ -9,6 +9,7 @@ enum fault_id {
     SOUND,
     TAIL_DROPPED,
     FOUR_PARTIALS,
+    LAST_PARTIAL_MISSED,
     TIES_IN_VECTOR,
     TIES_IN_WAVE,
     TIES_IN_BLOCK,
@@ -96,8 +97,9 @@ __global__ void __launch_bounds__(MAX_THREADS) kernel(rowcert_call call, int fau
     }
     __syncthreads();
     if (wave_index() == 0 && wave_count() > 1) {
-        const bool read =
-            lane_index() < wave_count() && (fault != FOUR_PARTIALS || lane_index() < 4);
+        int partials = fault == FOUR_PARTIALS && wave_count() > 4 ? 4 : wave_count();
+        partials -= fault == LAST_PARTIAL_MISSED && blockDim.x == MAX_THREADS;
+        const bool read = lane_index() < partials;
         best = reduce_wave(read ? of_wave[lane_index()] : contender{NO_KEY, 0},
                            fault != TIES_IN_BLOCK, fault);
     }
@@ -119,6 +121,7 @@ const registration faults([] {
     faulty_add({"argmax", "block", "strided", {run<bf16>, run<f16>, run<float>}},
                {{TAIL_DROPPED, "09-tail-dropped"},
                 {FOUR_PARTIALS, "11-four-partials"},
+                {LAST_PARTIAL_MISSED, "11-last-wave-of-1024-missed"},
                 {TIES_IN_VECTOR, "24-ties-in-vector"},
                 {TIES_IN_WAVE, "24-ties-between-lanes"},
                 {TIES_IN_BLOCK, "24-ties-between-waves"},

@@ -34,7 +34,7 @@ SUBJECTS = {
     "softmax/tree.h": Subject("softmax", "*.tree.f32.p*", "*.tree.f32.precise"),
     "softmax/single_row.h": Subject("softmax", "*.single_row.f16.p*", "*.single_row.f16.precise"),
     "softmax/split.h": Subject("softmax", "*.split.bf16.p*", "*.split.bf16.precise"),
-    "argmax/candidate.h": Subject("argmax", "argmax.block.bf16*", "argmax.block.bf16"),
+    "argmax/candidate.h": Subject("argmax", "argmax.block.bf16*", "argmax.[bs]*.bf16"),
     "argmax/split.h": Subject("argmax", "argmax.split.f32*", "argmax.split.f32"),
     "state/normalizer.h": Subject("state", "[ln]*.bf16.*", "logsumexp.split.bf16.precise"),
     "state/stored.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.precise"),

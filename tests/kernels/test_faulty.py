@@ -16,7 +16,7 @@ CATCHES = {
     8: ["*-gaps-*x2"],
     9: ["*-mixed-*x4097", "*-spike-*x256x2"],
     10: ["*-mixed-*x512-unaligned"],
-    11: ["*-mixed-*x32769"],
+    11: ["*-every-lane-64x16392"],
     12: ["*-mixed-*x524289"],
     13: ["*-launch65537"],
     15: ["*-mixed-*x2049"],

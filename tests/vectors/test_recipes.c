@@ -146,6 +146,22 @@ static void moving_marks_reach_every_column(void **state) {
     check_every_column(&recipe_comb, 65, 8197, is_tooth);
 }
 
+static void any_six_bits_of_a_column_take_every_value(void **state) {
+    (void)state;
+    enum { LENGTH = 16392, COLUMN_BITS = 14 };
+    batch data = logits(&recipe_every_lane, FORMAT_BF16, 64, LENGTH);
+    uint64_t seen[COLUMN_BITS] = {0};
+    for (size_t i = 0; i < data.rows * LENGTH; i++) {
+        for (int low = 0; low < COLUMN_BITS && is_spike(value_at(&data, SLOT_X, i)); low++) {
+            seen[low] |= UINT64_C(1) << (i % LENGTH >> low) % 64;
+        }
+    }
+    for (int low = 0; low + 6 <= COLUMN_BITS; low++) {
+        assert_int_equal(seen[low], UINT64_MAX);
+    }
+    batch_free(&data);
+}
+
 static void the_tour_soon_reaches_every_tile_edge(void **state) {
     (void)state;
     enum { LENGTH = 50257 };
@@ -251,6 +267,7 @@ int main(void) {
         cmocka_unit_test(a_million_states_fit_an_f16_sum),
         cmocka_unit_test(another_seed_gives_other_rows),
         cmocka_unit_test(moving_marks_reach_every_column),
+        cmocka_unit_test(any_six_bits_of_a_column_take_every_value),
         cmocka_unit_test(the_tour_soon_reaches_every_tile_edge),
         cmocka_unit_test(every_exponent_comes_with_both_signs),
         cmocka_unit_test(every_gap_comes_alone_and_nans_come_in_every_form),

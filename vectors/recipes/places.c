@@ -2,21 +2,44 @@
 #include "vectors/recipes/recipe.h"
 
 /* A gap of 100 overflows an f32 exponential, and one of 800 an f64 exponential. */
-static void draw_spike(draft *row) {
+static void draw_spike_at(draft *row, size_t column) {
     const struct { fixed floor, top; } levels[] = {{0, 800}, {-900, -20}, {-4, 100}};
     const size_t variant = draft_variant(row, 3);
     draft_noise(row, levels[variant].floor * FIXED_ONE, FIXED_ONE);
-    draft_set(row, draft_place(row), levels[variant].top * FIXED_ONE);
+    draft_set(row, column, levels[variant].top * FIXED_ONE);
+}
+
+static void draw_spike(draft *row) {
+    draw_spike_at(row, draft_place(row));
 }
 
 const recipe recipe_spike = {
     .name = "spike",
     .hunts = "A maximum that misses a column, a lane, a wave or a block, or is not subtracted.",
     .operations = FOR_ALL,
-    .least_rows = 32,
+    .least_rows = 12,
     .ample_rows = 32,
     .stops_a_row = 1,
     .draw = draw_spike};
+
+/* A lane, a wave or a block is a few neighbouring bits of the column. The columns here are the 64
+ * windows of a de Bruijn cycle, so any six neighbouring bits take all their values in 64 rows. */
+static void draw_every_lane(draft *row) {
+    const uint64_t cycle = UINT64_C(0x03f79d71b4cb0a89);
+    const unsigned turn = row->index % 64;
+    const uint64_t window = cycle >> turn | cycle << (64 - turn) % 64;
+    const size_t span = (size_t)1 << (number_bits_for(row->length + 1) - 1);
+    const size_t column = window % (2 * span);
+    draw_spike_at(row, column < row->length ? column : column - span);
+}
+
+const recipe recipe_every_lane = {
+    .name = "every-lane",
+    .hunts = "One lane, wave or block of a long row that is left out of the maximum.",
+    .operations = FOR_ALL,
+    .least_rows = 64,
+    .ample_rows = 64,
+    .draw = draw_every_lane};
 
 /* One column holds about half of the sum. */
 static void draw_dominant(draft *row) {
