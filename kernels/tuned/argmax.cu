@@ -13,6 +13,7 @@ namespace {
 
 /* Vectors that a thread has under way. */
 constexpr int SHORT_BATCH = 4, LONG_BATCH = 8;
+constexpr int MANY_ROWS = 8;
 
 #if TUNED_DEVICE_PASS
 
@@ -116,15 +117,15 @@ __global__ void __launch_bounds__(256, 4)
 #endif
 }
 
-template <typename T, bool NanWins>
+template <typename T, bool NanWins, int Batch>
 __global__ void __launch_bounds__(1024, 1) long_argmax(const rowcert_call call, bool ties_last) {
 #if TUNED_DEVICE_PASS
     __shared__ mailbox box;
     const cluster_team team(box);
     team.open();
     const T *x = x_row<T>(call, team.row());
-    uint64_t score = best_of_share<T, NanWins, LONG_BATCH>(x, int(call.columns), team.thread(),
-                                                           team.warps * WARP, ties_last);
+    uint64_t score = best_of_share<T, NanWins, Batch>(x, int(call.columns), team.thread(),
+                                                      team.warps * WARP, ties_last);
     team.exchange(best_across_warp(score), 1);
     if (team.warp == 0) {
 #pragma unroll 1
@@ -151,16 +152,19 @@ bool launch_argmax(const char **error, const rowcert_call &call, bool ties_last)
         const grid_shape shape = {divide_up(call.rows, threads >> lane_bits), 1, threads};
         return launch<short_argmax<T, NanWins>>(error, shape, call, lane_bits, ties_last);
     }
-    /* A few clusters cannot fill the GPU. That matters once the row is long enough to outweigh the
-     * second launch of the portable split design. */
-    const bool few_rows = call.rows < 8;
-    if (call.columns > (few_rows ? 1 << 20 : 1 << 30)) {
-        return false;
+    if (call.rows >= MANY_ROWS) {
+        /* Two batches a thread or more, so that there is much reading to each reduction. */
+        const int64_t warps = smaller(divide_up(vectors, 2 * WARP * LONG_BATCH), 32);
+        return call.columns <= 1 << 30 &&
+               launch<long_argmax<T, NanWins, LONG_BATCH>>(error, cluster_for(call.rows, warps),
+                                                           call, ties_last);
     }
-    /* Few rows want the most threads. Many want fewer, with more reading to each reduction. */
-    const int64_t batches = divide_up(vectors, WARP * LONG_BATCH);
-    const int64_t warps = few_rows ? smaller(batches, 128) : smaller(divide_up(batches, 2), 32);
-    return launch<long_argmax<T, NanWins>>(error, cluster_for(call.rows, warps), call, ties_last);
+    /* Here latency is all, and a thread takes 32 elements. A few clusters cannot fill the GPU,
+     * though, so the longest rows are left to the portable split design. */
+    constexpr int batch = 32 / vector<T>::size;
+    const int64_t warps = smaller(divide_up(vectors, WARP * batch), 128);
+    return call.columns <= 1 << 20 && launch<long_argmax<T, NanWins, batch>>(
+                                          error, cluster_for(call.rows, warps), call, ties_last);
 }
 
 } // namespace

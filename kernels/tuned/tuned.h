@@ -40,7 +40,7 @@ bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_f
  * separated by commas, and a number of lanes that covers the depth of their sums. */
 #define TUNED_ROW_EDGES                                                                            \
     "8,16,32,64,128,256,512,640,1024,1280,4096,8192,16384,32768,65536,524288,1048576"
-#define TUNED_ARGMAX_EDGES "16,32,1024,2048,4096,8192,65536,131072,1048576"
+#define TUNED_ARGMAX_EDGES "16,32,1024,2048,4096,8192,16384,65536,131072,1048576"
 #define TUNED_MERGE_ATTENTION_EDGES "128,256"
 #define TUNED_LANES 256
 
