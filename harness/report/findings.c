@@ -114,6 +114,9 @@ static json_t *finding_start(const json_t *entry, const json_t *kernel, const js
                                       field_text(reproducer, "summary"))) &&
                field_put(finding, "reproducer", reproducer_path(field_text(kernel, "name"), cause));
     }
+    if (made && *field_text(reproducer, "plugin")) {
+        made = field_put(finding, "plugin", json_string(field_text(reproducer, "plugin")));
+    }
     return kept_if(made, finding);
 }
 
@@ -124,6 +127,26 @@ static bool keep_first_reproducer(json_t *shrunk_causes, json_t *wrong) {
     }
     return !json_object_get(wrong, "reproducer") ||
            field_put(shrunk_causes, field_text(wrong, "cause"), json_true());
+}
+
+static json_int_t weight(const json_t *finding) {
+    return field_is(finding, "cause", "unknown") ? 0 : field_count(finding, "cases");
+}
+
+/* Most cases first and "unknown" last; among equals, narrowest first. It takes over `findings`. */
+static json_t *in_order(json_t *findings) {
+    json_t *ordered = json_array();
+    bool made = findings != NULL;
+    for (size_t i = 0; made && i < json_array_size(findings); i++) {
+        json_t *finding = json_array_get(findings, i);
+        size_t place = i;
+        while (place > 0 && weight(json_array_get(ordered, place - 1)) < weight(finding)) {
+            place--;
+        }
+        made = json_array_insert(ordered, place, finding) == 0;
+    }
+    json_decref(findings);
+    return kept_if(made, ordered);
 }
 
 json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t *run,
@@ -153,5 +176,5 @@ json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t 
     }
     json_decref(by_key);
     json_decref(shrunk_causes);
-    return kept_if(made, findings);
+    return in_order(kept_if(made, findings));
 }

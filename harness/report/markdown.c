@@ -56,8 +56,8 @@ static void print_lines(page *out, json_t *lines) {
     out->failed = out->failed || !lines;
     json_object_foreach(lines, label, line) {
         if (strcmp(label, "replay") == 0) {
-            /* Its file name has nothing in it that could end the span. */
-            fprintf(out->stream, "- **replay**, in the report's folder: `%s`\n", text_of(line));
+            page_print(out, "- **replay**, in the report's folder: <code>%s</code>\n",
+                       text_of(line));
         } else {
             page_print(out, "- **%s**: %s\n", label, text_of(line));
         }

@@ -128,21 +128,32 @@ json_t *wording_waiver(const json_t *waiver) {
     return sentence_end(&words);
 }
 
-/* Quotes the folder as a shell needs it. */
-static json_t *replay_line(const char *folder, const char *file) {
+/* Quoted as a shell needs it. */
+static void add_path(sentence *words, const char *path) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-    size_t length = strlen(folder);
-    const char *quote = strspn(folder, plain) < length ? "'" : "";
-    sentence words = {0};
-    sentence_add(&words, "", "rowcert replay %s%s", *folder == '-' ? "./" : "", quote);
-    for (const char *rest = folder; *rest;) {
-        size_t part = strcspn(rest, "'");
-        sentence_add(&words, "", "%.*s%s", (int)part, rest, rest[part] ? "'\\''" : "");
-        rest += part + (rest[part] != '\0');
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    sentence_add(words, " ", "%s%s", *path == '-' ? "./" : "", quote);
+    while (*path) {
+        size_t part = strcspn(path, "'");
+        sentence_add(words, "", "%.*s%s", (int)part, path, path[part] ? "'\\''" : "");
+        path += part + (path[part] != '\0');
     }
-    sentence_add(&words, "", "%s%s%s", quote, length > 0 && folder[length - 1] != '/' ? "/" : "",
-                 file);
+    sentence_add(words, "", "%s", quote);
+}
+
+/* A reproducer may come from a stranger, so replay loads only a plugin that its line names. */
+static json_t *replay_line(const json_t *finding, const char *folder) {
+    size_t length = strlen(folder);
+    sentence words = {0};
+    sentence_add(&words, "", "rowcert replay");
+    add_path(&words, folder);
+    sentence_add(&words, "", "%s%s", length > 0 && folder[length - 1] != '/' ? "/" : "",
+                 field_text(finding, "reproducer"));
+    if (*field_text(finding, "plugin")) {
+        sentence_add(&words, " ", "--plugin");
+        add_path(&words, field_text(finding, "plugin"));
+    }
     return sentence_end(&words);
 }
 
@@ -159,7 +170,7 @@ json_t *wording_finding(const json_t *finding, const char *folder) {
                 put_line(lines, "shrunk", field_text(finding, "shrunk_input")) &&
                 put_line(lines, "waived", field_text(finding, "waived"));
     if (made && folder && *field_text(finding, "reproducer")) {
-        made = field_put(lines, "replay", replay_line(folder, field_text(finding, "reproducer")));
+        made = field_put(lines, "replay", replay_line(finding, folder));
     }
     return kept_if(made, lines);
 }

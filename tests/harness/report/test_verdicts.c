@@ -196,6 +196,20 @@ static void a_finding_tells_where_and_what(void **state) {
                         "2.000 ULP, bound 0.501 ULP");
 }
 
+static void findings_come_largest_first_and_unknown_last(void **state) {
+    scene *made = *state;
+    scene_set(made, "ffffff");
+    diagnosis unknown = {.cause = "unknown"}, rare = {.cause = "rare"};
+    for (size_t i = 3; i < 6; i++) {
+        made->cases[0][i].diagnosis = &unknown;
+    }
+    made->cases[0][2].diagnosis = &rare;
+    const json_t *findings = json_object_get(scene_build(made, NULL), "findings");
+    assert_string_equal(field_text(json_array_get(findings, 0), "cause"), "crash");
+    assert_string_equal(field_text(json_array_get(findings, 1), "cause"), "rare");
+    assert_string_equal(field_text(json_array_get(findings, 2), "cause"), "unknown");
+}
+
 static void waivers_cover_what_they_name_and_no_more(void **state) {
     static const struct {
         const char *plan, *keys, *status;
@@ -237,6 +251,7 @@ int main(void) {
         SCENE_TEST(figures_are_weighted_by_elements),
         SCENE_TEST(figures_that_are_not_finite_read_as_the_worst),
         SCENE_TEST(a_finding_tells_where_and_what),
+        SCENE_TEST(findings_come_largest_first_and_unknown_last),
         SCENE_TEST(waivers_cover_what_they_name_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
