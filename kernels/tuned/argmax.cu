@@ -59,7 +59,7 @@ __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threa
                                   bool ties_last) {
     const row_split<T> split(x, columns, VECTOR_BYTES);
     /* The first loose element is read early, so that it costs no trip of its own. */
-    const T loose = split.loose_column(thread) < columns ? x[split.loose_column(thread)] : T();
+    T loose = split.loose_column(thread) < columns ? x[split.loose_column(thread)] : T();
     vector<T> best = {};
     uint32_t best_rank = 0;
     int best_index = -1;
@@ -92,8 +92,10 @@ __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threa
 #pragma unroll 1
     for (int number = thread; split.loose_column(number) < columns; number += threads) {
         const int column = split.loose_column(number);
-        const float value = float(number == thread ? loose : x[column]);
-        score = max(score, score_of(rank_under<NanWins>(value), column, ties_last));
+        if (number != thread) {
+            loose = x[column];
+        }
+        score = max(score, score_of(rank_under<NanWins>(float(loose)), column, ties_last));
     }
     return score;
 }
