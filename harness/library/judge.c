@@ -1,3 +1,4 @@
+#include "harness/diagnose/diagnose.h"
 #include "harness/library/problem.h"
 
 #include <stdio.h>
@@ -11,6 +12,19 @@ static bool has_results(const batch *sizes) {
         width += batch_width(sizes, slot);
     }
     return sizes->rows > 0 && width > 0;
+}
+
+static bool diagnose(kernel_result *kernel, const rowcert_problem *problem, reason *why) {
+    diagnosis *found = kernel->cases->diagnosis;
+    batch piece;
+    bool done = library_piece(&piece, problem, found->failure.row, SLOT_COUNT, why);
+    if (done) {
+        const batch row = batch_rows(&piece, 0, 1);
+        done = diagnose_row(found, &kernel->claim, &row, why) &&
+               diagnose_keep_row(found, kernel->name, &kernel->claim, &row, why);
+    }
+    batch_free(&piece);
+    return done;
 }
 
 static bool judge_rows(kernel_result *kernel, const rowcert_problem *problem, reason *why) {
@@ -30,7 +44,7 @@ static bool judge_rows(kernel_result *kernel, const rowcert_problem *problem, re
     }
     judged = judged && case_result_set(kernel->cases, &kernel->profile, found, why);
     free(found);
-    return judged;
+    return judged && (kernel->cases->verdict != VERDICT_FAIL || diagnose(kernel, problem, why));
 }
 
 /* A run of one kernel on one case. */

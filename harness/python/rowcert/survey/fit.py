@@ -1,37 +1,47 @@
 """Finds the claims that a kernel does meet, where it fails the default ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 Kernel = dict[str, Any]  # an entry of report.json's `kernels`
+Case = dict[str, Any]  # and one of its `cases`
 Claims = dict[str, str | int]
 
 CLASSES = ("exact", "wide", "precise", "staged", "native")
 DEFAULT_CLASS = "precise"
 DEFAULT_LANES = 256
+MOST_SINGLE_CASES = 4
 
 
-def class_met(kernel: Kernel) -> str | None:
+def class_met(cases: Iterable[Case]) -> str | None:
     """The strictest class of the cases that meet any. The others are wrong in every class."""
-    met = {case.get("strictest") for case in kernel["cases"]}
+    met = {case.get("strictest") for case in cases}
     return next((name for name in reversed(CLASSES) if name in met), None)
 
 
-def _standing(kernel: Kernel) -> tuple[int, int]:
-    """Lower is better: the cases that meet no class, then the class that the rest meet."""
-    hopeless = sum(
-        case["verdict"] == "fail" and case.get("strictest") not in CLASSES
-        for case in kernel["cases"]
-    )
-    return hopeless, max(CLASSES.index(class_met(kernel) or "native"), CLASSES.index(DEFAULT_CLASS))
+def _rank(case: Case) -> int:
+    """0 if the case meets the default class, and more the less it meets."""
+    if case["verdict"] != "fail":
+        return 0
+    met = case.get("strictest")
+    return (CLASSES.index(met) if met in CLASSES else len(CLASSES)) - CLASSES.index(DEFAULT_CLASS)
 
 
 def _conventions(kernel: Kernel) -> Claims:
     return {
         name: values[0]
         for name, values in kernel["conventions_met"].items()
-        if name in kernel["contract"] and kernel["contract"][name] not in values
+        if values and name in kernel["contract"] and kernel["contract"][name] not in values
     }
+
+
+def _most_lanes(suffices: Callable[[int], bool]) -> int:
+    """1 is known to suffice, and the default not to."""
+    enough, too_many = 0, DEFAULT_LANES.bit_length() - 1
+    while too_many - enough > 1:
+        middle = (enough + too_many) // 2
+        enough, too_many = (middle, too_many) if suffices(2**middle) else (enough, middle)
+    return 1 << enough
 
 
 def fit(default: Kernel, judge: Callable[[Claims], Kernel]) -> Claims:
@@ -40,16 +50,19 @@ def fit(default: Kernel, judge: Callable[[Claims], Kernel]) -> Claims:
     claims = _conventions(default)
     if "lanes" not in default["contract"]:
         return claims
-    best = judge(claims) if claims else default
-    serial = judge({**claims, "lanes": 1})
-    if _standing(serial) < _standing(best):
-        best, enough, too_many = serial, 0, DEFAULT_LANES.bit_length() - 1
-        while too_many - enough > 1:
-            middle = (enough + too_many) // 2
-            if _standing(judge({**claims, "lanes": 2**middle})) <= _standing(serial):
-                enough = middle
-            else:
-                too_many = middle
-        claims["lanes"] = 2**enough
-    accuracy = CLASSES[_standing(best)[1]]
+    usual = (judge(claims) if claims else default)["cases"]
+    failures = {case["failure"]["kind"] for case in usual if case["verdict"] == "fail"}
+    serial = judge({**claims, "lanes": 1})["cases"] if failures - {"special-value"} else usual
+    accuracy = max(class_met(serial) or DEFAULT_CLASS, DEFAULT_CLASS, key=CLASSES.index)
+    allowed = CLASSES.index(accuracy) - CLASSES.index(DEFAULT_CLASS)
+    can_pass = {case["id"] for case in serial if _rank(case) <= allowed}
+    deep = {case["id"] for case in usual if _rank(case) > allowed} & can_pass
+
+    def suffices(lanes: int) -> bool:
+        globs = sorted(deep) if len(deep) <= MOST_SINGLE_CASES else ["*"]
+        runs = (judge({**claims, "lanes": lanes, "case": glob}) for glob in globs)
+        return all(_rank(c) <= allowed for run in runs for c in run["cases"] if c["id"] in deep)
+
+    if deep:
+        claims["lanes"] = _most_lanes(suffices)
     return claims if accuracy == DEFAULT_CLASS else {**claims, "accuracy": accuracy}

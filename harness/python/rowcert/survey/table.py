@@ -39,12 +39,12 @@ def _row(outcome: Outcome) -> list[str]:
     job, kernel = outcome.job, outcome.fitted
     accuracy = worst = ""
     if "accuracy" in kernel["contract"]:
-        accuracy = class_met(kernel) or "none"
+        accuracy = class_met(kernel["cases"]) or "none"
         if "lanes" in outcome.claims:
             accuracy += f", lanes={outcome.claims['lanes']}"
         if kernel["passes_up_to"]:
             accuracy += f", up to {kernel['passes_up_to']} columns"
-        errors = [case["max_ulp"] for case in kernel["cases"] if case["verdict"] == "pass"]
+        errors = [case.get("max_ulp", 0) for case in kernel["cases"] if case["verdict"] == "pass"]
         worst = f"{max(errors):.4g}" if errors else ""
     conventions = [
         f"{name}={values[0] if values else 'none'}"
