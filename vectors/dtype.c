@@ -1,5 +1,7 @@
 #include "vectors/dtype.h"
 
+#include "vectors/lanes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,20 +13,13 @@ const dtype dtypes[FORMAT_COUNT] = {
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 
-static double double_from_bits(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static double power_of_two(int exponent) {
-    return double_from_bits((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS);
+    return double_of_bits((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS);
 }
 
 /* The exponent of the format's binade that holds `value`. */
 static int binade(const dtype *type, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    const uint64_t bits = bits_of_double(value);
     const int exponent = (int)((bits >> DOUBLE_FRACTION_BITS) & 0x7ff) - DOUBLE_BIAS;
     if (exponent < type->min_exponent) {
         return type->min_exponent;
@@ -32,20 +27,21 @@ static int binade(const dtype *type, double value) {
     return exponent > type->max_exponent ? type->max_exponent : exponent;
 }
 
+/* It has no branches, so that rows are decoded in vectors, and no subnormal operand, so that it is
+ * right even if a kernel's library has set the CPU to flush them. */
 static inline double decode(const dtype *type, uint32_t bits) {
-    const uint32_t magnitude = bits & (type->sign - 1);
     const int fraction_bits = type->precision - 1;
-    double value;
-    if (magnitude >= type->infinity) {
-        value = magnitude == type->infinity ? INFINITY : NAN;
-    } else if (magnitude >> fraction_bits == 0) {
-        value = magnitude * power_of_two(type->min_exponent - fraction_bits);
-    } else {
-        const uint64_t rebias = (uint64_t)(DOUBLE_BIAS - type->max_exponent);
-        value = double_from_bits(((uint64_t)magnitude << (DOUBLE_FRACTION_BITS - fraction_bits)) +
-                                 (rebias << DOUBLE_FRACTION_BITS));
-    }
-    return copysign(value, double_from_bits((uint64_t)((bits & type->sign) != 0) << 63));
+    const uint64_t magnitude = bits & (type->sign - 1);
+    const uint64_t rebias = (uint64_t)(DOUBLE_BIAS - type->max_exponent) << DOUBLE_FRACTION_BITS;
+    const double as_normal =
+        double_of_bits((magnitude << (DOUBLE_FRACTION_BITS - fraction_bits)) + rebias);
+    /* Read as a normal value, a subnormal has a hidden bit too many and half its scale. */
+    const double least_normal = power_of_two(type->min_exponent);
+    const double beyond = power_of_two(type->max_exponent + 1);
+    const double finite = as_normal < least_normal ? 2 * as_normal - least_normal : as_normal;
+    const double special = as_normal == beyond ? INFINITY : NAN;
+    const double sign = double_of_bits((uint64_t)bits << (63 - __builtin_ctz(type->sign)));
+    return copysign(as_normal < beyond ? finite : special, sign);
 }
 
 bool dtype_find(format_id *format, const char *name) {
@@ -62,7 +58,8 @@ double dtype_decode(format_id format, uint32_t bits) {
     return decode(&dtypes[format], bits);
 }
 
-void dtype_decode_row(double *values, format_id format, const uint32_t *bits, size_t count) {
+VECTORIZED void dtype_decode_row(double *values, format_id format, const uint32_t *bits,
+                                 size_t count) {
     const dtype type = dtypes[format];
     for (size_t i = 0; i < count; i++) {
         values[i] = decode(&type, bits[i]);

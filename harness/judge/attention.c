@@ -1,8 +1,8 @@
 /* The rules of merge_attention. */
 #include "harness/judge/rules.h"
 
-#include "harness/judge/lanes.h"
 #include "harness/judge/terms.h"
+#include "vectors/lanes.h"
 
 #include <math.h>
 

@@ -5,58 +5,24 @@ static const double RESOLUTION = 0x1p-50;
 /* A relative error beyond this admits every finite value. */
 static const double UNBOUNDED = 100;
 
-grid grid_of(format_id format, bool flushes) {
-    const dtype *type = &dtypes[format];
-    const double top = ldexp(1, type->max_exponent);
-    const double half_ulp = dtype_ulp(format, 1) / 2;
-    const double half_least = dtype_ulp(format, 0) / 2;
-    return (grid){.least_normal = ldexp(1, type->min_exponent),
-                  .top_binade = top,
-                  .half_ulp = half_ulp,
-                  .zero_half = flushes ? larger(half_least, F32_LEAST_NORMAL) : half_least,
-                  .overflow = top * (2 - half_ulp)};
+/* How far below the truth a result may be before its rounding. */
+static inline double reach_below(const block *part, size_t i, double growth, bool cancels) {
+    return part->scale[i] * growth / (cancels ? 1 : 1 + growth) + part->absolute[i];
 }
 
-typedef struct {
-    double scale;  /* what relative errors are taken of */
-    double growth; /* e^t - 1 */
-    double absolute;
-} allowance;
-
-static inline allowance allowance_at(const slot_view *view, size_t i) {
-    const truth_slot *truth = view->truth;
-    const bound *limit = &view->limit;
-    const double distance = truth->distance != NULL ? truth->distance[i] : 0;
-    const double mass = truth->mass != NULL ? truth->mass[i] : 0;
-    return (allowance){.scale =
-                           truth->magnitude != NULL ? truth->magnitude[i] : fabs(truth->value[i]),
-                       .growth = growth(limit->relative + limit->relative_per_distance *
-                                                              smaller(distance, CHECK_FARTHEST)),
-                       .absolute = limit->absolute + limit->absolute_per_distance * distance +
-                                   limit->absolute_per_mass * mass};
-}
-
-/* How far below and above the truth a result may be before its rounding. */
-static inline interval reach(const slot_view *view, allowance room) {
-    const double above = room.scale * room.growth;
-    const double below = view->truth->magnitude != NULL ? above : above / (1 + room.growth);
-    return (interval){below + room.absolute, above + room.absolute};
-}
-
-static inline bool must_be_as_is(const truth_slot *truth, size_t i) {
-    return !isfinite(truth->value[i]) || (truth->distance != NULL && isinf(truth->distance[i]));
+static inline double reach_above(const block *part, size_t i, double growth) {
+    return part->scale[i] * growth + part->absolute[i];
 }
 
 interval check_allowed(const slot_view *view, size_t i, double common) {
+    const grid values = grid_of(view->format, false);
     const double value = view->truth->value[i];
-    if (must_be_as_is(view->truth, i)) {
-        return (interval){value, value};
-    }
-    allowance room = allowance_at(view, i);
-    room.growth += (1 + room.growth) * growth(common);
-    const interval far = reach(view, room);
-    const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE;
-    return (interval){nonnegative ? fmax(value - far.low, 0) : value - far.low, value + far.high};
+    block one;
+    block_load(&one, view, &values, i, 1);
+    const double growth = one.growth[0] + (1 + one.growth[0]) * expm1(smaller(common, UNBOUNDED));
+    const double low = value - reach_below(&one, 0, growth, view->truth->magnitude != NULL);
+    const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE && low < 0;
+    return (interval){nonnegative ? 0 : low, value + reach_above(&one, 0, growth)};
 }
 
 static slot_verdict fail(failure_id kind, size_t column) {
@@ -64,14 +30,14 @@ static slot_verdict fail(failure_id kind, size_t column) {
 }
 
 /* Rules that hold whatever the bound: special values, signs, and subnormals under `flush`. */
-static slot_verdict check_kinds(const slot_view *view) {
+static slot_verdict check_kinds(const slot_view *view, const block *part, size_t first) {
     const expectation expect = view->limit.expect;
     const bool flushes = view->subnormals == SUBNORMALS_FLUSH && expect != EXPECT_COPY;
     const double least = expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    for (size_t i = 0; i < view->truth->count; i++) {
+    for (size_t i = first; i < first + part->count; i++) {
         const double value = view->truth->value[i];
         const double got = view->got[i];
-        if (must_be_as_is(view->truth, i)) {
+        if (!part->live[i - first]) {
             const bool nan_will_do = isnan(value) || (isinf(value) && expect == EXPECT_WEIGHTED);
             if (isnan(got) ? !nan_will_do : got != value) {
                 return fail(FAILURE_SPECIAL, i);
@@ -83,6 +49,18 @@ static slot_verdict check_kinds(const slot_view *view) {
         }
     }
     return (slot_verdict){0};
+}
+
+/* False if check_kinds() has nothing to find. */
+VECTORIZED static bool has_odd_kinds(const slot_view *view, const block *part, size_t first) {
+    const double *got = view->got + first;
+    const double *value = view->truth->value + first;
+    const double least = view->limit.expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
+    int64_t odd = view->subnormals == SUBNORMALS_FLUSH;
+    for (size_t i = 0; i < part->count; i++) {
+        odd |= (part->live[i] & !(got[i] >= least)) | (!part->live[i] & (got[i] != value[i]));
+    }
+    return odd != 0;
 }
 
 /* However wide the bound, a sum does not overflow or vanish where the true one does not. */
@@ -107,15 +85,33 @@ static slot_verdict check_extremes(const slot_view *view, const grid *values) {
     return (slot_verdict){0};
 }
 
-static inline interval rounding_to(const grid *values, double got) {
-    if (isinf(got)) {
-        return got > 0 ? (interval){values->overflow, got} : (interval){got, -values->overflow};
+VECTORIZED static bool is_near_a_midpoint(const block *part, double margin) {
+    int64_t near = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const double value = part->value[i];
+        near |= smaller(fabs(part->low[i] - value), fabs(part->high[i] - value)) <=
+                margin * part->scale[i];
     }
-    return grid_rounding_to(values, got);
+    return near != 0;
 }
 
-static inline bool is_near_an_end(interval rounds, double value, double doubt) {
-    return smaller(fabs(rounds.low - value), fabs(rounds.high - value)) <= doubt;
+/* Raises *used to the largest share of its bound that an element needs. */
+VECTORIZED static void find_share(double *used, const block *part, double common_growth,
+                                  bool cancels) {
+    double share[BLOCK_SIZE];
+    const double before = *used;
+    int64_t rises = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
+        const double over = (part->low[i] - part->value[i]) / reach_above(part, i, growth);
+        const double under =
+            (part->value[i] - part->high[i]) / reach_below(part, i, growth, cancels);
+        share[i] = larger(over, under);
+        rises |= share[i] > before;
+    }
+    for (size_t i = 0; rises != 0 && i < part->count; i++) {
+        *used = share[i] < INFINITY ? larger(share[i], *used) : *used;
+    }
 }
 
 /* In the class `exact` the reference's bits decide, since a double cannot hold a hair's breadth. */
@@ -126,133 +122,151 @@ static bool is_golden(const slot_view *view, const grid *values, size_t i) {
             fabs(view->truth->value[i]) < F32_LEAST_NORMAL);
 }
 
-/* Each element by itself. `slack` is relative to the magnitude. */
-static slot_verdict check_each(const slot_view *view, const grid *values, double slack) {
-    slot_verdict verdict = {0};
+/* `slack` is relative to the magnitude. */
+static inline bool is_inside(const block *part, size_t i, double slack, bool cancels) {
+    const double extra = slack * part->scale[i] + copysign(TRUTH_TINY, slack);
+    const double growth = part->growth[i];
+    return (part->low[i] - part->value[i] <= reach_above(part, i, growth) + extra) &
+           (part->value[i] - part->high[i] <= reach_below(part, i, growth, cancels) + extra);
+}
+
+/* Each element by itself. */
+VECTORIZED static slot_verdict check_each(const slot_view *view, const grid *values,
+                                          const block *part, size_t first, double slack) {
+    const bool cancels = view->truth->magnitude != NULL;
     const bool by_bits = view->is_exact && view->truth->bits != NULL;
-    for (size_t i = 0; i < view->truth->count; i++) {
-        if (must_be_as_is(view->truth, i)) {
-            continue;
-        }
-        const double value = view->truth->value[i];
-        const interval rounds = rounding_to(values, view->got[i]);
-        const allowance room = allowance_at(view, i);
-        const interval far = reach(view, room);
-        const double extra = slack * room.scale + copysign(TRUTH_TINY, slack);
-        const double over = rounds.low - value;
-        const double under = value - rounds.high;
-        verdict.near_midpoint |= is_near_an_end(rounds, value, view->margin * room.scale);
-        const double excess = larger(over, under);
-        const double permitted = over > under ? far.high : far.low;
-        if (permitted > 0 && excess > verdict.bound_used * permitted) {
-            verdict.bound_used = excess / permitted;
-        }
-        const bool inside = by_bits ? is_golden(view, values, i)
-                                    : over <= far.high + extra && under <= far.low + extra;
-        if (!inside && !verdict.fails) {
-            verdict.fails = true;
-            verdict.kind = isinf(view->got[i]) ? FAILURE_SPECIAL : FAILURE_VALUE;
-            verdict.column = i;
-            verdict.factor = NAN;
+    int64_t suspect = by_bits;
+    for (size_t i = 0; i < part->count; i++) {
+        suspect |= !is_inside(part, i, slack, cancels);
+    }
+    for (size_t i = 0; suspect != 0 && i < part->count; i++) {
+        if (part->live[i] &&
+            !(by_bits ? is_golden(view, values, first + i) : is_inside(part, i, slack, cancels))) {
+            return fail(isinf(view->got[first + i]) ? FAILURE_SPECIAL : FAILURE_VALUE, first + i);
         }
     }
-    return verdict;
+    return (slot_verdict){0};
 }
+
+/* One end of the common factors that explain every element so far, and the element that set it. */
+typedef struct {
+    double factor;
+    double with_no_error; /* what it would be if that element were allowed none */
+    size_t column;
+} factor_end;
+
+typedef struct {
+    factor_end low, high;
+} factors;
 
 /* The common factors that would explain element `i`. */
-static inline interval factors_at(const slot_view *view, const grid *values, double slack, size_t i,
-                                  interval *rounds, allowance *room) {
-    *rounds = rounding_to(values, view->got[i]);
-    *room = allowance_at(view, i);
-    const double spread = 1 + (room->growth + slack);
-    const double per_value = 1 / (larger(view->truth->value[i], TRUTH_TINY) * spread);
-    return (interval){(rounds->low - room->absolute) * per_value,
-                      (rounds->high + room->absolute) * per_value * spread * spread};
+static inline interval factors_at(const block *part, size_t i, double slack) {
+    const double spread = 1 + (part->growth[i] + slack);
+    const double per_value = 1 / (larger(part->value[i], TRUTH_TINY) * spread);
+    return (interval){(part->low[i] - part->absolute[i]) * per_value,
+                      (part->high[i] + part->absolute[i]) * per_value * spread * spread};
 }
 
-/* Of two elements that no factor explains together, blames the one that fewer others agree with. */
-static slot_verdict blame(const slot_view *view, const grid *values, double slack, interval fits,
-                          size_t highest, size_t lowest) {
-    size_t with_highest = 0;
-    size_t with_lowest = 0;
-    for (size_t i = 0; i < view->truth->count; i++) {
-        interval rounds;
-        allowance room;
-        if (!must_be_as_is(view->truth, i)) {
-            const interval own = factors_at(view, values, slack, i, &rounds, &room);
-            with_highest += own.high >= fits.low;
-            with_lowest += own.low <= fits.high;
+VECTORIZED static void intersect(factors *fits, const block *part, size_t first, double slack) {
+    const interval before = {fits->low.factor, fits->high.factor};
+    int64_t narrows = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const interval own = factors_at(part, i, slack);
+        narrows |= (own.low > before.low) | (own.high < before.high);
+    }
+    for (size_t i = 0; narrows != 0 && i < part->count; i++) {
+        const interval own = factors_at(part, i, slack);
+        const double value = larger(part->value[i], TRUTH_TINY);
+        if (own.low > fits->low.factor) {
+            fits->low = (factor_end){own.low, part->low[i] / value, first + i};
+        }
+        if (own.high < fits->high.factor) {
+            fits->high = (factor_end){own.high, part->high[i] / value, first + i};
         }
     }
-    /* An element that the true normalizer explains has the benefit of the doubt. */
+}
+
+/* Of two elements that no factor explains together, blames the one that the true sum does not
+ * explain, or else the one that fewer others agree with. */
+static slot_verdict blame(const slot_view *view, const grid *values, const factors *fits,
+                          double slack) {
+    size_t with_high_element = 0;
+    size_t with_low_element = 0;
+    block part;
+    for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
+        block_load(&part, view, values, first, BLOCK_SIZE);
+        for (size_t i = 0; i < part.count; i++) {
+            const interval own = factors_at(&part, i, slack);
+            with_high_element += own.high >= fits->low.factor;
+            with_low_element += own.low <= fits->high.factor;
+        }
+    }
     const double most = exp(view->limit.common);
-    const bool too_high = fits.low > most;
-    const bool too_low = fits.high < 1 / most;
-    const bool high_is_wrong = too_high != too_low ? too_high : with_highest <= with_lowest;
-    slot_verdict verdict = fail(FAILURE_SHAPE, high_is_wrong ? highest : lowest);
-    verdict.factor = high_is_wrong ? fits.high : fits.low;
+    const bool too_high = fits->low.factor > most;
+    const bool too_low = fits->high.factor < 1 / most;
+    const bool high_is_wrong =
+        too_high != too_low ? too_high : with_high_element <= with_low_element;
+    const size_t column = high_is_wrong ? fits->low.column : fits->high.column;
+    slot_verdict verdict = fail(isinf(view->got[column]) ? FAILURE_SPECIAL : FAILURE_SHAPE, column);
+    verdict.factor = high_is_wrong ? fits->high.factor : fits->low.factor;
     if (too_high != too_low) {
         verdict.factor = smaller(larger(verdict.factor, 1 / most), most);
     }
     return verdict;
 }
 
-/* The share of their two bounds that the elements which pin the factor down need between them. */
-static double shape_used(const slot_view *view, const grid *values, double slack, interval fits,
-                         size_t highest, size_t lowest) {
-    interval rounds;
-    allowance room;
-    factors_at(view, values, slack, highest, &rounds, &room);
-    const double from = rounds.low / larger(view->truth->value[highest], TRUTH_TINY);
-    factors_at(view, values, slack, lowest, &rounds, &room);
-    const double to = rounds.high / larger(view->truth->value[lowest], TRUTH_TINY);
-    const double granted = (from - fits.low) + (fits.high - to);
-    return from > to && granted > 0 ? (from - to) / granted : 0;
+/* All elements with one common factor. */
+static slot_verdict check_together(const slot_view *view, const grid *values, const factors *fits,
+                                   double slack) {
+    const double common = smaller(view->limit.common, UNBOUNDED);
+    slot_verdict verdict = {0};
+    if (fits->low.factor > fits->high.factor || isinf(fits->low.factor)) {
+        verdict = blame(view, values, fits, slack);
+    } else if (fits->low.factor > exp(common) || fits->high.factor < exp(-common)) {
+        const factor_end *nearest = fits->low.factor > 1 ? &fits->low : &fits->high;
+        verdict = fail(FAILURE_NORMALIZER, nearest->column);
+        verdict.factor = nearest->factor;
+    }
+    /* The share of their two bounds that the elements at the ends need between them. */
+    const double needed = fits->low.with_no_error - fits->high.with_no_error;
+    const double granted = needed - (fits->low.factor - fits->high.factor);
+    verdict.bound_used = needed > 0 && granted > 0 ? needed / granted : 0;
+    return verdict;
 }
 
-/* All elements with one common factor: an intersection of intervals. */
-static slot_verdict check_together(const slot_view *view, const grid *values, double slack) {
-    const truth_slot *truth = view->truth;
-    const double common = smaller(view->limit.common, UNBOUNDED);
-    const double common_growth = expm1(common);
-    interval fits = {0, INFINITY};
-    size_t highest = 0; /* the element that sets fits.low */
-    size_t lowest = 0;
+static slot_verdict check_numbers(const slot_view *view, const grid *values, double slack) {
+    const bound *limit = &view->limit;
+    const bool bounded = limit->relative <= UNBOUNDED && isfinite(limit->absolute);
+    const double common_growth = expm1(smaller(limit->common, UNBOUNDED));
+    factors fits = {{0, 0, 0}, {INFINITY, INFINITY, 0}};
+    slot_verdict verdict = {0};
     double used = 0;
     bool near_midpoint = false;
-    for (size_t i = 0; i < truth->count; i++) {
-        if (must_be_as_is(truth, i)) {
+    block part;
+    for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
+        block_load(&part, view, values, first, BLOCK_SIZE);
+        if (has_odd_kinds(view, &part, first)) {
+            const slot_verdict kinds = check_kinds(view, &part, first);
+            if (kinds.fails) {
+                return kinds;
+            }
+        }
+        near_midpoint = near_midpoint || is_near_a_midpoint(&part, view->margin);
+        if (!bounded) {
             continue;
         }
-        interval rounds;
-        allowance room;
-        const interval own = factors_at(view, values, slack, i, &rounds, &room);
-        if (own.low > fits.low) {
-            fits.low = own.low;
-            highest = i;
+        find_share(&used, &part, common_growth, view->truth->magnitude != NULL);
+        if (limit->common > 0) {
+            intersect(&fits, &part, first, slack);
+        } else if (!verdict.fails) {
+            verdict = check_each(view, values, &part, first, slack);
         }
-        if (own.high < fits.high) {
-            fits.high = own.high;
-            lowest = i;
-        }
-        const double value = truth->value[i];
-        const double excess = larger(rounds.low - value, value - rounds.high);
-        const double permitted = value * (room.growth + common_growth) + room.absolute;
-        if (excess > used * permitted && permitted > 0) {
-            used = excess / permitted;
-        }
-        near_midpoint |= is_near_an_end(rounds, value, view->margin * value);
     }
-    slot_verdict verdict = {0};
-    if (fits.low > fits.high || isinf(fits.low)) {
-        verdict = blame(view, values, slack, fits, highest, lowest);
-        verdict.kind = isinf(view->got[verdict.column]) ? FAILURE_SPECIAL : FAILURE_SHAPE;
-    } else if (fits.low > 1 + common_growth || fits.high < exp(-common)) {
-        verdict = fail(FAILURE_NORMALIZER, fits.low > 1 ? highest : lowest);
-        verdict.factor = fits.low > 1 ? fits.low : fits.high;
+    if (bounded && limit->common > 0) {
+        verdict = check_together(view, values, &fits, slack);
     }
+    verdict.bound_used = fmax(verdict.bound_used, used);
     verdict.near_midpoint = near_midpoint;
-    verdict.bound_used = fmax(used, shape_used(view, values, slack, fits, highest, lowest));
     return verdict;
 }
 
@@ -280,14 +294,11 @@ slot_verdict check_slot(const slot_view *view, stance doubt) {
         return is_marker(view) ? (slot_verdict){0} : fail(FAILURE_SPECIAL, 0);
     }
     const grid values = grid_of(view->format, view->subnormals != SUBNORMALS_KEEP);
-    slot_verdict verdict = check_kinds(view);
-    if (!verdict.fails && !bound_is_conclusive(limit)) {
-        verdict = check_extremes(view, &values);
-    }
-    if (verdict.fails || limit->relative > UNBOUNDED || isinf(limit->absolute)) {
+    const double slack = (view->is_exact ? 0 : RESOLUTION) + doubt * view->margin;
+    const slot_verdict verdict = check_numbers(view, &values, slack);
+    if (verdict.fails || bound_is_conclusive(limit)) {
         return verdict;
     }
-    const double slack = (view->is_exact ? 0 : RESOLUTION) + doubt * view->margin;
-    return limit->common > 0 ? check_together(view, &values, slack)
-                             : check_each(view, &values, slack);
+    const slot_verdict extremes = check_extremes(view, &values);
+    return extremes.fails ? extremes : verdict;
 }

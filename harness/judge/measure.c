@@ -21,74 +21,88 @@ static void note_subnormal(profile *seen, const slot_view *view, size_t i) {
     }
 }
 
-static inline void note_distance(profile *seen, const slot_view *view, size_t i, double error_ulp,
-                                 double per_ulp) {
-    const bound *limit = &view->limit;
-    const truth_slot *truth = view->truth;
-    const double distance = truth->distance[i];
-    const double relative = limit->common + limit->relative +
-                            limit->relative_per_distance * smaller(distance, CHECK_FARTHEST);
-    const double scale = truth->magnitude != NULL ? truth->magnitude[i] : fabs(truth->value[i]);
-    const double allowed =
-        scale * growth(relative) + limit->absolute + limit->absolute_per_distance * distance;
-    const size_t bin = (size_t)(int)smaller(distance, DISTANCE_BINS - 1);
-    seen->distance[bin].error_ulp = larger(error_ulp, seen->distance[bin].error_ulp);
-    seen->distance[bin].bound_ulp = larger(0.5 + allowed * per_ulp, seen->distance[bin].bound_ulp);
-}
+enum { NOT_MEASURED, COUNTED, APART };
 
-static inline bool is_correctly_rounded(const slot_view *view, const grid *values, size_t i) {
-    if (view->truth->bits != NULL) {
-        return view->got[i] == dtype_decode(view->format, view->truth->bits[i]);
-    }
-    const interval rounds = grid_rounding_to(values, view->got[i]);
-    return rounds.low <= view->truth->value[i] && view->truth->value[i] <= rounds.high;
-}
+typedef struct {
+    double error_ulp[BLOCK_SIZE];
+    double bound_ulp[BLOCK_SIZE];
+    int64_t group[BLOCK_SIZE];
+    int64_t correct[BLOCK_SIZE];
+} errors;
 
-bool measure_errors(judgement *found, const slot_view *view) {
-    const expectation expect = view->limit.expect;
-    if (expect >= EXPECT_COPY) {
-        return true;
-    }
-    const truth_slot *truth = view->truth;
-    const grid values = grid_of(view->format, false);
+VECTORIZED static void find_errors(errors *found, const block *part, const double *got,
+                                   const bound *limit, const grid values) {
     const double ulps_at_one = 0.5 / values.half_ulp;
-    const double least = expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
-    const bool plotted =
-        view->slot == SLOT_Y && truth->distance != NULL && bound_is_conclusive(&view->limit);
-    figures sum = {0};
-    bool all_correct = true;
-    for (size_t i = 0; i < truth->count; i++) {
-        const double value = truth->value[i];
-        const double difference = fabs(view->got[i] - value);
-        if (!isfinite(difference) || (truth->distance != NULL && isinf(truth->distance[i]))) {
-            /* An infinity for a finite truth is left to the check. */
-            all_correct = all_correct && !(isfinite(value) && isinf(difference));
-            continue;
-        }
+    const double least = limit->expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
+    const double common_growth = expm1(smaller(limit->common, 1));
+    const size_t count = part->count;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const double value = part->value[i];
         const double per_ulp = ulps_at_one / grid_binade(&values, value);
-        const double error_ulp = difference * per_ulp;
-        const bool correct = is_correctly_rounded(view, &values, i);
-        all_correct &= correct;
-        if (fabs(value) < least ||
-            (truth->magnitude != NULL && 8 * fabs(value) < truth->magnitude[i])) {
+        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
+        const double error_ulp = fabs(got[i] - value) * per_ulp;
+        const int64_t apart = fabs(value) < larger(least, part->scale[i] / 8);
+        found->error_ulp[i] = error_ulp;
+        found->bound_ulp[i] = 0.5 + (part->scale[i] * growth + part->absolute[i]) * per_ulp;
+        found->group[i] = -(part->live[i] & (error_ulp < INFINITY)) & (COUNTED + apart);
+        found->correct[i] = (part->low[i] <= value) & (value <= part->high[i]);
+    }
+}
+
+static void add_errors(judgement *found, const slot_view *view, const block *part, size_t first,
+                       const errors *each) {
+    const bool plotted =
+        view->slot == SLOT_Y && view->truth->distance != NULL && bound_is_conclusive(&view->limit);
+    profile *seen = &found->profile;
+    figures sum = {0};
+    for (size_t i = 0; i < part->count; i++) {
+        const double error_ulp = each->error_ulp[i];
+        if (each->group[i] == APART) {
             sum.elements_apart++;
             sum.max_ulp_apart = larger(error_ulp, sum.max_ulp_apart);
-            if (value > 0x1p-149) {
-                note_subnormal(&found->profile, view, i);
+            if (part->value[i] > 0x1p-149) {
+                note_subnormal(seen, view, first + i);
             }
-            continue;
-        }
-        sum.elements++;
-        sum.correctly_rounded += correct;
-        sum.max_ulp = larger(error_ulp, sum.max_ulp);
-        sum.sum_ulp += error_ulp;
-        found->profile.histogram[histogram_bin(error_ulp)]++;
-        if (plotted) {
-            note_distance(&found->profile, view, i, error_ulp, per_ulp);
+        } else if (each->group[i] == COUNTED) {
+            sum.elements++;
+            sum.correctly_rounded += (uint64_t)each->correct[i];
+            sum.max_ulp = larger(error_ulp, sum.max_ulp);
+            sum.sum_ulp += error_ulp;
+            seen->histogram[histogram_bin(error_ulp)]++;
+            const int bin = (int)smaller(part->distance[i], DISTANCE_BINS - 1);
+            /* Records are rare, so a test costs less than a store. */
+            if (plotted && (error_ulp > seen->distance[bin].error_ulp ||
+                            each->bound_ulp[i] > seen->distance[bin].bound_ulp)) {
+                seen->distance[bin].error_ulp = larger(error_ulp, seen->distance[bin].error_ulp);
+                seen->distance[bin].bound_ulp =
+                    larger(each->bound_ulp[i], seen->distance[bin].bound_ulp);
+            }
         }
     }
     figures_add(&found->figures, &sum);
-    return all_correct;
+}
+
+bool measure_errors(judgement *found, const slot_view *view) {
+    const grid values = grid_of(view->format, false);
+    const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
+    const uint32_t *golden = view->truth->bits;
+    int64_t all_correct = 1;
+    block part;
+    errors each;
+    for (size_t first = 0; first < count; first += BLOCK_SIZE) {
+        block_load(&part, view, &values, first, BLOCK_SIZE);
+        find_errors(&each, &part, view->got + first, &view->limit, values);
+        for (size_t i = 0; golden != NULL && i < part.count; i++) {
+            each.correct[i] = !part.live[i] ||
+                              view->got[first + i] == dtype_decode(view->format, golden[first + i]);
+        }
+        for (size_t i = 0; i < part.count; i++) {
+            all_correct &= each.correct[i];
+        }
+        add_errors(found, view, &part, first, &each);
+    }
+    return all_correct != 0;
 }
 
 static outcome_id outcome_of(const slot_view *view) {

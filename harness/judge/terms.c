@@ -1,6 +1,6 @@
 #include "harness/judge/terms.h"
 
-#include "harness/judge/lanes.h"
+#include "vectors/lanes.h"
 
 #include <math.h>
 #include <mpfr.h>

@@ -1,6 +1,6 @@
-/* What lets the compiler turn the judge's loops over doubles into vector code. */
-#ifndef HARNESS_JUDGE_LANES_H
-#define HARNESS_JUDGE_LANES_H
+/* What lets the compiler turn loops over doubles into vector code. */
+#ifndef VECTORS_LANES_H
+#define VECTORS_LANES_H
 
 #include <stdint.h>
 

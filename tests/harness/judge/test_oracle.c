@@ -1,0 +1,160 @@
+/* The estimate in doubles against the reference, on the suites' own rows. */
+#include "tests/harness/judge/support.h"
+
+#include "harness/judge/check.h"
+#include "vectors/random.h"
+
+enum { MOST_VALUES_A_ROW = 600, ROWS_A_CASE = 6 };
+
+typedef void row_test(const contract *claim, batch *row, random_stream *draw);
+
+static void for_rows_of(const contract *claim, row_test *test) {
+    case_list list;
+    random_stream draw = {1};
+    assert_true(
+        suite_list(&list, SUITE_SMOKE, claim->kind.op, claim->kind.format, &claim->columns));
+    for (size_t i = 0; i < list.count; i++) {
+        const case_spec *spec = &list.cases[i];
+        if (spec->columns == 0 || spec->columns * spec->parts > MOST_VALUES_A_ROW) {
+            continue;
+        }
+        batch data;
+        assert_null(case_generate(&data, spec, &claim->kind, 0));
+        assert_true(batch_allocate_outputs(&data));
+        for (size_t n = 0; n < ROWS_A_CASE && n < data.rows; n++) {
+            batch row = batch_rows(&data, random_below(&draw, data.rows), 1);
+            set_golden(&row);
+            test(claim, &row, &draw);
+        }
+        batch_free(&data);
+    }
+    free(list.cases);
+}
+
+static void for_every_row(row_test *test) {
+    static const char *const variants[FORMAT_COUNT] = {
+        "lse-base=2 masked-row=zero tile-max subnormals=keep",
+        "state=storage empty-lse=+inf subnormals=keep", "subnormals=keep"};
+    for (op_id op = 0; op < OP_COUNT; op++) {
+        for (format_id format = 0; rules_of(op) != NULL && format < FORMAT_COUNT; format++) {
+            const contract claim = declared(op, format, variants[format]);
+            for_rows_of(&claim, test);
+        }
+    }
+}
+
+static void check_margin(const contract *claim, batch *row, random_stream *draw) {
+    (void)draw;
+    reason why;
+    oracle *truth = oracle_create(row);
+    const row_truth *estimate = oracle_estimate(truth, &claim->kind, 0, &why);
+    const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
+    assert_true(estimate != NULL && exact != NULL);
+    const arithmetic steps = arithmetic_of(ACCURACY_EXACT, claim, 0);
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const truth_slot *quick = &estimate->slot[slot];
+        for (size_t i = 0; i < batch_width(row, slot); i++) {
+            const double value = exact->slot[slot].value[i];
+            const double scale = quick->magnitude != NULL ? quick->magnitude[i] : fabs(value);
+            /* Half of the margin is kept for the judge's own roundings. The reference gives a tiny
+             * logarithm within an absolute 2^-200. */
+            assert_true(rules_of(claim->kind.op)->bound(slot, &steps, &exact->facts).expect ==
+                            EXPECT_NOTHING ||
+                        quick->value[i] == value || (isnan(value) && isnan(quick->value[i])) ||
+                        fabs(quick->value[i] - value) <= estimate->margin / 2 * scale + 0x1p-200);
+        }
+    }
+    oracle_destroy(truth);
+}
+
+static void estimates_stay_within_their_margin(void **state) {
+    (void)state;
+    for_every_row(check_margin);
+}
+
+static void check_golden(const contract *claim, batch *row, random_stream *draw) {
+    (void)draw;
+    for (accuracy_id accuracy = 0; accuracy < ACCURACY_COUNT; accuracy++) {
+        contract each = *claim;
+        each.accuracy = accuracy;
+        const judgement found = judged(&each, row);
+        assert_int_equal(found.failed_rows, 0);
+        assert_int_equal(found.strictest, ACCURACY_EXACT);
+        assert_int_equal(found.figures.correctly_rounded, found.figures.elements);
+        assert_true(found.figures.max_ulp <= 0.5);
+        assert_true(accuracy > ACCURACY_PRECISE || found.inconclusive_rows == 0);
+    }
+}
+
+static void golden_values_meet_every_class(void **state) {
+    (void)state;
+    for_every_row(check_golden);
+}
+
+/* The verdict on one output with the reference's values alone. */
+static bool reference_fails(const contract *claim, const batch *row, slot_id slot, oracle *truth) {
+    reason why;
+    const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
+    const arithmetic steps = arithmetic_of(claim->accuracy, claim, 0);
+    const format_id format = signature_format(&claim->kind, slot);
+    double got[MOST_VALUES_A_ROW];
+    dtype_decode_row(got, format, row->bits[slot], batch_width(row, slot));
+    const slot_view view = {.slot = slot,
+                            .format = format,
+                            .storage = claim->kind.format,
+                            .truth = &exact->slot[slot],
+                            .bits = row->bits[slot],
+                            .got = got,
+                            .limit = rules_of(claim->kind.op)->bound(slot, &steps, &exact->facts),
+                            .is_exact = claim->accuracy == ACCURACY_EXACT,
+                            .subnormals = SUBNORMALS_KEEP};
+    return check_slot(&view, POSSIBLY).fails;
+}
+
+static size_t edges_found;
+
+/* Bisects one result to the last value that passes, asking both paths on the way. Each class must
+ * reach at least as far as the one before. */
+static void check_edge(const contract *claim, batch *row, random_stream *draw) {
+    const slot_id slot = rules_of(claim->kind.op)->main;
+    const dtype *type = &dtypes[signature_format(&claim->kind, slot)];
+    uint32_t *bits = &row->bits[slot][random_below(draw, batch_width(row, slot))];
+    const uint32_t sign = *bits & type->sign;
+    int64_t passing = *bits - sign;
+    const int64_t far = random_below(draw, 2) == 0 ? -1 : (int64_t)type->infinity;
+    oracle *truth = oracle_create(row);
+    contract each = *claim;
+    for (each.accuracy = 0; passing < type->infinity && each.accuracy < ACCURACY_COUNT;
+         each.accuracy++) {
+        *bits = sign | (uint32_t)passing;
+        assert_false(reference_fails(&each, row, slot, truth));
+        int64_t failing = far;
+        while (llabs(failing - passing) > 1) {
+            const int64_t middle = (failing + passing) / 2;
+            *bits = sign | (uint32_t)middle;
+            judgement found = {.failed_rows = middle % 2}; /* a later failure takes another path */
+            reason why;
+            assert_true(judge_batch(&found, &each, row, truth, &why));
+            const bool fails = found.failed_rows > (uint64_t)middle % 2;
+            assert_int_equal(fails, reference_fails(&each, row, slot, truth));
+            *(fails ? &failing : &passing) = middle;
+        }
+        edges_found += failing != far;
+    }
+    oracle_destroy(truth);
+}
+
+static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
+    (void)state;
+    for_every_row(check_edge);
+    assert_true(edges_found > 5000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(estimates_stay_within_their_margin),
+        cmocka_unit_test(golden_values_meet_every_class),
+        cmocka_unit_test(both_paths_agree_next_to_the_bound_and_classes_nest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
