@@ -1,8 +1,16 @@
 # Every test_*.c below is a cmocka program and every test_*.py a pytest module, each one CTest test
 # named after its path. A folder's tests.cmake adds fixtures, labels and tests of other kinds.
 
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT DEFINED Python3_EXECUTABLE AND EXISTS "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+    set(Python3_EXECUTABLE "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+endif()
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT CMOCKA_FOUND OR NOT Python3_FOUND)
+    message(STATUS "Leaving out the tests: they need cmocka and Python 3 (./bootstrap test)")
+    add_test(NAME tests_were_built COMMAND "${CMAKE_COMMAND}" -E false)
+    return()
+endif()
 
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.c)
 foreach(source IN LISTS programs)
@@ -19,9 +27,8 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 foreach(source IN LISTS modules)
     string(REGEX REPLACE "test_([^/]*\\.py)$" "\\1" name "${source}")
     add_test(NAME ${name}
-             COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider
-                     --import-mode=importlib "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
-    # conftest.py exits with 77 when every test of a module was skipped.
+             COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run_pytest.py"
+                     "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
                          ENVIRONMENT "ROWCERT_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

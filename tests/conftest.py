@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
-ALL_SKIPPED = 77
 
 
 @pytest.fixture(scope="session")
@@ -36,11 +35,3 @@ def rowcert(build_dir):
         return done
 
     return run
-
-
-def pytest_sessionfinish(session, exitstatus):
-    """Lets CTest show a module whose tests were all skipped as skipped, not passed."""
-    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    nothing_failed = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
-    if nothing_failed and "skipped" in stats and "passed" not in stats:
-        session.exitstatus = ALL_SKIPPED
