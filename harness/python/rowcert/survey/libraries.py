@@ -41,6 +41,7 @@ def _torch(op: str, _dtype: str, _device: str) -> Function:
 def _torch_compiled(op: str, dtype: str, device: str) -> Function:
     import torch
     import torch._dynamo
+    import torch._inductor.metrics
     import torch.fx.experimental._config as shapes
 
     # Past its limit of recompilations, torch.compile would quietly run the eager kernel.
@@ -51,6 +52,8 @@ def _torch_compiled(op: str, dtype: str, device: str) -> Function:
     # The first shape picks the tiling, so it is a usual one and not the suite's narrowest.
     kind = {"bf16": torch.bfloat16, "f16": torch.float16, "f32": torch.float32}[dtype]
     compiled(torch.zeros(512, 4096, dtype=kind, device=device))
+    if torch._inductor.metrics.generated_kernel_count == 0:
+        raise RuntimeError("torch.compile generated no kernel")
     return compiled
 
 
@@ -128,7 +131,9 @@ LIBRARIES = (
     Library("numpy", ("numpy",), "numpy", _CPU, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("scipy", ("scipy",), "numpy", _CPU, _scipy, EVERY_OP[:3], _IEEE, _STRIDED),
     Library("onnxruntime", ("onnxruntime", "onnx"), "numpy", _CPU, _onnxruntime, dtypes=_IEEE),
-    Library("mlx", ("mlx.core",), "mlx", _CPU, _mlx),
+    Library("mlx", ("mlx.core",), "mlx", _CPU, _mlx, ("softmax", "logsumexp", "argmax")),
+    # In MLX 0.32, one column ends the process with a segmentation fault.
+    Library("mlx-nn", ("mlx.core",), "mlx", _CPU, _mlx, ("log_softmax",), options={"columns": "2-"}),
     Library("mlx-precise", ("mlx.core",), "mlx", _CPU, partial(_mlx, precise=True), ("softmax",)),
 )
 
