@@ -8,14 +8,13 @@
 
 /* ---- Opening ---- */
 
-static const source *open_once(own_files *files, const char **opened_as, const char *path,
-                               reason *why) {
+static const source *open_once(own_files *files, const char *path, reason *why) {
     for (size_t i = 0; i < files->source_count; i++) {
-        if (strcmp(opened_as[i], path) == 0) {
+        if (strcmp(files->paths[i], path) == 0) {
             return &files->sources[i];
         }
     }
-    opened_as[files->source_count] = path;
+    files->paths[files->source_count] = path;
     source *opened = &files->sources[files->source_count++];
     return source_open(opened, path, &files->request->text, why) ? opened : NULL;
 }
@@ -30,8 +29,7 @@ static bool holds_another(const own_files *files, const source *opened) {
 }
 
 /* An optional tensor that is not there leaves its source NULL. */
-static bool find_slot(own_files *files, const char **opened_as, slot_id slot, bool optional,
-                      reason *why) {
+static bool find_slot(own_files *files, slot_id slot, bool optional, reason *why) {
     const own_request *request = files->request;
     const bool is_input = slot < SLOT_FIRST_OUTPUT;
     const char *shared = is_input ? request->input : request->output;
@@ -39,7 +37,7 @@ static bool find_slot(own_files *files, const char **opened_as, slot_id slot, bo
     const char *renamed = request->tensor_names[slot];
     const char *name = renamed != NULL ? renamed : slot_names[slot];
     optional = optional && request->paths[slot] == NULL && renamed == NULL;
-    const source *opened = path != NULL ? open_once(files, opened_as, path, why) : NULL;
+    const source *opened = path != NULL ? open_once(files, path, why) : NULL;
     if (path != NULL && opened == NULL) {
         return false;
     }
@@ -67,14 +65,13 @@ bool own_files_open(own_files *files, const own_request *request, reason *why) {
     if (!claim_declare(&claim, request->declares, why)) {
         return false;
     }
-    const char *opened_as[SLOT_COUNT];
     for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
         const extent_id extent = operations[request->op].extents[slot];
         /* An earlier state is both of its tensors or neither. */
         const bool is_earlier_state = slot < SLOT_FIRST_OUTPUT && extent == EXTENT_ONE;
         const bool optional = (is_earlier_state && files->source_of[SLOT_MAX_IN] == NULL) ||
                               (slot == SLOT_TILE_MAX && !claim.kind.tile_max);
-        if (extent != EXTENT_NONE && !find_slot(files, opened_as, slot, optional, why)) {
+        if (extent != EXTENT_NONE && !find_slot(files, slot, optional, why)) {
             return false;
         }
         if (extent == EXTENT_NONE && (request->paths[slot] || request->tensor_names[slot])) {

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const own_request *request;
     source sources[SLOT_COUNT];
+    const char *paths[SLOT_COUNT]; /* of the sources, as they were given */
     size_t source_count;
     const source *source_of[SLOT_COUNT]; /* NULL: the tensor is not there */
     tensor tensors[SLOT_COUNT];

@@ -59,6 +59,10 @@ static bool zero_may_be_rounded(const printed_number *zero, const print_precisio
     return !(zero->is_padded && precision->has_exponent);
 }
 
+static double half_unit(int place) {
+    return 0.5000001 * pow(10, place); /* a tie may have gone either way */
+}
+
 /* Half a unit of the place at which the number was rounded. */
 static double radius(const printed_number *number, const print_precision *precision,
                      format_id format) {
@@ -72,7 +76,7 @@ static double radius(const printed_number *number, const print_precision *precis
         place = larger(place, number->last_place + number->digits - precision->most_digits);
     }
     place = place < number->last_place ? place : number->last_place;
-    return 0.5000001 * pow(10, place); /* a tie may have gone either way */
+    return half_unit(place);
 }
 
 /* The magnitudes, as bits, within `reach` of `size`. False if there are none. */
@@ -108,12 +112,12 @@ uint32_t printed_read(const printed_number *number, const print_precision *preci
     return is_narrow ? nearest : dtype_encode(format, number->value + (is_low ? -reach : reach));
 }
 
-bool printed_fits(const printed_number *number, const print_precision *precision,
-                  format_id format) {
+bool printed_fits(const printed_number *number, format_id format) {
+    const double reach = number->is_decimal ? half_unit(number->last_place) : 0;
     uint32_t least;
     uint32_t most;
-    return !isfinite(number->value) || magnitudes(&least, &most, format, fabs(number->value),
-                                                  radius(number, precision, format));
+    return !isfinite(number->value) ||
+           magnitudes(&least, &most, format, fabs(number->value), reach);
 }
 
 int printed_digits_needed(format_id format) {

@@ -48,7 +48,7 @@ uint32_t printed_read(const printed_number *number, const print_precision *preci
                       format_id format, reading_id reading);
 
 /* False if no value of the format prints like this. */
-bool printed_fits(const printed_number *number, const print_precision *precision, format_id format);
+bool printed_fits(const printed_number *number, format_id format);
 
 /* The significant digits that tell any two values of the format apart. */
 int printed_digits_needed(format_id format);

@@ -31,7 +31,8 @@ static slot_id first_range(const batch read[READING_COUNT], reading_id low, slot
 
 static bool fails(row_trials *row, const batch *data, accuracy_id *strictest) {
     judgement found = {0};
-    oracle *truth = data == &row->trial ? row->truth : NULL;
+    const bool has_nearest_inputs = data == &row->trial || data == &row->read[READING_NEAREST];
+    oracle *truth = has_nearest_inputs ? row->truth : NULL;
     row->broken = row->broken || !judge_batch(&found, row->claim, data, truth, row->why);
     if (strictest != NULL && found.strictest > *strictest) {
         *strictest = found.strictest;
@@ -228,7 +229,7 @@ static bool judge_ranges(problem_verdict *verdict, row_trials *row) {
     }
     if (settled) {
         found->strictest = strictest;
-        return judge_batch(found, row->claim, &row->read[READING_NEAREST], NULL, row->why);
+        return judge_batch(found, row->claim, &row->read[READING_NEAREST], row->truth, row->why);
     }
     if (verdict->unclear_rows++ == 0) {
         verdict->first_unclear_row = found->rows;

@@ -2,11 +2,10 @@
 
 #include "harness/files/scratch.h"
 
-#include <errno.h>
 #include <string.h>
 
 typedef struct {
-    FILE *numbers;
+    text_tensor *text;
     print_precision *precision;
     size_t last_length;
     size_t shortest_before; /* of the numbers with many digits; 0 if there is none */
@@ -28,17 +27,11 @@ static bool transcribe(void *context, const token *read, reason *why) {
     state->last_length = typed.style.is_decimal ? strlen(read->text) : SIZE_MAX;
     state->last_is_long = typed.style.digits >= MANY_DIGITS;
     const printed_number number = printed_from(&typed);
-    (void)fwrite_unlocked(&number, sizeof number, 1, state->numbers);
-    return true;
-}
-
-static void count_misfits(text_tensor *text, const print_precision *precision) {
-    rewind(text->numbers);
-    for (printed_number number; fread_unlocked(&number, sizeof number, 1, text->numbers) == 1;) {
-        for (format_id format = 0; format < FORMAT_COUNT; format++) {
-            text->misfits[format] += !printed_fits(&number, precision, format);
-        }
+    for (format_id format = 0; format < FORMAT_COUNT; format++) {
+        state->text->misfits[format] += !printed_fits(&number, format);
     }
+    (void)fwrite_unlocked(&number, sizeof number, 1, state->text->numbers);
+    return true;
 }
 
 bool text_tensor_open(text_tensor *text, tensor *found, FILE *file, const text_options *options,
@@ -56,14 +49,13 @@ bool text_tensor_open(text_tensor *text, tensor *found, FILE *file, const text_o
     found->type =
         (element_type){.kind = ELEMENT_PRINTED, .bytes = sizeof(printed_number), .name = "text"};
     found->precision = (print_precision){.as_written = options->as_written};
-    transcript state = {.numbers = text->numbers, .precision = &found->precision};
+    transcript state = {.text = text, .precision = &found->precision};
     if (!text_layout_visit(&text->layout, file, (text_visitor){transcribe, &state}, why) ||
         !scratch_flush(text->numbers, why)) {
         return false;
     }
-    count_misfits(text, &found->precision);
     /* A printer that drops trailing zeros leaves some numbers a digit shorter. */
     text->may_be_cut = text->layout.ends_in_number && !options->as_written &&
                        state.shortest_before > 0 && state.last_length < state.shortest_before - 1;
-    return !ferror(text->numbers) || reason_set(why, "%s", strerror(errno));
+    return true;
 }

@@ -159,6 +159,8 @@ def test_the_format_is_not_guessed_into_a_failure(check, sample):
     check(table(x), table(y), "--dtype", "bf16")
     check(x, table(y))
     check(table(x), table(y[::-1]), status=1)
+    x, y = sample((20, 7), "f16")  # pandas writes the shortest digits that name a value
+    assert "--dtype" in check(framed(x), framed(y), status=2).stderr
 
 
 def test_numbers_that_may_be_labels(check, sample):
