@@ -221,6 +221,15 @@ static const char *text_hint(const own_files *files) {
     return hint;
 }
 
+static const print_precision *printed_results(const own_files *files) {
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        if (own_files_text(files, slot) != NULL) {
+            return &files->tensors[slot].precision;
+        }
+    }
+    return NULL;
+}
+
 static bool attach(problem *posed, const own_files *files, slot_id slot, reason *why) {
     const signature *kind = &posed->claim.kind;
     const shape expected = slot_shape(kind->op, slot, &posed->form, posed->axis);
@@ -234,9 +243,10 @@ static bool attach(problem *posed, const own_files *files, slot_id slot, reason 
     if (files->request->has_shape) {
         fold(&stored, &expected);
     }
-    /* The numbers that a person typed are the kernel's inputs, with nothing rounded away. */
     if (text != NULL && slot < SLOT_FIRST_OUTPUT && !text->layout.is_printout) {
-        stored.precision.as_written |= precision_looks_typed(&stored.precision);
+        precision_allow_typing(&stored.precision, printed_results(files));
+    } else if (text != NULL && slot >= SLOT_FIRST_OUTPUT) {
+        precision_doubt_results(&stored.precision);
     }
     return problem_attach(posed, slot, &stored, why) ||
            reason_set(why, "%s%s", why->text, text_hint(files));

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { NUMPY_DECIMALS = 8, PRINTF_DIGITS = 6, TORCH_DECIMALS = 4 };
+enum { NUMPY_DECIMALS = 8, PRINTF_DIGITS = 6, TORCH_DECIMALS = 4, FEWEST_DIGITS = 3 };
 
 static int larger(int left, int right) {
     return left > right ? left : right;
@@ -38,16 +38,43 @@ void precision_add(print_precision *precision, const typed_number *number) {
         precision->most_decimals = -style->last_place;
         precision->at_most_decimals = 0;
     }
-    if (style->digits > 0 && style->last_place < 0) {
+    if (style->digits > 0 && style->last_place < 0 &&
+        (style->is_padded || number->value != floor(number->value))) {
         precision->fractions++;
         precision->at_most_decimals += -style->last_place == precision->most_decimals;
     }
 }
 
-bool precision_looks_typed(const print_precision *precision) {
-    return !precision->is_padded && precision->most_digits < PRINTF_DIGITS &&
-           (precision->most_decimals < TORCH_DECIMALS ||
-            precision->most_digits < TORCH_DECIMALS - 1);
+static bool looks_typed(const print_precision *precision) {
+    const int digits = precision->most_digits;
+    const bool is_short =
+        precision->most_decimals < TORCH_DECIMALS &&
+        (precision->has_exponent ? digits <= FEWEST_DIGITS : digits < PRINTF_DIGITS);
+    return !precision->is_padded && (is_short || digits < FEWEST_DIGITS);
+}
+
+void precision_doubt_results(print_precision *results) {
+    results->is_rounded = true;
+    if (!results->has_inexact[FORMAT_F32] && !results->is_padded) {
+        results->most_digits = larger(results->most_digits, FEWEST_DIGITS);
+        results->most_decimals = larger(results->most_decimals, TORCH_DECIMALS);
+    }
+}
+
+void precision_allow_typing(print_precision *inputs, const print_precision *results) {
+    if (!looks_typed(inputs)) {
+        return;
+    }
+    if (results == NULL || results->most_digits > TORCH_DECIMALS ||
+        !(results->has_inexact[FORMAT_F32] || results->is_padded)) {
+        inputs->as_written = true;
+        return;
+    }
+    inputs->most_digits = larger(larger(inputs->most_digits, results->most_digits), FEWEST_DIGITS);
+    inputs->most_decimals =
+        larger(larger(inputs->most_decimals, results->most_decimals), FEWEST_DIGITS - 1);
+    /* A printer that drops zeros can make 100 of 100.5. One that pads would have padded these. */
+    inputs->is_rounded = !results->is_padded;
 }
 
 /* A printer that counts significant digits never shows a small value as zero. */
@@ -66,7 +93,8 @@ static double half_unit(int place) {
 /* Half a unit of the place at which the number was rounded. */
 static double radius(const printed_number *number, const print_precision *precision,
                      format_id format) {
-    const bool all_exact = !precision->has_inexact[format] && !precision->is_padded;
+    const bool all_exact =
+        !precision->has_inexact[format] && !precision->is_padded && !precision->is_rounded;
     if (!number->is_decimal || all_exact ||
         (number->digits == 0 && !zero_may_be_rounded(number, precision))) {
         return 0;

@@ -20,17 +20,24 @@ printed_number printed_from(const typed_number *number);
 /* How a file's numbers were printed. It starts zeroed. */
 typedef struct {
     int most_digits, most_decimals;
-    uint64_t fractions;        /* numbers with decimals, other than zero */
+    uint64_t fractions;        /* numbers with decimals, other than 0 and the like of 1.0 */
     uint64_t at_most_decimals; /* those of them that have the most */
     bool has_exponent, is_padded;
     bool has_inexact[FORMAT_COUNT];
-    bool as_written; /* set by the caller: nothing was rounded */
+    bool is_rounded; /* although every number may be exact */
+    bool as_written; /* nothing was rounded */
 } print_precision;
 
 void precision_add(print_precision *precision, const typed_number *number);
 
-/* Short and unpadded, like 0.1, 2.35, -4: what a person types, and no printer's default. */
-bool precision_looks_typed(const print_precision *precision);
+/* Inputs that are short and unpadded, like 0.1, 2.35, -4, were typed, and lost nothing; unless the
+ * results are as short, and one printer may have made both. `results` is NULL if they are no text.
+ */
+void precision_allow_typing(print_precision *inputs, const print_precision *results);
+
+/* Results that are all exact, like 0.0 and 1.0, show no precision, yet a printer may have rounded
+ * them. They are allowed the coarsest that is in common use. */
+void precision_doubt_results(print_precision *results);
 
 /* Ends of the range of values that a number may stand for. The two ranges differ for an exact
  * number without padding, such as 0 or 0.5: a pass may rest on its word, but a failure must not
