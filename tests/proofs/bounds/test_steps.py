@@ -55,7 +55,8 @@ def test_gappa_proves_the_step(name, arithmetic):
 def test_a_goal_a_tenth_tighter_is_not_proved(goal, arithmetic):
     tighter = {goal: arithmetic["proved"][goal] * 0.9}
     done = gappa(script_for(GOALS[goal], arithmetic, **tighter), "-Eno-auto-dichotomy")
-    assert "some properties were not satisfied" in done.stderr
+    assert done.returncode == 1
+    assert re.search("properties were not satisfied|no contradiction was found", done.stderr)
 
 
 @needs_gappa
