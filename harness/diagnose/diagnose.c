@@ -1,14 +1,26 @@
 #include "harness/diagnose/diagnose.h"
 
-/* Both leave the diagnosis as case_result_set() made it: "unknown", with no reproducer. */
+#include "harness/diagnose/hypotheses.h"
+#include "harness/diagnose/reproducer.h"
 
 bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, reason *why) {
-    (void)found, (void)claim;
-    return row->rows == 1 || reason_set(why, "a diagnosis takes one row");
+    suspects list = {0};
+    if (found->failure.has_values && !hypotheses_try(&list, claim, row, &found->failure)) {
+        return reason_no_memory(why);
+    }
+    suspects_conclude(found, &list);
+    return true;
 }
 
 bool diagnose_keep_row(diagnosis *found, const char *kernel, const contract *claim,
                        const batch *row, reason *why) {
-    (void)kernel;
-    return diagnose_row(found, claim, row, why);
+    reproducer kept = {.source = SOURCE_ELSEWHERE,
+                       .kernel = kernel,
+                       .cause = found->cause,
+                       .claim = *claim,
+                       .input = {.inputs = batch_inputs(row)}};
+    kept.input.inputs.kind = claim->kind;
+    json_decref(found->reproducer);
+    found->reproducer = reproducer_to_json(&kept);
+    return found->reproducer != NULL || reason_no_memory(why);
 }

@@ -21,6 +21,13 @@ json_t *document_assemble(const json_t *records, const json_t *waivers);
 /* One kernel's entry, summaries and all, from its records. */
 json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t *waivers);
 
+/* Marks a failure as `counted_as` another cause that explains it and more of the kernel's cases,
+ * which are in order. False if memory is short. */
+bool causes_fold(const json_t *cases);
+
+/* The cause of the finding that a failure belongs to. */
+const char *cause_counted(const json_t *wrong);
+
 /* Groups a kernel's failing cases, which are in order, by cause and waiver. */
 json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t *run,
                         const json_t *waivers);

@@ -155,14 +155,17 @@ json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t 
     json_t *by_key = json_object();
     json_t *shrunk_causes = json_object();
     bool made = true;
-    for (size_t i = 0; made && i < json_array_size(cases); i++) {
-        const json_t *entry = json_array_get(cases, i);
-        if (!field_is(entry, "verdict", "fail")) {
+    /* A second round takes the folded cases, so that each finding is told by one of its own. */
+    const size_t count = json_array_size(cases);
+    for (size_t i = 0; made && i < 2 * count; i++) {
+        const json_t *entry = json_array_get(cases, i % count);
+        json_t *wrong = json_object_get(entry, "failure");
+        if (!field_is(entry, "verdict", "fail") ||
+            (json_object_get(wrong, "counted_as") != NULL) != (i >= count)) {
             continue;
         }
-        json_t *wrong = json_object_get(entry, "failure");
         json_int_t mark = json_object_get(entry, "waiver") ? field_count(entry, "waiver") : -1;
-        json_t *key = json_sprintf("%lld %s", mark, field_text(wrong, "cause"));
+        json_t *key = json_sprintf("%lld %s", mark, cause_counted(wrong));
         json_t *finding = json_object_get(by_key, text_of(key));
         made = key && keep_first_reproducer(shrunk_causes, wrong);
         if (made && !finding) {

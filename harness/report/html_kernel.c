@@ -1,7 +1,7 @@
 /* A kernel's section of report.html. */
 #include "harness/report/html.h"
 
-#include "harness/report/fields.h"
+#include "harness/report/document.h"
 #include "harness/report/plots.h"
 #include "harness/report/wording.h"
 
@@ -93,7 +93,7 @@ static void print_cases(page *out, const json_t *kernel, const char *count, cons
         }
         const char *cause =
             json_object_get(entry, "failure")
-                ? field_text(json_object_get(entry, "failure"), "cause")
+                ? cause_counted(json_object_get(entry, "failure"))
                 : field_text(entry,
                              json_object_get(entry, "not_claimed") ? "not_claimed" : "skip_reason");
         if (strcmp(cause, previous_cause) != 0) {

@@ -208,7 +208,7 @@ json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t 
     json_t *cases = cases_in_order(records);
     tally sum = {
         .limits = json_object(), .skip_reasons = json_object(), .narrowest_inconclusive = -1};
-    bool made = cases != NULL;
+    bool made = cases != NULL && causes_fold(cases);
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
         json_t *entry = json_array_get(cases, i);
         made = waivers_mark(entry, waivers, records, run) && tally_add(&sum, entry);

@@ -58,7 +58,7 @@ static json_t *reproducers_of(const json_t *report) {
         FOR_EACH(entry, kernel, "cases") {
             const json_t *wrong = json_object_get(entry, "failure");
             json_t *reproducer = json_object_get(wrong, "reproducer");
-            if (made && reproducer) {
+            if (made && reproducer && !json_object_get(wrong, "counted_as")) {
                 json_t *path =
                     reproducer_path(field_text(kernel, "name"), field_text(wrong, "cause"));
                 made = path && field_put(by_path, text_of(path), json_incref(reproducer));

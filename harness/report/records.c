@@ -38,12 +38,22 @@ static bool put_values(json_t *entry, const failure *wrong, const signature *kin
             put_unless_nan(entry, "factor_minus_one", wrong->factor - 1));
 }
 
+static bool put_causes(json_t *entry, const char *key, const char *const causes[OTHER_CAUSES]) {
+    bool made = !causes[0] || field_put(entry, key, json_array());
+    for (size_t i = 0; made && i < OTHER_CAUSES && causes[i]; i++) {
+        made = list_add(json_object_get(entry, key), json_string(causes[i]));
+    }
+    return made;
+}
+
 static json_t *failure_to_json(const diagnosis *found, const signature *kind) {
     const failure *wrong = &found->failure;
     json_t *entry = json_pack("{ss so so so}", "kind", failure_names[wrong->kind], "text",
                               text_to_json(wrong->text), "cause", text_to_json(found->cause),
                               "explanation", text_to_json(found->explanation));
     bool made =
+        put_causes(entry, "also_fits", found->also_fits) &&
+        put_causes(entry, "not_ruled_out", found->not_ruled_out) &&
         (!wrong->has_values || put_values(entry, wrong, kind)) &&
         (!found->reproducer || field_put(entry, "reproducer", json_incref(found->reproducer)));
     return kept_if(made, entry);

@@ -66,8 +66,10 @@ static bool covers_kernel(const json_t *waiver, const json_t *kernel, const json
 }
 
 static bool covers_failure(const json_t *waiver, const json_t *entry) {
+    const json_t *wrong = json_object_get(entry, "failure");
     return field_is(entry, "verdict", "fail") && matches(waiver, "case", field_text(entry, "id")) &&
-           matches(waiver, "cause", field_text(json_object_get(entry, "failure"), "cause"));
+           (matches(waiver, "cause", field_text(wrong, "cause")) ||
+            matches(waiver, "cause", cause_counted(wrong)));
 }
 
 bool waivers_mark(json_t *entry, const json_t *waivers, const json_t *kernel, const json_t *run) {

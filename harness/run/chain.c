@@ -146,7 +146,7 @@ static trial_status judge_end(chain *links) {
                     " (at the end of a chain of %zu calls, each within its own bound)",
                     links->steps);
     }
-    const launch_style style = {links->asked->spec->placement, POISON_NAN, 0};
+    const launch_style style = {links->asked->spec->placement, POISON_NAN, 0, 0};
     return trial_keep_evidence(links->result, &links->last, 0, style, links->why) ? TRIAL_JUDGED
                                                                                   : TRIAL_ERROR;
 }

@@ -3,6 +3,7 @@
 #include "harness/base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *subject,
                            const step *steps, size_t count, reason *why) {
@@ -82,6 +83,16 @@ static size_t list_steps(step *steps, const layout *plan, const candidate *subje
     return count;
 }
 
+/* Tells which memory a kernel read, by poisoning it differently from the rest. */
+static void swap_poison(unsigned char *image, const layout *plan, launch_style style) {
+    const int other = style.poison == POISON_NAN ? POISON_LARGE : POISON_NAN;
+    for (uint32_t buffer = SLOT_FIRST_OUTPUT; buffer < BUFFER_COUNT; buffer++) {
+        if ((style.swapped >> buffer & 1U) != 0 && plan->buffers[buffer].used) {
+            memset(image + plan->buffers[buffer].start, other, plan->buffers[buffer].bytes);
+        }
+    }
+}
+
 launch_status launch_batch(batch *data, failure *wrong, const candidate *subject,
                            launch_style style, reason *why) {
     const remote *device = &subject->device;
@@ -101,6 +112,7 @@ launch_status launch_batch(batch *data, failure *wrong, const candidate *subject
         return LAUNCH_ERROR;
     }
     layout_pack(before, &plan, data, style.poison);
+    swap_poison(before, &plan, style);
     step steps[3 * BUFFER_COUNT + 3];
     const size_t count = list_steps(steps, &plan, subject, style.order);
     steps_reply reply;

@@ -21,6 +21,7 @@ typedef struct {
     unsigned placement; /* that of a case_spec */
     int poison;         /* fills outputs, scratch, guards, gaps and padding */
     uint32_t order;     /* of waves */
+    unsigned swapped;   /* bit b: buffer b, an output or scratch, gets the other poison */
 } launch_style;
 
 typedef enum {

@@ -6,13 +6,18 @@
 
 #include <jansson.h>
 
-/* A failure with its likely cause. Failures of one kernel with one `cause` are one finding. */
+enum { OTHER_CAUSES = 12 };
+
+/* A failure with its likely cause. The report gathers a kernel's failures into findings by cause.
+ */
 typedef struct {
     failure failure;
     char cause[48];        /* a stable name, such as "dropped-element"; "unknown" if none fits */
     char explanation[400]; /* the cause in this case's terms */
+    /* Static names, then NULLs: causes that explain the case too, and those that merely might. */
+    const char *also_fits[OTHER_CAUSES], *not_ruled_out[OTHER_CAUSES];
     /* NULL, or a small input that still fails, as the document that `rowcert replay` reads. Of each
-     * finding, the case with the fewest columns has one; among equals, the lowest id. */
+     * cause, the case with the fewest columns has one; among equals, the lowest id. */
     json_t *reproducer;
 } diagnosis;
 

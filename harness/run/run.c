@@ -1,5 +1,7 @@
 #include "harness/run/run.h"
 
+#include "harness/diagnose/investigate.h"
+#include "harness/diagnose/reduce.h"
 #include "harness/run/agenda.h"
 #include "harness/run/provenance.h"
 #include "harness/run/trial.h"
@@ -71,6 +73,8 @@ static bool try_item(running *run, const agenda_item *item, const trial *asked, 
         }
         if (fails) {
             run->has_failed = true;
+            recorded =
+                recorded && investigate(item->result->diagnosis, &subject, asked, &tried, why);
         }
     }
     trial_result_free(&tried);
@@ -143,6 +147,9 @@ bool run_suite(run_result *result, target *subject, const run_settings *settings
         ran = !run.is_broken;
     }
     result->interrupted = is_stopped(&run);
+    if (ran && !settings->no_shrink) {
+        ran = reduce_findings(result, &work, subject, settings, thread_count(&run), why);
+    }
     result->seconds = omp_get_wtime() - started;
     free(run.timeouts);
     agenda_free(&work);

@@ -173,7 +173,7 @@ trial_status trial_tiled(trial_result *result, const candidate *subject, const t
     tiling run = {.result = result,
                   .subject = subject,
                   .plan = layout_plan(&tile, subject->claim, asked->spec->placement, true),
-                  .style = {asked->spec->placement, POISON_LARGE, 0},
+                  .style = {asked->spec->placement, POISON_LARGE, 0, 0},
                   .rows = trial_rows(asked->spec, tile.rows, subject->claim),
                   .why = why};
     if (!batch_allocate_outputs(&tile)) {

@@ -184,7 +184,7 @@ static trial_status repeat_all(const repetition *run, unsigned placement) {
      */
     for (uint32_t order = 1; status == TRIAL_JUDGED && order < runs; order++) {
         const int poison = order % 2 == 1 ? POISON_LARGE : POISON_NAN;
-        status = repeat(run, &again, (launch_style){placement, poison, order});
+        status = repeat(run, &again, (launch_style){placement, poison, order, 0});
         if (run->result->found.failed_rows > 0) {
             break;
         }
@@ -199,7 +199,7 @@ trial_status trial_call(trial_result *result, batch *data, const candidate *subj
         reason_write(why, "out of memory");
         return TRIAL_ERROR;
     }
-    const launch_style style = {placement, POISON_NAN, 0};
+    const launch_style style = {placement, POISON_NAN, 0, 0};
     const uint64_t first_row = result->found.rows;
     failure wrong = {0};
     const launch_status status = launch_in_parts(data, &wrong, subject, style, why);

@@ -1,0 +1,228 @@
+/* rowcert replay */
+#include "harness/command/command.h"
+
+#include "harness/diagnose/exhibit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_KERNEL = 0x100, KEY_NO_GUARDS, KEY_SAVE_INPUT };
+
+typedef struct {
+    const char *path, *kernel, *input_path;
+    bool no_guards;
+    target_request where;
+    declarations declared;
+} replay_request;
+
+static error_t parse(int key, char *value, struct argp_state *state) {
+    replay_request *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->where;
+        state->child_inputs[1] = &request->declared;
+        return 0;
+    case KEY_KERNEL:
+        request->kernel = value;
+        return 0;
+    case KEY_NO_GUARDS:
+        request->no_guards = true;
+        return 0;
+    case KEY_SAVE_INPUT:
+        request->input_path = value;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (request->path != NULL) {
+            argp_error(state, "one reproducer at a time; '%s' is a second", value);
+        }
+        request->path = value;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a file from a report's folder reproducers/");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static bool parse_arguments(replay_request *request, int argc, char **argv) {
+    static const struct argp_option list[] = {
+        {"kernel", KEY_KERNEL, "NAME", 0, "Try the input on this kernel instead", 0},
+        {"no-guards", KEY_NO_GUARDS, NULL, 0, "Allocate tensors exactly, for memory checkers", 0},
+        {"save-input", KEY_SAVE_INPUT, "FILE", 0, "Write the input as safetensors; run nothing", 0},
+        {0}};
+    const struct argp_child children[] = {
+        {options_target(), 0, NULL, 1}, {options_contract(), 0, NULL, 2}, {0}};
+    const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .args_doc = "FILE",
+        .children = children,
+        .doc = "Run a saved failing input again."
+               "\vExits with 1 if it still fails, and 0 if it passes. A plugin is loaded only if "
+               "--plugin names it.\n\nExamples:\n"
+               "  rowcert replay report/reproducers/mine.masked-group.json --plugin ./mine.so\n"
+               "  rowcert replay saved.json --backend sim64 --kernel softmax.looped.f32"};
+    return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
+}
+
+/* For messages that hold the words of the file. */
+static int fail_visibly(int status, const reason *why) {
+    char *visible = text_visible(why->text);
+    command_fail(status, "%s", visible != NULL ? visible : "out of memory");
+    free(visible);
+    return status;
+}
+
+static size_t find_kernel(const target_description *described, const char *name) {
+    for (size_t i = 0; i < described->kernel_count; i++) {
+        /* A name that is not UTF-8 is kept in the form that reports show. */
+        json_t *shown = text_to_json(described->kernels[i].name);
+        const bool same = strcmp(described->kernels[i].name, name) == 0 ||
+                          (shown != NULL && strcmp(json_string_value(shown), name) == 0);
+        json_decref(shown);
+        if (same) {
+            return i;
+        }
+    }
+    return described->kernel_count;
+}
+
+/* The kernel's declarations are read afresh, since changing them may be the fix. */
+static bool settle_claim(contract *claim, const reproducer *kept, const replay_request *request,
+                         reason *why) {
+    const signature *saved = &kept->claim.kind;
+    if (!contract_parse(claim, kept->overrides, why) ||
+        !contract_parse(claim, request->declared.text, why)) {
+        return false;
+    }
+    if (claim->kind.op != saved->op || claim->kind.format != saved->format) {
+        return reason_set(why, "the input is for %s in %s, and the kernel for %s in %s",
+                          operations[saved->op].name, dtypes[saved->format].name,
+                          operations[claim->kind.op].name, dtypes[claim->kind.format].name);
+    }
+    return !batch_has(&kept->input.inputs, SLOT_SUM_IN) || claim->kind.state == saved->state ||
+           reason_set(why,
+                      "the input's states are in other formats than the kernel's; see --state");
+}
+
+static int try_on(const reproducer *kept, const replay_request *request, target *subject,
+                  page *out) {
+    const target_description *described = target_describe(subject);
+    const char *name = request->kernel != NULL ? request->kernel : kept->kernel;
+    const size_t kernel = find_kernel(described, name);
+    reason why;
+    if (kernel == described->kernel_count) {
+        reason_write(&why, "%s has no kernel '%s'; pick one of `rowcert list` with --kernel",
+                     described->path, name);
+        return fail_visibly(EXIT_NO_VERDICT, &why);
+    }
+    contract claim = described->kernels[kernel].claim;
+    if (!settle_claim(&claim, kept, request, &why)) {
+        return fail_visibly(EXIT_USAGE, &why);
+    }
+    const char *limit = specimen_excluded(&kept->input, &claim);
+    if (limit != NULL) {
+        return command_fail(EXIT_NO_VERDICT, "the kernel does not claim this input (%s)", limit);
+    }
+    page_print(out, "%s on %s\n", name, described->backend);
+    const candidate on_device = {{subject, 0, NULL}, kernel, &claim, request->no_guards};
+    trial_result tried;
+    diagnosis found;
+    const bool judged =
+        specimen_try(&tried, &found, &kept->input, &on_device, &why) == TRIAL_JUDGED &&
+        exhibit_trial(out, &kept->input, &claim, &tried, &found, &why);
+    const verdict_id verdict = judgement_verdict(&tried.found);
+    trial_result_free(&tried);
+    if (!judged) {
+        return fail_visibly(EXIT_NO_VERDICT, &why);
+    }
+    if (verdict == VERDICT_INCONCLUSIVE) {
+        return EXIT_NO_VERDICT;
+    }
+    return verdict == VERDICT_FAIL ? EXIT_DOES_NOT_CONFORM : EXIT_CONFORMS;
+}
+
+static int run_on_target(const reproducer *kept, const replay_request *request, page *out) {
+    target_request where = request->where;
+    if (where.plugin == NULL) {
+        where.backend =
+            where.backend != NULL || kept->source > SOURCE_FAULTY ? where.backend : kept->backend;
+        where.faulty = where.faulty || kept->source == SOURCE_FAULTY;
+    }
+    target *subject;
+    reason why;
+    target_status opened = target_open(&subject, &where, &why);
+    /* --kernel may name the sound counterpart of a faulty kernel. */
+    if (opened == TARGET_READY && where.faulty && !request->where.faulty &&
+        request->kernel != NULL &&
+        find_kernel(target_describe(subject), request->kernel) ==
+            target_describe(subject)->kernel_count) {
+        target_close(subject);
+        where.faulty = false;
+        opened = target_open(&subject, &where, &why);
+    }
+    const int status =
+        opened == TARGET_READY
+            ? try_on(kept, request, subject, out)
+            : fail_visibly(opened == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, &why);
+    target_close(subject);
+    return status;
+}
+
+static int show_without_kernel(const reproducer *kept, page *out) {
+    reason why;
+    page_print(out, "%s, computed outside rowcert\n", kept->kernel);
+    if (!exhibit_answer(out, &kept->input, &kept->claim, &why)) {
+        return fail_visibly(EXIT_NO_VERDICT, &why);
+    }
+    char declares[CONTRACT_TEXT_SIZE];
+    contract_format(declares, &kept->claim);
+    page_print(out,
+               "\nThere is no kernel to load. To try yours on this input:\n"
+               "  1. Replay with --save-input input.safetensors\n"
+               "  2. Compute, and save the results as output.safetensors\n"
+               "  3. rowcert check --op %s --input input.safetensors --output output.safetensors",
+               operations[kept->claim.kind.op].name);
+    char *rest;
+    for (char *word = strtok_r(declares, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        page_print(out, " --%s", word);
+    }
+    page_print(out, "\nOr name a kernel with --kernel, and --plugin or --backend.\n");
+    return EXIT_NO_VERDICT;
+}
+
+static int replay(const reproducer *kept, const replay_request *request) {
+    page out = {.stream = stdout, .escape = page_plain};
+    const bool is_aimed = request->where.plugin != NULL || request->kernel != NULL;
+    reason why;
+    if (request->input_path != NULL) {
+        return exhibit_save(request->input_path, &kept->input.inputs, &why)
+                   ? EXIT_SUCCESS
+                   : fail_visibly(EXIT_USAGE, &why);
+    }
+    if (kept->source == SOURCE_PLUGIN && !is_aimed) {
+        reason_write(&why,
+                     "the kernel is in the plugin %s. Loading a plugin runs its code, so a "
+                     "reproducer cannot ask for that: add --plugin FILE if you trust it",
+                     kept->plugin != NULL ? kept->plugin : "that failed");
+        return fail_visibly(EXIT_USAGE, &why);
+    }
+    const int status = kept->source == SOURCE_ELSEWHERE && !is_aimed
+                           ? show_without_kernel(kept, &out)
+                           : run_on_target(kept, request, &out);
+    return out.failed ? command_fail(EXIT_NO_VERDICT, "out of memory") : status;
+}
+
+int command_replay(int argc, char **argv) {
+    replay_request request = {0};
+    if (!parse_arguments(&request, argc, argv)) {
+        return EXIT_USAGE;
+    }
+    reproducer kept;
+    reason why;
+    const int status = reproducer_load(&kept, request.path, &why) ? replay(&kept, &request)
+                                                                  : fail_visibly(EXIT_USAGE, &why);
+    reproducer_free(&kept);
+    return status;
+}

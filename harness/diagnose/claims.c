@@ -1,0 +1,123 @@
+/* Hypotheses that the kernel is sound, but not as it is declared. The judge itself tests them. */
+#include "harness/diagnose/hypotheses.h"
+
+static bool passes_as(const inquiry *row, const contract *claim) {
+    return clues_judge_passes(claim, row->seen.row, row->seen.truth);
+}
+
+static void try_convention(suspects *list, const inquiry *row, convention_id rule, int value,
+                           cause_id cause, const char *words) {
+    contract other = *row->seen.claim;
+    other.kind.convention[rule] = value;
+    if ((operations[other.kind.op].conventions >> rule & 1U) != 0 &&
+        row->seen.claim->kind.convention[rule] != value && passes_as(row, &other)) {
+        suspects_add(list, cause, FITS, "%s: the row passes with --%s %s.", words,
+                     conventions[rule].name, conventions[rule].values[value]);
+    }
+}
+
+void suspect_conventions(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    const int subnormals = seen->claim->kind.convention[CONVENTION_SUBNORMALS];
+    if (seen->op == OP_ARGMAX) {
+        try_convention(list, row, CONVENTION_NAN, NAN_IS_SKIPPED, CAUSE_ARGMAX_NAN,
+                       "NaN is stepped over");
+        try_convention(list, row, CONVENTION_NAN, NAN_IS_MAXIMUM, CAUSE_ARGMAX_NAN, "NaN wins");
+        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_FLUSH, CAUSE_SUBNORMALS,
+                       "Subnormals are compared as zero");
+    } else if (subnormals == SUBNORMALS_KEEP) {
+        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
+                       "Subnormals are flushed");
+    }
+    if (subnormals == SUBNORMALS_FLUSH) {
+        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
+                       "Subnormals are kept");
+    }
+    if (clues_are_masked(seen)) {
+        try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_ZERO, CAUSE_MASKED_ROW_RULE,
+                       "A row of -inf gives probability zero");
+        try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
+                       "A row of -inf gives NaN");
+    }
+    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_MINUS_INFINITY, CAUSE_EMPTY_MARKER,
+                   "Only -inf marks an empty part");
+    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_PLUS_INFINITY, CAUSE_EMPTY_MARKER,
+                   "+inf marks an empty part");
+    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_EITHER, CAUSE_EMPTY_MARKER,
+                   "Either infinity marks an empty part");
+    try_convention(list, row, CONVENTION_LSE_BASE, LSE_IN_BASE_2, CAUSE_LOG_BASE,
+                   "Logarithms are in base 2");
+    try_convention(list, row, CONVENTION_LSE_BASE, LSE_IN_BASE_E, CAUSE_LOG_BASE,
+                   "Logarithms are in base e");
+    /* A claim beyond f32 arithmetic is too fine for the other hypotheses to see. */
+    if (seen->claim->accuracy < ACCURACY_PRECISE && row->truth_fits) {
+        suspect_class(list, row);
+    }
+}
+
+void suspect_prescaling(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    if (!clues_are_ordinary(seen)) {
+        return;
+    }
+    /* A fused multiply-add leaves the rounding error of m * log2(e) in the exponent. */
+    const double scaled = (double)(float)seen->whole.max * (float)M_LOG2E;
+    const double left_over = fabs(scaled) < 0x1p128 ? scaled - (float)scaled : INFINITY;
+    const double worst = fabs(scaled) * 0x1p-24;
+    if (seen->wrong->kind == FAILURE_SPECIAL || clues_all_equal(seen, 0)) {
+        if (worst > 64) {
+            suspects_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
+                         "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
+                         "of 0, which is beyond the range of exp2. Subtract before scaling.",
+                         left_over, seen->whole.max);
+        }
+        return;
+    }
+    contract other = *seen->claim;
+    other.prescaled = true;
+    if (!seen->claim->prescaled && passes_as(row, &other)) {
+        suspects_add(list, CAUSE_PRESCALED, fits_if(worst < 0.01),
+                     "The error grows with the maximum, %.6g, as when x and m are scaled by "
+                     "log2(e) before they are subtracted: the row passes with --prescaled.",
+                     seen->whole.max);
+    }
+}
+
+void suspect_depth(suspects *list, const inquiry *row) {
+    contract other = *row->seen.claim;
+    other.lanes = 1;
+    if (!(row->sum_alone || row->truth_fits) || !passes_as(row, &other)) {
+        return;
+    }
+    size_t passing = 1;
+    while (2 * passing < row->seen.claim->lanes) {
+        other.lanes = 2 * passing;
+        if (!passes_as(row, &other)) {
+            break;
+        }
+        passing = other.lanes;
+    }
+    suspects_add(list, CAUSE_DEEP_SUM, FITS,
+                 "Only the sum is off, by no more than a longer chain of additions can be: the "
+                 "row passes with --lanes %zu.",
+                 passing);
+}
+
+void suspect_class(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    contract other = *seen->claim;
+    while (++other.accuracy < ACCURACY_COUNT) {
+        if (passes_as(row, &other)) {
+            /* On a long row, the bound of 16-bit sums admits nearly anything. */
+            const double live = (double)(seen->count - seen->masked);
+            const bool tells = other.accuracy < ACCURACY_NATIVE || !row->sum_alone ||
+                               fabs(inquiry_error(row)) < 0.05 || live < 8;
+            const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
+            suspects_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
+                         "The row meets %s, not %s: it passes with --accuracy %s.",
+                         accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
+                         accuracy_names[other.accuracy]);
+            return;
+        }
+    }
+}

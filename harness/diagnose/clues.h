@@ -1,0 +1,72 @@
+/* One failing row, decoded and summed once for all the hypotheses. Nothing here decides a verdict,
+ * so plain double arithmetic serves. */
+#ifndef HARNESS_DIAGNOSE_CLUES_H
+#define HARNESS_DIAGNOSE_CLUES_H
+
+#include "harness/judge/check.h"
+
+/* The state of some of a row's terms. A NaN or +inf among them makes the sum NaN. */
+typedef struct {
+    double max, sum;
+    size_t at; /* where the maximum is, by the declared rule for ties */
+} partial;
+
+#define PARTIAL_EMPTY ((partial){-INFINITY, 0, 0})
+
+typedef struct {
+    const contract *claim;
+    const batch *row;
+    const failure *wrong;
+    op_id op;
+    const char *noun; /* what a term is: "column", "state" or "part" */
+
+    /* The terms weight * e^x. An empty one has x = -inf. For argmax, x is the entry's rank. */
+    size_t count;
+    double *x;
+    double *weight;   /* NULL: all 1 */
+    partial earlier;  /* flash_update's earlier state; otherwise empty */
+    partial whole;    /* of everything */
+    partial *blocks;  /* of each CLUES_BLOCK terms */
+    size_t masked;    /* terms that are -inf or empty */
+    size_t first_nan; /* `count` if there is none */
+    double least;     /* of the x above -inf */
+
+    double *got[SLOT_COUNT]; /* the outputs; a log-sum-exp is in natural units */
+    slot_id main;            /* the output that the sum goes into */
+    grid grids[SLOT_COUNT];
+
+    /* What the claim allows, though never less than f32 arithmetic needs. */
+    arithmetic steps;
+    double sum_error, term_error; /* relative */
+    double underflow;             /* absolute, of one term */
+
+    oracle *truth;
+} clues;
+
+enum { CLUES_BLOCK = 16 };
+
+/* clues_free() them in either case. False if memory is short. */
+bool clues_gather(clues *seen, const contract *claim, const batch *row, const failure *wrong);
+void clues_free(clues *seen);
+
+partial clues_merge(const clues *seen, partial left, partial right);
+
+/* The state of terms `first` up to `end`. */
+partial clues_range(const clues *seen, size_t first, size_t end);
+
+/* It has a live term, and no NaN or +inf. */
+static inline bool clues_are_ordinary(const clues *seen) {
+    return isfinite(seen->whole.max) && !isnan(seen->whole.sum);
+}
+
+static inline bool clues_are_masked(const clues *seen) {
+    return seen->whole.max == -INFINITY && !isnan(seen->whole.sum);
+}
+
+/* Whether the main output is `value` throughout, which may be NaN. */
+bool clues_all_equal(const clues *seen, double value);
+
+/* Whether the judge passes `row` under `claim`. `truth` is NULL or the oracle of its inputs. */
+bool clues_judge_passes(const contract *claim, const batch *row, oracle *truth);
+
+#endif

@@ -1,0 +1,204 @@
+/* Hypotheses that some terms are left out, or taken twice. */
+#include "harness/diagnose/hypotheses.h"
+
+#include "harness/base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    WIDEST_TILE = 4096,
+    LONGEST_PERIOD = 1 << 15, /* 1024 threads with 32 columns each */
+    MANY_PARTIALS = 1 << 16   /* columns; a block does not take so many in one step */
+};
+
+/* Terms `first` up to `end`, of each `period` of them. */
+typedef struct {
+    size_t first, end, period;
+} selection_of_terms;
+
+static selection_of_terms span(size_t first, size_t end) {
+    return (selection_of_terms){first, end, SIZE_MAX};
+}
+
+static partial state_without(const clues *seen, selection_of_terms left_out) {
+    partial state = seen->earlier;
+    const size_t period = left_out.period < seen->count ? left_out.period : seen->count;
+    for (size_t start = 0; start < seen->count; start += period) {
+        state = clues_merge(seen, state, clues_range(seen, start, start + left_out.first));
+        state = clues_merge(seen, state, clues_range(seen, start + left_out.end, start + period));
+    }
+    return state;
+}
+
+/* The model does not know merge_attention's y, so the judge gets the row with those parts empty. */
+static bool attention_passes_without(const clues *seen, selection_of_terms left_out) {
+    batch fewer = *seen->row;
+    fewer.bits[SLOT_LSE_IN] = calloc(seen->count, sizeof(uint32_t));
+    for (size_t i = 0; fewer.bits[SLOT_LSE_IN] != NULL && i < seen->count; i++) {
+        const size_t place = i % left_out.period;
+        fewer.bits[SLOT_LSE_IN][i] = place >= left_out.first && place < left_out.end
+                                         ? dtype_minus_infinity(FORMAT_F32)
+                                         : seen->row->bits[SLOT_LSE_IN][i];
+    }
+    const bool passes =
+        fewer.bits[SLOT_LSE_IN] != NULL && clues_judge_passes(seen->claim, &fewer, NULL);
+    free(fewer.bits[SLOT_LSE_IN]);
+    return passes;
+}
+
+static fit weigh_without(const inquiry *row, selection_of_terms left_out) {
+    const clues *seen = &row->seen;
+    const partial state = state_without(seen, left_out);
+    if (seen->op != OP_MERGE_ATTENTION) {
+        return inquiry_weigh(row, state);
+    }
+    const bool is_plausible = state.max == -INFINITY || model_fits(seen, state);
+    return is_plausible && attention_passes_without(seen, left_out) ? FITS : RULED_OUT;
+}
+
+typedef struct {
+    char text[96];
+} phrase_of_terms;
+
+static phrase_of_terms name_terms(const clues *seen, size_t first, size_t end) {
+    phrase_of_terms name = {""};
+    if (end - first == 1) {
+        text_append(name.text, sizeof name.text, "%s %zu", seen->noun, first);
+    } else {
+        text_append(name.text, sizeof name.text, "%ss %zu to %zu", seen->noun, first, end - 1);
+    }
+    return name;
+}
+
+static void try_without(suspects *list, const inquiry *row, cause_id cause, size_t first,
+                        size_t end, const char *meaning) {
+    if (list->fits[cause] != FITS && first < end && end <= row->seen.count) {
+        suspects_add(list, cause, weigh_without(row, span(first, end)),
+                     "The result is exactly that of the row without %s of %zu%s.",
+                     name_terms(&row->seen, first, end).text, row->seen.count, meaning);
+    }
+}
+
+/* The one term whose size is that of the sum's error, if no other comes near it. */
+static size_t find_matching_term(const inquiry *row) {
+    const clues *seen = &row->seen;
+    const double share = fabs(expm1(inquiry_error(row)));
+    const double doubt = inquiry_doubt(row) * exp(inquiry_error(row));
+    size_t found = seen->count;
+    for (size_t i = 0; row->sum_alone && i < seen->count; i++) {
+        const double weight = seen->weight != NULL ? seen->weight[i] : 1;
+        const double term = weight * exp(seen->x[i] - seen->whole.max) / seen->whole.sum;
+        if (fabs(term - share) < 32 * doubt) {
+            if (found < seen->count) {
+                return seen->count;
+            }
+            found = i;
+        }
+    }
+    return found;
+}
+
+static void try_single_omissions(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    const size_t telling[] = {seen->first_nan < seen->count ? seen->first_nan : seen->whole.at,
+                              find_matching_term(row), 0};
+    for (size_t i = 0; i < sizeof telling / sizeof *telling; i++) {
+        /* To step over a NaN or +inf wherever it lies is another fault. */
+        const bool is_broken = i == 0 && seen->op != OP_ARGMAX && isnan(seen->whole.sum);
+        if (!is_broken) {
+            try_without(list, row, CAUSE_DROPPED, telling[i], telling[i] + 1, "");
+        } else if (telling[i] < seen->count &&
+                   weigh_without(row, span(telling[i], telling[i] + 1)) != RULED_OUT) {
+            suspects_keep(list, CAUSE_DROPPED);
+        }
+    }
+    for (size_t edge = 32; edge <= seen->count; edge *= 2) {
+        try_without(list, row, CAUSE_DROPPED, edge, edge + 1, ", where a tile begins");
+        try_without(list, row, CAUSE_DROPPED, edge - 1, edge, ", where a tile ends");
+    }
+}
+
+static void try_missing_lanes(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    for (size_t kept = CLUES_BLOCK; kept < seen->count && kept < MANY_PARTIALS; kept *= 2) {
+        try_without(list, row, CAUSE_MISSING_LANES, kept, seen->count,
+                    ": the results of the later lanes or waves are not gathered");
+        for (size_t period = 2 * kept; period < seen->count && period <= LONGEST_PERIOD &&
+                                       list->fits[CAUSE_MISSING_LANES] != FITS;
+             period *= 2) {
+            suspects_add(list, CAUSE_MISSING_LANES,
+                         weigh_without(row, (selection_of_terms){kept, period, period}),
+                         "The result is exactly that of the first %zu of every %zu %ss: the other "
+                         "lanes or waves are not gathered. Check the wave's width, and how many "
+                         "partial results the second stage reads.",
+                         kept, period, seen->noun);
+        }
+    }
+}
+
+void suspect_omissions(suspects *list, const inquiry *row) {
+    const size_t count = row->seen.count;
+    if (row->truth_fits || count < 2) {
+        return;
+    }
+    for (size_t kept = MANY_PARTIALS; kept < count; kept *= 2) {
+        try_without(list, row, CAUSE_TOO_MANY_PARTIALS, kept, count,
+                    ": there are more partial results than the finishing block reads");
+    }
+    try_without(list, row, CAUSE_DROPPED, count - 1, count, ", the last");
+    for (size_t tile = 2; tile < count && tile <= WIDEST_TILE; tile *= 2) {
+        if (count % tile >= tile / 2) { /* otherwise the tail is that of a smaller tile */
+            try_without(list, row, CAUSE_DROPPED, count - count % tile, count,
+                        ", the tail after the last whole vector or tile");
+        }
+    }
+    try_single_omissions(list, row);
+    try_missing_lanes(list, row);
+}
+
+static void try_again(suspects *list, const inquiry *row, size_t first, size_t end, size_t times,
+                      const char *meaning) {
+    const clues *seen = &row->seen;
+    if (list->fits[CAUSE_COUNTED_TWICE] == FITS || times == 0 || end > seen->count) {
+        return;
+    }
+    partial extra = clues_range(seen, first, end);
+    extra.sum *= (double)times;
+    suspects_add(list, CAUSE_COUNTED_TWICE,
+                 inquiry_weigh(row, clues_merge(seen, seen->whole, extra)),
+                 "The sum is exactly that of the row with %s of %zu counted %zu times%s.",
+                 name_terms(seen, first, end).text, seen->count, times + 1, meaning);
+}
+
+static void try_overlap(suspects *list, const inquiry *row, size_t tile) {
+    const clues *seen = &row->seen;
+    partial state = seen->whole;
+    for (size_t i = tile; i < seen->count; i += tile) {
+        state = clues_merge(seen, state, clues_range(seen, i, i + 1));
+    }
+    suspects_add(list, CAUSE_COUNTED_TWICE, inquiry_weigh(row, state),
+                 "The sum is exactly that of the row with each %s at a multiple of %zu counted "
+                 "twice: tiles overlap by one.",
+                 seen->noun, tile);
+}
+
+void suspect_repeats(suspects *list, const inquiry *row) {
+    const size_t count = row->seen.count;
+    if (!row->sum_alone || inquiry_error(row) <= 0 || count == 0) {
+        return;
+    }
+    for (size_t tile = 2; tile <= WIDEST_TILE; tile *= 2) {
+        const size_t beyond = (tile - count % tile) % tile;
+        try_again(list, row, count - 1, count, beyond, ": indices past the end are clamped");
+        if (beyond > 0 && tile < count) {
+            try_again(list, row, count - tile, count - count % tile, 1,
+                      ": the last vector or tile is moved back over them");
+        }
+    }
+    for (size_t tile = 32; tile < count; tile *= 2) {
+        try_overlap(list, row, tile);
+        try_again(list, row, tile, tile + 1, 1, "");
+    }
+    const size_t matching = find_matching_term(row);
+    try_again(list, row, matching, matching + 1, 1, "");
+}

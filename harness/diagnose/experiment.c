@@ -1,0 +1,64 @@
+#include "harness/diagnose/experiment.h"
+
+#include "harness/diagnose/clues.h"
+
+observation experiment_run(laboratory *lab, const batch *inputs, size_t row, launch_style style) {
+    const size_range taken = lab->subject->claim->rows;
+    const size_t count = inputs->rows < taken.last ? inputs->rows : taken.last;
+    size_t first = count > 0 ? row / count * count : 0;
+    first = first + count > inputs->rows ? inputs->rows - count : first;
+    const batch part = batch_rows(inputs, first, count);
+    batch data = batch_inputs(&part);
+    observation seen = {0};
+    failure wrong = {0};
+    reason unasked;
+    launch_status status = LAUNCH_ERROR;
+    if (!lab->is_spoiled && batch_allocate_outputs(&data)) {
+        status = launch_batch(&data, &wrong, lab->subject, style, &unasked);
+    }
+    lab->is_spoiled = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
+                      (status == LAUNCH_FAILED && wrong.kind == FAILURE_TIMEOUT);
+    seen.passes = status == LAUNCH_DONE;
+    if (seen.passes && count > 0) {
+        const batch own = batch_rows(&data, row - first, 1);
+        seen.has_outputs = batch_repeat(&seen.row, &own, 1);
+        seen.passes = clues_judge_passes(lab->subject->claim, &own, NULL);
+        lab->is_spoiled = !seen.has_outputs;
+    }
+    batch_free_outputs(&data);
+    return seen;
+}
+
+observation experiment_run_alone(laboratory *lab, const batch *inputs, size_t row,
+                                 launch_style style) {
+    const size_t fewest = lab->subject->claim->rows.first;
+    const batch all = batch_inputs(inputs);
+    const batch one = batch_rows(&all, row, 1);
+    batch copies;
+    lab->is_spoiled = !batch_repeat(&copies, &one, fewest > 1 ? fewest : 1) || lab->is_spoiled;
+    const observation seen =
+        lab->is_spoiled ? (observation){0} : experiment_run(lab, &copies, 0, style);
+    batch_free(&copies);
+    return seen;
+}
+
+bool observation_passes(observation seen) {
+    batch_free(&seen.row);
+    return seen.passes;
+}
+
+bool outputs_agree(const batch *left, const batch *right) {
+    const bool are_indices = operations[left->kind.op].y_is_index;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const format_id format = signature_format(&left->kind, slot);
+        for (size_t i = 0; i < batch_width(left, slot); i++) {
+            const uint32_t one = left->bits[slot][i];
+            const uint32_t other = right->bits[slot][i];
+            if (one != other &&
+                (are_indices || !dtype_is_nan(format, one) || !dtype_is_nan(format, other))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

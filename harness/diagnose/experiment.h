@@ -1,0 +1,33 @@
+/* Launches a failing row again with one thing changed, and compares what comes back. */
+#ifndef HARNESS_DIAGNOSE_EXPERIMENT_H
+#define HARNESS_DIAGNOSE_EXPERIMENT_H
+
+#include "harness/run/launch.h"
+
+typedef struct {
+    const candidate *subject;
+    /* Set by a hang, an interruption or a lack of memory. Nothing more is launched, and what the
+     * experiments seem to show is void. */
+    bool is_spoiled;
+} laboratory;
+
+typedef struct {
+    bool passes;
+    bool has_outputs;
+    batch row; /* the row in question, with its outputs if it has any; batch_free() it */
+} observation;
+
+/* Launches as much of `inputs` around `row` as the kernel takes. */
+observation experiment_run(laboratory *lab, const batch *inputs, size_t row, launch_style style);
+
+/* The same for that row alone, or as many copies of it as the kernel needs. */
+observation experiment_run_alone(laboratory *lab, const batch *inputs, size_t row,
+                                 launch_style style);
+
+/* Frees an observation of which only the verdict matters. */
+bool observation_passes(observation seen);
+
+/* Whether two rows have the same outputs, NaN payloads aside. */
+bool outputs_agree(const batch *left, const batch *right);
+
+#endif

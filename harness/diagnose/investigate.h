@@ -1,0 +1,13 @@
+/* Names the likely cause of a failure with the kernel at hand, by launching it a few more times. */
+#ifndef HARNESS_DIAGNOSE_INVESTIGATE_H
+#define HARNESS_DIAGNOSE_INVESTIGATE_H
+
+#include "harness/run/result.h"
+#include "harness/run/trial.h"
+
+/* Sets the causes and the explanation of the failure in `tried`. They depend on that trial and on
+ * the kernel alone. A kernel that hung is not launched again. False only if memory is short. */
+bool investigate(diagnosis *found, const candidate *subject, const trial *asked,
+                 const trial_result *tried, reason *why);
+
+#endif

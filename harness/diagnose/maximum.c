@@ -1,0 +1,105 @@
+/* Hypotheses that something other than the row's maximum is subtracted. */
+#include "harness/diagnose/hypotheses.h"
+
+/* e^x leaves the range of f32 beyond this, one way or the other. */
+static const double EXP_RANGE = 87;
+
+static fit weigh_shift(const inquiry *row, double shift) {
+    const clues *seen = &row->seen;
+    const partial state = model_shifted(seen, shift);
+    if (row->truth_fits || isnan(state.sum)) {
+        return RULED_OUT;
+    }
+    /* Where the sum is subnormal, flushing and rounding decide the outputs. */
+    if (state.sum > 0 && state.sum < 4 * (double)seen->count * seen->underflow) {
+        return seen->main == SLOT_SUM ? (model_fits(seen, state) ? FITS : RULED_OUT)
+                                      : NOT_RULED_OUT;
+    }
+    if (seen->op == OP_MERGE_ATTENTION && state.sum > 0 && state.sum < INFINITY) {
+        return RULED_OUT; /* its lse is then right, and the model does not look at y */
+    }
+    return model_fits(seen, state) ? FITS : RULED_OUT;
+}
+
+void suspect_shift(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    const double max = seen->whole.max;
+    /* Ascending, so the explanation names the lowest start that the row cannot survive. */
+    double starts[] = {-1e38, -1e30, -1e20, -1e9, -1e6, -65504, -5e4, -1e4, 0};
+    size_t count = sizeof starts / sizeof *starts;
+    if (seen->main == SLOT_SUM) {
+        starts[0] = seen->got[SLOT_MAX][0];
+        count = 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (starts[i] > max && starts[i] <= 0 && (max > -INFINITY || seen->main == SLOT_SUM)) {
+            suspects_add(list, CAUSE_FINITE_START, weigh_shift(row, starts[i]),
+                         "The row's maximum is %.9g, and the results are those of subtracting a "
+                         "higher value, such as %g: the running maximum does not start from -inf.",
+                         max, starts[i]);
+        }
+    }
+    if (max > -INFINITY && max != 0) {
+        suspects_add(list, CAUSE_NO_MAXIMUM, weigh_shift(row, 0),
+                     "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
+                     max);
+    }
+}
+
+/* An exponential that overflows makes the sum infinite: it gives NaN, and the others 0. */
+static fit weigh_overflow(const clues *seen) {
+    double least_nan = INFINITY;
+    double greatest_zero = -INFINITY;
+    size_t zeros = 0;
+    for (size_t i = 0; i < seen->count; i++) {
+        const double got = seen->got[SLOT_Y][i];
+        if (isnan(got)) {
+            least_nan = smaller(seen->x[i], least_nan);
+        } else if (got == 0) {
+            greatest_zero = larger(seen->x[i], greatest_zero);
+            zeros++;
+        } else {
+            return RULED_OUT;
+        }
+    }
+    if (greatest_zero >= least_nan) {
+        return RULED_OUT;
+    }
+    return fits_if(zeros > 0 && zeros < seen->count && greatest_zero > -INFINITY);
+}
+
+void suspect_partial_maximum(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    const double max = seen->whole.max;
+    if (seen->first_nan < seen->count || max == -INFINITY) {
+        return;
+    }
+    if (seen->main == SLOT_SUM) {
+        const double used = seen->got[SLOT_MAX][0];
+        const bool overflowed = max - used > EXP_RANGE && !isfinite(seen->got[SLOT_SUM][0]);
+        if (used < max && used >= smaller(seen->least, seen->earlier.max)) {
+            suspects_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(row, used),
+                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
+                         "has that term: the maximum is taken over part of the row.",
+                         used, max, seen->noun, seen->whole.at);
+        }
+        return;
+    }
+    /* With nothing else to go by, a partial maximum is as good as a shift of 0. */
+    const double lowest_shift = seen->masked > 0 ? smaller(seen->least, 0) : seen->least;
+    if (max - lowest_shift < EXP_RANGE - log((double)seen->count)) {
+        return;
+    }
+    fit how = RULED_OUT;
+    if (seen->op == OP_SOFTMAX) {
+        how = weigh_overflow(seen);
+    } else if (clues_all_equal(seen, seen->op == OP_LOGSUMEXP ? INFINITY : -INFINITY)) {
+        how = FITS;
+    } else if (clues_all_equal(seen, NAN)) {
+        how = NOT_RULED_OUT;
+    }
+    suspects_add(list, CAUSE_PARTIAL_MAXIMUM, how,
+                 "The exponential of the %.9g in column %zu overflows: what is subtracted is the "
+                 "maximum of only part of the row.",
+                 max, seen->whole.at);
+}

@@ -1,0 +1,12 @@
+/* Makes a failing input smaller and plainer for as long as it fails for the same cause. */
+#ifndef HARNESS_DIAGNOSE_SHRINK_H
+#define HARNESS_DIAGNOSE_SHRINK_H
+
+#include "harness/diagnose/specimen.h"
+
+/* Replaces `input`, which owns its tensors and failed with `found`. The budget counts trials and
+ * values, never time, so the outcome is the same on every run. It ends early, with the best so far,
+ * if the run is stopped, the kernel hangs or memory is short. */
+void shrink(specimen *input, const diagnosis *found, const candidate *subject);
+
+#endif

@@ -1,0 +1,82 @@
+/* Hypotheses that every term is there, and the sum is still wrong. */
+#include "harness/diagnose/hypotheses.h"
+
+enum { MOST_LANES = 1024, MOST_SIMULATED = 1 << 14 };
+
+/* The state if `lanes` lanes take turns at `step` terms, and none rescales what it has summed. */
+static partial without_rescaling(const clues *seen, size_t lanes, size_t step) {
+    partial total = PARTIAL_EMPTY;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        partial mine = lane == 0 ? seen->earlier : PARTIAL_EMPTY;
+        for (size_t first = lane * step; first < seen->count; first += lanes * step) {
+            const partial next = clues_range(seen, first, first + step);
+            mine.max = larger(next.max, mine.max);
+            mine = clues_merge(seen, mine, next);
+        }
+        total = clues_merge(seen, total, mine);
+    }
+    return total;
+}
+
+static void try_unscaled(suspects *list, const inquiry *row, size_t lanes, size_t step) {
+    if (list->fits[CAUSE_NOT_RESCALED] != FITS && lanes * step < row->seen.count) {
+        suspects_add(list, CAUSE_NOT_RESCALED,
+                     inquiry_weigh(row, without_rescaling(&row->seen, lanes, step)),
+                     "The sum is %.6g times too large, exactly as if %zu lane%s took %zu %s%s at a "
+                     "time and did not rescale the earlier sum when the maximum rose.",
+                     exp(inquiry_error(row)), lanes, lanes > 1 ? "s" : "", step, row->seen.noun,
+                     step > 1 ? "s" : "");
+    }
+}
+
+void suspect_rescaling(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    if (!row->sum_alone || inquiry_error(row) <= 0) {
+        return;
+    }
+    if (seen->earlier.max > -INFINITY &&
+        inquiry_weigh(row, without_rescaling(seen, 1, seen->count + 1)) != RULED_OUT) {
+        suspects_add(list, CAUSE_NOT_RESCALED, FITS,
+                     "The sum is exactly the earlier sum plus the tile's: it is not rescaled when "
+                     "the maximum rises from %.9g to %.9g.",
+                     seen->earlier.max, seen->whole.max);
+    }
+    for (size_t step = 1; seen->count <= MOST_SIMULATED && step < seen->count; step *= 2) {
+        try_unscaled(list, row, 1, step);
+        for (size_t lanes = 32; step <= 16 && lanes <= MOST_LANES; lanes *= 2) {
+            try_unscaled(list, row, lanes, step);
+        }
+    }
+    /* However the terms are shared out, none counts for more than its weight. */
+    double most = seen->earlier.sum;
+    for (size_t i = 0; i < seen->count; i++) {
+        most += seen->x[i] == -INFINITY ? 0 : (seen->weight != NULL ? seen->weight[i] : 1);
+    }
+    if (row->log_factor.low <= log(most / seen->whole.sum) + seen->sum_error) {
+        suspects_keep(list, CAUSE_NOT_RESCALED);
+    }
+}
+
+void suspect_narrow_sum(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    if (!row->sum_alone) {
+        return;
+    }
+    const format_id storage = seen->row->kind.format;
+    const double unit = dtype_ulp(storage == FORMAT_F16 ? FORMAT_F16 : FORMAT_BF16, 1) / 2;
+    const double least = larger(larger(row->log_factor.low, -row->log_factor.high), 0);
+    const double error = fabs(inquiry_error(row));
+    if (least > unit * (arithmetic_depth(&seen->steps, &(row_facts){.length = seen->count,
+                                                                    .live = seen->count + 1}))) {
+        return;
+    }
+    /* A whole number of terms of 1 sums exactly in 16 bits, as far as they reach. */
+    const bool is_exact = seen->least == seen->whole.max && seen->weight == NULL &&
+                          seen->earlier.sum == 0 && seen->whole.sum * unit <= 1;
+    if (!is_exact) {
+        suspects_add(list, CAUSE_NARROW_SUM, fits_if(error > unit / 64 && error < 2 * unit),
+                     "Only the sum is off, by a relative %+.2g. That is the size of error that "
+                     "comes of passing the sum, or parts of it, through a 16-bit format.",
+                     expm1(inquiry_error(row)));
+    }
+}
