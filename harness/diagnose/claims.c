@@ -76,7 +76,8 @@ void suspect_prescaling(suspects *list, const inquiry *row) {
     contract other = *seen->claim;
     other.prescaled = true;
     if (!seen->claim->prescaled && passes_as(row, &other)) {
-        suspects_add(list, CAUSE_PRESCALED, fits_if(worst < 0.01),
+        suspects_add(list, CAUSE_PRESCALED,
+                     worst > 0.01 ? NOT_RULED_OUT : (row->truth_fits ? LAST_RESORT : FITS),
                      "The error grows with the maximum, %.6g, as when x and m are scaled by "
                      "log2(e) before they are subtracted: the row passes with --prescaled.",
                      seen->whole.max);

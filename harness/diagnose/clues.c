@@ -1,5 +1,6 @@
 #include "harness/diagnose/clues.h"
 
+#include "harness/base/text.h"
 #include "reference/argmax.h"
 
 #include <stdlib.h>
@@ -109,8 +110,8 @@ static bool sum_terms(clues *seen) {
         return false;
     }
     for (size_t i = 0; i < blocks * CLUES_BLOCK; i++) {
-        partial *block = &seen->blocks[i / CLUES_BLOCK];
-        *block = add_term(seen, i % CLUES_BLOCK == 0 ? PARTIAL_EMPTY : *block, i);
+        partial *own = &seen->blocks[i / CLUES_BLOCK];
+        *own = add_term(seen, i % CLUES_BLOCK == 0 ? PARTIAL_EMPTY : *own, i);
     }
     if (seen->op == OP_FLASH_UPDATE && !seen->row->first_tile) {
         const double sum = decode_one(seen->row, SLOT_SUM_IN);
@@ -175,6 +176,16 @@ void clues_free(clues *seen) {
     free(seen->weight);
     free(seen->blocks);
     oracle_destroy(seen->truth);
+}
+
+phrase_of_terms clues_name_terms(const clues *seen, size_t first, size_t end) {
+    phrase_of_terms name = {""};
+    if (end - first == 1) {
+        text_append(name.text, sizeof name.text, "%s %zu", seen->noun, first);
+    } else {
+        text_append(name.text, sizeof name.text, "%ss %zu to %zu", seen->noun, first, end - 1);
+    }
+    return name;
 }
 
 bool clues_all_equal(const clues *seen, double value) {

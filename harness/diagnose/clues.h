@@ -3,7 +3,7 @@
 #ifndef HARNESS_DIAGNOSE_CLUES_H
 #define HARNESS_DIAGNOSE_CLUES_H
 
-#include "harness/judge/check.h"
+#include "harness/judge/block.h"
 
 /* The state of some of a row's terms. A NaN or +inf among them makes the sum NaN. */
 typedef struct {
@@ -62,6 +62,13 @@ static inline bool clues_are_ordinary(const clues *seen) {
 static inline bool clues_are_masked(const clues *seen) {
     return seen->whole.max == -INFINITY && !isnan(seen->whole.sum);
 }
+
+typedef struct {
+    char text[96];
+} phrase_of_terms;
+
+/* As in "column 3" or "parts 0 to 7". */
+phrase_of_terms clues_name_terms(const clues *seen, size_t first, size_t end);
 
 /* Whether the main output is `value` throughout, which may be NaN. */
 bool clues_all_equal(const clues *seen, double value);

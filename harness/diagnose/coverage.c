@@ -1,8 +1,6 @@
 /* Hypotheses that some terms are left out, or taken twice. */
 #include "harness/diagnose/hypotheses.h"
 
-#include "harness/base/text.h"
-
 #include <stdlib.h>
 
 enum {
@@ -50,24 +48,15 @@ static fit weigh_without(const inquiry *row, selection_of_terms left_out) {
     const clues *seen = &row->seen;
     const partial state = state_without(seen, left_out);
     if (seen->op != OP_MERGE_ATTENTION) {
-        return inquiry_weigh(row, state);
+        /* What is left out of the sum may still count for the maximum. */
+        const fit how = inquiry_weigh(row, state);
+        const bool may_count = seen->op != OP_ARGMAX && state.max < seen->whole.max;
+        return how == RULED_OUT && may_count
+                   ? inquiry_weigh(row, model_shifted(state, seen->whole.max))
+                   : how;
     }
     const bool is_plausible = state.max == -INFINITY || model_fits(seen, state);
     return is_plausible && attention_passes_without(seen, left_out) ? FITS : RULED_OUT;
-}
-
-typedef struct {
-    char text[96];
-} phrase_of_terms;
-
-static phrase_of_terms name_terms(const clues *seen, size_t first, size_t end) {
-    phrase_of_terms name = {""};
-    if (end - first == 1) {
-        text_append(name.text, sizeof name.text, "%s %zu", seen->noun, first);
-    } else {
-        text_append(name.text, sizeof name.text, "%ss %zu to %zu", seen->noun, first, end - 1);
-    }
-    return name;
 }
 
 static void try_without(suspects *list, const inquiry *row, cause_id cause, size_t first,
@@ -75,7 +64,7 @@ static void try_without(suspects *list, const inquiry *row, cause_id cause, size
     if (list->fits[cause] != FITS && first < end && end <= row->seen.count) {
         suspects_add(list, cause, weigh_without(row, span(first, end)),
                      "The result is exactly that of the row without %s of %zu%s.",
-                     name_terms(&row->seen, first, end).text, row->seen.count, meaning);
+                     clues_name_terms(&row->seen, first, end).text, row->seen.count, meaning);
     }
 }
 
@@ -167,7 +156,7 @@ static void try_again(suspects *list, const inquiry *row, size_t first, size_t e
     suspects_add(list, CAUSE_COUNTED_TWICE,
                  inquiry_weigh(row, clues_merge(seen, seen->whole, extra)),
                  "The sum is exactly that of the row with %s of %zu counted %zu times%s.",
-                 name_terms(seen, first, end).text, seen->count, times + 1, meaning);
+                 clues_name_terms(seen, first, end).text, seen->count, times + 1, meaning);
 }
 
 static void try_overlap(suspects *list, const inquiry *row, size_t tile) {

@@ -99,8 +99,11 @@ bool exhibit_trial(page *out, const specimen *input, const contract *claim,
         page_print(out, "  where    %s, row %zu, column %zu\n", slot_names[wrong->slot],
                    (size_t)wrong->row, (size_t)wrong->column);
     }
-    page_print(out, "  what     %s\n  cause    %s\nIt fails: %s.\n", wrong->text,
-               found->explanation, found->cause);
+    page_print(out, "  what     %s\n  cause    %s\n", wrong->text, found->explanation);
+    for (size_t i = 0; i < OTHER_CAUSES && found->also_fits[i] != NULL; i++) {
+        page_print(out, "  or else  %s\n", found->also_fits[i]);
+    }
+    page_print(out, "It fails: %s.\n", found->cause);
     return true;
 }
 

@@ -15,9 +15,9 @@ static const struct {
     unsigned operations;
 } hypotheses[] = {{suspect_index, ARGMAX},
                   {suspect_conventions, EVERY_OP},
-                  {suspect_ties, ARGMAX},
                   {suspect_search, ARGMAX},
                   {suspect_comparison, ARGMAX},
+                  {suspect_ties, ARGMAX},
                   {suspect_padding, WITH_PLAIN_SUM},
                   {suspect_log_base, WITH_SUM},
                   {suspect_log_softmax, 1 << OP_LOG_SOFTMAX},

@@ -2,8 +2,8 @@
  * size of the launch, the memory around it, the order of waves, its placement or other rows. */
 #include "harness/diagnose/investigate.h"
 
-#include "harness/diagnose/experiment.h"
 #include "harness/diagnose/hypotheses.h"
+#include "harness/diagnose/probe.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -105,10 +105,12 @@ static size_t misalignment(const investigation *on) {
 
 /* The row passes alone and aligned, and fails where it stood. */
 static void blame_position(investigation *on) {
-    if (passes_with(on, on->style)) {
+    launch_style reordered = on->style;
+    reordered.order = reordered.order == 0;
+    if (passes_with(on, reordered)) {
         suspects_add(&on->list, CAUSE_RACE, FITS,
-                     "The very same launch passes when it is repeated: a race, or a state that is "
-                     "kept between calls.");
+                     "The same launch passes when its waves run in another order: a barrier is "
+                     "missing, or something is kept between calls.");
         return;
     }
     const size_t offset = misalignment(on);
@@ -147,6 +149,17 @@ static bool changes(investigation *on, const observation *before, launch_style s
     return differs;
 }
 
+/* In place, the runner takes an unwritten output for a wrong one. */
+static bool keeps_poison(const investigation *on, const observation *alone, int poison) {
+    const failure *wrong = on->wrong;
+    if (!wrong->has_values || !alone->has_outputs || !(on->style.placement & PLACED_IN_PLACE)) {
+        return false;
+    }
+    const unsigned bytes = signature_bytes(&on->call->kind, wrong->slot);
+    const uint32_t pattern = (uint32_t)poison * (bytes == 2 ? 0x0101U : 0x01010101U);
+    return alone->row.bits[wrong->slot][wrong->column] == pattern;
+}
+
 static void blame_poison(investigation *on, const observation *alone, launch_style style) {
     style.swapped = 1U << BUFFER_SCRATCH;
     if (changes(on, alone, style)) {
@@ -156,6 +169,11 @@ static void blame_poison(investigation *on, const observation *alone, launch_sty
         return;
     }
     style.swapped = (1U << SLOT_COUNT) - (1U << SLOT_FIRST_OUTPUT);
+    if (keeps_poison(on, alone, style.poison)) {
+        suspects_add(&on->list, CAUSE_UNWRITTEN, FITS,
+                     "An output keeps whatever it held before the launch.");
+        return;
+    }
     if (changes(on, alone, style)) {
         suspects_add(&on->list, CAUSE_OUTPUT_READ, FITS,
                      "The result changes with what the output held before the launch: it is read "
@@ -174,9 +192,13 @@ static void blame_surroundings(investigation *on) {
     const launch_style opposite = {.poison = plain.poison == POISON_NAN ? POISON_LARGE : POISON_NAN,
                                    .order = reordered.order};
     if (on->wrong->has_values) {
-        /* Most faults give the same result however the row is launched. */
+        /* Most faults give the same result however the row is launched. But unlike reasons can
+         * both give NaN or 0, so those are tried with each poison. */
+        const failure *wrong = on->wrong;
+        const double got = dtype_decode(signature_format(&on->call->kind, wrong->slot), wrong->got);
+        const bool is_telling = isfinite(got) && got != 0 && wrong->kind != FAILURE_INDEX;
         const observation first = {.has_outputs = true, .row = batch_rows(on->call, on->row, 1)};
-        if (!changes(on, &first, opposite)) {
+        if (!changes(on, &first, opposite) && (is_telling || !changes(on, &first, plain))) {
             return;
         }
     }
@@ -243,39 +265,18 @@ static void name_by_kind(investigation *on) {
 
 /* ---- The row's values ---- */
 
-/* A NaN is blamed on what is special about a row, which is wrong if a plain row gives NaN too. */
-static bool plain_row_gives_nan(investigation *on, const batch *row) {
-    const slot_id slot = on->wrong->slot;
-    const format_id format = signature_format(&row->kind, slot);
-    if (operations[row->kind.op].y_is_index || !dtype_is_nan(format, on->wrong->got)) {
-        return false;
-    }
-    batch plain = batch_inputs(row);
-    memset(plain.bits, 0, sizeof plain.bits);
-    observation seen = {0};
-    if (batch_allocate_inputs(&plain)) {
-        for (size_t i = 0; i < batch_width(&plain, SLOT_SUM_IN); i++) {
-            plain.bits[SLOT_SUM_IN][i] = dtype_encode(signature_format(&row->kind, SLOT_SUM_IN), 1);
-        }
-        seen = experiment_run_alone(&on->lab, &plain, 0, (launch_style){.poison = POISON_LARGE});
-    }
-    const bool gives_nan =
-        seen.has_outputs && dtype_is_nan(format, seen.row.bits[slot][on->wrong->column]);
-    batch_free(&seen.row);
-    batch_free(&plain);
-    return gives_nan;
-}
-
 static bool blame_values(investigation *on) {
     const batch row = batch_rows(on->call, on->row, 1);
-    if (on->list.leader == CAUSE_UNKNOWN && plain_row_gives_nan(on, &row)) {
+    if (on->list.leader == CAUSE_UNKNOWN && probe_zeros_give_nan(&on->lab, &row, on->wrong)) {
         suspects_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
                      "A row of %zu zeros gives NaN as well, so the values are not the cause. The "
                      "evidence fits no known one.",
                      row.columns);
         return true;
     }
-    return hypotheses_try(&on->list, on->lab.subject->claim, &row, on->wrong);
+    const bool tried = hypotheses_try(&on->list, on->lab.subject->claim, &row, on->wrong);
+    probe_edges(&on->list, &on->lab, &row);
+    return tried;
 }
 
 static void experiment(investigation *on, const trial *asked) {

@@ -8,7 +8,7 @@ static bool is_log_of_probability(const clues *seen, format_id format) {
     for (size_t step = 0; step < seen->count; step++) {
         const size_t i = (seen->wrong->column + step) % seen->count;
         const interval right = model_element(seen, seen->whole, i);
-        const double slack = seen->steps.per_distance * smaller(-right.low, CHECK_FARTHEST);
+        const double slack = seen->steps.per_distance * smaller(-right.low, MODEL_FARTHEST);
         const interval stored = {log(larger(exp(right.low) / room - least, 0)) - slack,
                                  log(exp(right.high) * room + least) + slack};
         const bool too_low = seen->got[SLOT_Y][i] < log(dtype_ulp(format, 0)) - 1;

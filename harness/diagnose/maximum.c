@@ -6,9 +6,14 @@ static const double EXP_RANGE = 87;
 
 static fit weigh_shift(const inquiry *row, double shift) {
     const clues *seen = &row->seen;
-    const partial state = model_shifted(seen, shift);
-    if (row->truth_fits || isnan(state.sum)) {
+    const partial state = model_shifted(seen->whole, shift);
+    if (isnan(state.sum) || seen->first_nan < seen->count) {
         return RULED_OUT;
+    }
+    if (row->truth_fits) { /* a term that the shift makes subnormal loses digits */
+        const bool is_subnormal =
+            seen->wrong->has_input && seen->x[seen->wrong->column] - shift < -EXP_RANGE;
+        return is_subnormal ? NOT_RULED_OUT : RULED_OUT;
     }
     /* Where the sum is subnormal, flushing and rounding decide the outputs. */
     if (state.sum > 0 && state.sum < 4 * (double)seen->count * seen->underflow) {

@@ -3,12 +3,13 @@
 #include <float.h>
 
 static interval around(double value, double relative, double absolute) {
-    const double room = isfinite(value) ? fabs(value) * growth(relative) + absolute : 0;
+    const double growth = relative < 0x1p-7 ? 1.01 * relative : expm1(smaller(relative, 400));
+    const double room = isfinite(value) ? fabs(value) * growth + absolute : 0;
     return (interval){value - room, value + room};
 }
 
 static double as_f32(double value) {
-    return value > FLT_MAX ? INFINITY : value;
+    return value > FLT_MAX ? INFINITY : (value < FLT_TRUE_MIN / 2.0 ? 0 : value);
 }
 
 /* Kernels subtract 0 where the maximum is -inf. */
@@ -17,7 +18,7 @@ static double gap_to(partial state, double x) {
 }
 
 static double term_error(const clues *seen, double gap) {
-    return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), CHECK_FARTHEST);
+    return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), MODEL_FARTHEST);
 }
 
 /* The relative error of a state's sum, which grows when its terms are far from the shift. */
@@ -67,20 +68,23 @@ interval model_element(const clues *seen, partial state, size_t i) {
     return element(seen, &by, i);
 }
 
-static interval rounding_to(const clues *seen, slot_id slot, size_t i) {
+interval model_unrounded(const clues *seen, slot_id slot, size_t i) {
     const double got = seen->got[slot][i];
     const double overflow = seen->grids[slot].overflow;
     if (isinf(got)) {
         return got > 0 ? (interval){overflow, got} : (interval){got, -overflow};
     }
-    return grid_rounding_to(&seen->grids[slot], got);
+    const grid *values = &seen->grids[slot];
+    const double below = grid_binade(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
+    const double above = grid_binade(values, fabs(got)) * values->half_ulp;
+    return got < 0 ? (interval){got - above, got + below} : (interval){got - below, got + above};
 }
 
 bool model_rounds_to(const clues *seen, slot_id slot, size_t i, interval range) {
     if (isnan(range.low) || isnan(seen->got[slot][i])) {
         return isnan(range.low) && isnan(seen->got[slot][i]);
     }
-    const interval rounds = rounding_to(seen, slot, i);
+    const interval rounds = model_unrounded(seen, slot, i);
     return rounds.low <= range.high && range.low <= rounds.high;
 }
 
@@ -134,10 +138,9 @@ bool model_fits(const clues *seen, partial state) {
     return elements_fit(seen, state);
 }
 
-partial model_shifted(const clues *seen, double shift) {
-    const bool overflows = seen->whole.max == INFINITY && seen->first_nan == seen->count;
-    const double sum = overflows ? INFINITY : seen->whole.sum * exp(seen->whole.max - shift);
-    return (partial){shift, sum < FLT_TRUE_MIN / 2.0 ? 0 : as_f32(sum), seen->whole.at};
+partial model_shifted(partial state, double shift) {
+    const double sum = state.max == INFINITY ? INFINITY : state.sum * exp(state.max - shift);
+    return (partial){shift, as_f32(sum), state.at};
 }
 
 static void narrow(interval *range, double low, double high) {
@@ -152,7 +155,7 @@ static interval log_factor_of_elements(const clues *seen) {
     interval range = {is_log ? -INFINITY : 0, INFINITY};
     for (size_t i = 0; i < seen->count && range.low <= range.high; i++) {
         const interval right = element(seen, &by, i);
-        const interval got = rounding_to(seen, SLOT_Y, i);
+        const interval got = model_unrounded(seen, SLOT_Y, i);
         if (seen->x[i] == -INFINITY || !isfinite(seen->got[SLOT_Y][i])) {
             range.low = model_rounds_to(seen, SLOT_Y, i, right) ? range.low : NAN;
         } else if (is_log) {
@@ -169,7 +172,7 @@ bool model_sum_alone(interval *log_factor, const clues *seen) {
     if (!clues_are_ordinary(seen) || seen->op == OP_ARGMAX) {
         return false;
     }
-    const interval got = rounding_to(seen, seen->main, 0);
+    const interval got = model_unrounded(seen, seen->main, 0);
     if (seen->main == SLOT_SUM) {
         *log_factor = (interval){log(got.low / seen->whole.sum), log(got.high / seen->whole.sum)};
         if (!maximum_fits(seen, seen->whole)) {

@@ -4,6 +4,12 @@
 
 #include "harness/diagnose/clues.h"
 
+/* Beyond this distance from the maximum, a term underflows whatever its error. */
+#define MODEL_FARTHEST 750.0
+
+/* The reals that element `i` of an output, which is not NaN, may be the rounding of. */
+interval model_unrounded(const clues *seen, slot_id slot, size_t i);
+
 /* What element `i` of y may be before it is rounded: of softmax, log_softmax or flash_update. */
 interval model_element(const clues *seen, partial state, size_t i);
 
@@ -13,8 +19,8 @@ bool model_rounds_to(const clues *seen, slot_id slot, size_t i, interval range);
 /* Whether every output follows from `state`. Of merge_attention, only lse is looked at. */
 bool model_fits(const clues *seen, partial state);
 
-/* The row's own terms, summed in f32 after subtracting `shift` instead of their maximum. */
-partial model_shifted(const clues *seen, double shift);
+/* The same terms, summed in f32 after subtracting `shift` instead of their maximum. */
+partial model_shifted(partial state, double shift);
 
 /* If a wrong sum is all that is wrong with an ordinary row: the logarithms of the factors by which
  * it may be off, rounding errors of the sum aside. */

@@ -118,7 +118,10 @@ static double excess_error(const clues *seen) {
     for (size_t i = 0; i < seen->count && worst < 1; i++) {
         const interval right = model_element(seen, seen->whole, i);
         if (!model_rounds_to(seen, SLOT_Y, i, right)) {
-            const interval got = grid_rounding_to(&seen->grids[SLOT_Y], seen->got[SLOT_Y][i]);
+            if (isnan(seen->got[SLOT_Y][i])) {
+                return INFINITY;
+            }
+            const interval got = model_unrounded(seen, SLOT_Y, i);
             const double excess = larger(got.low - right.high, right.low - got.high) / right.high;
             worst = excess >= 0 ? larger(excess, worst) : INFINITY;
         }

@@ -13,11 +13,10 @@ static void blame_longest_run(suspects *list, const clues *seen) {
             end = i;
         }
     }
-    suspects_add(
-        list, CAUSE_MASKED_GROUP, FITS,
-        "NaN comes of a row with no NaN, in which columns %zu to %zu are all -inf: a lane, "
-        "wave or tile that holds only -inf computes (-inf) - (-inf).",
-        end + 1 - longest, end);
+    suspects_add(list, CAUSE_MASKED_GROUP, FITS,
+                 "NaN comes of a row with no NaN, but with -inf in %s: a lane, wave or tile that "
+                 "holds only -inf computes (-inf) - (-inf).",
+                 clues_name_terms(seen, end + 1 - longest, end + 1).text);
 }
 
 /* True if y is NaN in just the columns where an empty part's output is not finite. */

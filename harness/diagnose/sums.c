@@ -59,6 +59,9 @@ void suspect_rescaling(suspects *list, const inquiry *row) {
 
 void suspect_narrow_sum(suspects *list, const inquiry *row) {
     const clues *seen = &row->seen;
+    if (row->truth_fits) {
+        suspects_keep(list, CAUSE_NARROW_SUM);
+    }
     if (!row->sum_alone) {
         return;
     }

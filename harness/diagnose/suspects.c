@@ -91,6 +91,6 @@ void suspects_conclude(diagnosis *found, const suspects *list) {
     snprintf(found->explanation, sizeof found->explanation, "%s",
              list->explanation[0] != '\0' ? list->explanation
                                           : "The evidence fits no known cause.");
-    list_others(found->also_fits, list, FITS, FITS);
+    list_others(found->also_fits, list, FITS, CONFIRMED);
     list_others(found->not_ruled_out, list, NOT_RULED_OUT, LAST_RESORT);
 }

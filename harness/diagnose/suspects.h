@@ -74,7 +74,8 @@ typedef enum {
     RULED_OUT,
     NOT_RULED_OUT, /* it would give this result, but so would chance or much else */
     LAST_RESORT,   /* true, but it says little; named if nothing fits */
-    FITS
+    FITS,
+    CONFIRMED /* by a row that was made to test it */
 } fit;
 
 static inline fit fits_if(bool is_conclusive) {

@@ -1,0 +1,107 @@
+#include "harness/diagnose/probe.h"
+
+#include "harness/diagnose/hypotheses.h"
+
+#include <string.h>
+
+enum { MOST_EDGES = 2 * 64 + 2 };
+
+static const launch_style PLAIN = {.poison = POISON_LARGE};
+
+/* One row shaped like `row`, all of whose values are 0. batch_free() it in either case. */
+static bool make_zeros(batch *zeros, const batch *row) {
+    *zeros = *row;
+    memset(zeros->bits, 0, sizeof zeros->bits);
+    return batch_allocate_inputs(zeros);
+}
+
+bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wrong) {
+    const format_id format = signature_format(&row->kind, wrong->slot);
+    if (operations[row->kind.op].y_is_index || !dtype_is_nan(format, wrong->got)) {
+        return false;
+    }
+    batch zeros;
+    observation seen = {0};
+    if (make_zeros(&zeros, row)) {
+        for (size_t i = 0; i < batch_width(&zeros, SLOT_SUM_IN); i++) {
+            zeros.bits[SLOT_SUM_IN][i] = dtype_encode(signature_format(&row->kind, SLOT_SUM_IN), 1);
+        }
+        seen = experiment_run_alone(lab, &zeros, 0, PLAIN);
+    }
+    const bool gives_nan =
+        seen.has_outputs && dtype_is_nan(format, seen.row.bits[wrong->slot][wrong->column]);
+    batch_free(&seen.row);
+    batch_free(&zeros);
+    return gives_nan;
+}
+
+/* Whether `cause` shows in a row that is -inf but for equal values in `count` columns. Their terms
+ * are 1, which any sum adds exactly. */
+static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const size_t *columns,
+                     size_t count) {
+    const format_id format = row->kind.format;
+    batch sparse;
+    observation seen = {0};
+    if (make_zeros(&sparse, row)) {
+        for (size_t i = 0; i < row->columns; i++) {
+            sparse.bits[SLOT_X][i] = dtype_minus_infinity(format);
+        }
+        for (size_t i = 0; i < count; i++) { /* a log-sum-exp near 0 has the most digits */
+            sparse.bits[SLOT_X][columns[i]] = dtype_encode(format, -round(log((double)count)));
+        }
+        seen = experiment_run_alone(lab, &sparse, 0, PLAIN);
+    }
+    bool shows = seen.has_outputs && !seen.passes;
+    if (shows && count == 1) {
+        suspects list = {0};
+        const failure wrong = {.kind = FAILURE_VALUE, .slot = SLOT_Y};
+        shows = hypotheses_try(&list, lab->subject->claim, &seen.row, &wrong) &&
+                list.fits[cause] != RULED_OUT;
+    }
+    batch_free(&seen.row);
+    batch_free(&sparse);
+    return shows;
+}
+
+static size_t list_edges(size_t edges[MOST_EDGES], size_t columns) {
+    size_t count = 0;
+    edges[count++] = 0;
+    for (size_t edge = 4; edge < columns - 1; edge *= 2) {
+        edges[count++] = edge - 1;
+        edges[count++] = edge;
+    }
+    edges[count++] = columns - 1;
+    return count;
+}
+
+void probe_edges(suspects *list, laboratory *lab, const batch *row) {
+    const cause_id leader = list->leader;
+    const bool is_open = list->fits[leader] < FITS || leader == CAUSE_DEEP_SUM ||
+                         leader == CAUSE_NARROW_SUM || leader == CAUSE_PRESCALED;
+    const cause_id cause =
+        list->fits[CAUSE_DROPPED] != RULED_OUT ? CAUSE_DROPPED : CAUSE_COUNTED_TWICE;
+    const extent_id *extents = operations[row->kind.op].extents;
+    if (!is_open || list->fits[cause] == RULED_OUT || row->columns < 2 ||
+        row->kind.op == OP_ARGMAX || extents[SLOT_X] != EXTENT_COLUMNS) {
+        return;
+    }
+    size_t edges[MOST_EDGES];
+    size_t count = list_edges(edges, row->columns);
+    const size_t *first = edges;
+    if (!shows_in(lab, row, cause, first, count)) {
+        return;
+    }
+    while (count > 1) {
+        const size_t half = count / 2;
+        const bool is_in_first = shows_in(lab, row, cause, first, half);
+        first += is_in_first ? 0 : half;
+        count = is_in_first ? half : count - half;
+    }
+    if (shows_in(lab, row, cause, first, 1)) {
+        suspects_add(list, cause, CONFIRMED,
+                     "The sum is %s by a term or a few, and a row that is -inf but for column %zu "
+                     "of %zu shows that this column is %s.",
+                     cause == CAUSE_DROPPED ? "short" : "long", *first, row->columns,
+                     cause == CAUSE_DROPPED ? "left out" : "counted more than once");
+    }
+}

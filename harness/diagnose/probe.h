@@ -1,0 +1,15 @@
+/* Tests what a row's values suggest by launching rows made for the purpose, of the same width. */
+#ifndef HARNESS_DIAGNOSE_PROBE_H
+#define HARNESS_DIAGNOSE_PROBE_H
+
+#include "harness/diagnose/experiment.h"
+#include "harness/diagnose/suspects.h"
+
+/* Whether a row of zeros gives NaN where `wrong` is one. Nothing in `row` is then to blame. */
+bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wrong);
+
+/* One small term more or less looks like the rounding of a long sum. If `list` leaves that open,
+ * this settles it with rows in which the terms at the edges of tiles are all there is. */
+void probe_edges(suspects *list, laboratory *lab, const batch *row);
+
+#endif
