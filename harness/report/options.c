@@ -19,6 +19,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 
 const struct argp *options_report(void) {
     static const struct argp_option options[] = {
+        {.doc = "The report:"},
         {"out", KEY_OUT, "DIR", 0,
          "Write report.json, report.html, report.md, junit.xml and reproducers here", 0},
         {"waivers", KEY_WAIVERS, "FILE", 0,
