@@ -18,7 +18,7 @@ trap 'rm -f "$output.part"' EXIT
     printf '.TH ROWCERT 1 "" "%s" "User Commands"\n.nh\n.ad l\n' "$version"
     printf '%s\n' "$help" | awk -f "$here/manual.awk"
     for command in $commands; do
-        help=$("$program" "$command" --help) || continue
+        help=$("$program" "$command" --help)
         printf '%s\n' "$help" | awk -v command="$command" -f "$here/manual.awk"
     done
 } >"$output.part"
