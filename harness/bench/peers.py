@@ -16,7 +16,7 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -195,24 +195,23 @@ def bench(program: Path, op: str, options: argparse.Namespace, *more: str) -> li
 
 def measure(
     jobs: list[Job], plugins: dict[Plugin, Path], options: argparse.Namespace
-) -> dict[Job, dict[str, float]]:
+) -> Iterator[tuple[Job, str, float]]:
+    """Each time as it is taken, with whose it is."""
     program = options.build / "rowcert"
-    seconds: dict[Job, dict[str, float]] = {job: {} for job in jobs}
     for op in dict.fromkeys(job.op for job in jobs):
         for result in bench(program, op, options, "--backend=cuda"):
-            seconds[Job(op, result["dtype"], result["shape"])].update(
-                plain=result["yardstick_time"]["seconds"], rowcert=result["time"]["seconds"]
-            )
-    for plugin, built in plugins.items():
-        for result in bench(program, plugin.op, options, f"--plugin={built}", *plugin.claims):
-            times = seconds[Job(plugin.op, result["dtype"], result["shape"])]
-            times[plugin.peer] = min(result["time"]["seconds"], times.get(plugin.peer, math.inf))
+            job = Job(op, result["dtype"], result["shape"])
+            yield job, "plain", result["yardstick_time"]["seconds"]
+            yield job, "rowcert", result["time"]["seconds"]
     timer = Timer(options.build / "modules/rowcert-cuda.so")
     for job in jobs:
         x = inputs_of(job)
         for peer, function in functions_of(job).items():
-            seconds[job][peer] = time_function(timer, function, x)
-    return seconds
+            yield job, peer, time_function(timer, function, x)
+    for plugin, built in plugins.items():
+        for result in bench(program, plugin.op, options, f"--plugin={built}", *plugin.claims):
+            job = Job(plugin.op, result["dtype"], result["shape"])
+            yield job, plugin.peer, result["time"]["seconds"]
 
 
 def table(op: str, seconds: dict[Job, dict[str, float]]) -> str:
@@ -228,11 +227,24 @@ def table(op: str, seconds: dict[Job, dict[str, float]]) -> str:
                 for name in ("plain", "rowcert", *peers)
             ]
             ratios = ["", ""]
-            if own := times.get("rowcert"):
-                best = min(times[peer] for peer in peers if peer in times)
+            best = min((times[peer] for peer in peers if peer in times), default=None)
+            if best and (own := times.get("rowcert")):
                 ratios = [f"{times['plain'] / own:.0%}", f"{best / own:.2f}"]
             lines.append([job.shape.replace("x", " × "), job.dtype, *cells, *ratios])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def save(folder: Path, seconds: dict[Job, dict[str, float]]) -> None:
+    setting = (
+        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, "
+        f"Triton {peers_triton.VERSION}, cuDNN {torch.backends.cudnn.version()}"
+    )
+    tables = [table(op, seconds) for op in dict.fromkeys(job.op for job in seconds)]
+    text = "\n".join([f"{setting}. Microseconds.\n", *tables])
+    results = [{**job._asdict(), "seconds": times} for job, times in seconds.items()]
+    document = {"format_version": 1, "setting": setting, "results": results}
+    (folder / "peers.md").write_text(text, encoding="utf-8")
+    (folder / "peers.json").write_text(json.dumps(document, indent=1), encoding="utf-8")
 
 
 def main() -> int:
@@ -258,18 +270,12 @@ def main() -> int:
         if plugin.op in ops
     }
     prepare(jobs, plugins)
-    seconds = measure(jobs, plugins, options)
-
-    setting = (
-        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, "
-        f"Triton {peers_triton.VERSION}, cuDNN {torch.backends.cudnn.version()}"
-    )
-    text = "\n".join([f"{setting}. Microseconds.\n", *(table(op, seconds) for op in ops)])
-    results = [{**job._asdict(), "seconds": times} for job, times in seconds.items()]
-    document = {"format_version": 1, "setting": setting, "results": results}
-    (options.out / "peers.md").write_text(text, encoding="utf-8")
-    (options.out / "peers.json").write_text(json.dumps(document, indent=1), encoding="utf-8")
-    print(text)
+    seconds: dict[Job, dict[str, float]] = {job: {} for job in jobs}
+    for job, name, taken in measure(jobs, plugins, options):
+        print(*job, name, f"{taken * 1e6:.2f} us", file=sys.stderr, flush=True)
+        seconds[job][name] = min(taken, seconds[job].get(name, math.inf))  # CUB has two entries
+        save(options.out, seconds)  # a run that is cut short keeps what it has
+    print((options.out / "peers.md").read_text(encoding="utf-8"))
     return 0 if all("rowcert" in times for times in seconds.values()) else 1
 
 
