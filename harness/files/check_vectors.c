@@ -265,6 +265,7 @@ static bool describe_run(run_result *result, const listing *list, const selectio
     (void)text_append(case_filter, sizeof case_filter, "%s%s%s", list->case_glob,
                       both ? " and " : "", chosen->case_glob != NULL ? chosen->case_glob : "");
     result->seed = list->seed;
+    memcpy(result->vectors_sha256, list->vectors_sha256, sizeof result->vectors_sha256);
     result->filtered_kernels = calloc((size_t)OP_COUNT * FORMAT_COUNT, sizeof(char *));
     return (result->filtered_kernels != NULL && copy(&result->suite, suite_names[list->suite]) &&
             copy(&result->op_filter, chosen->op) && copy(&result->dtype_filter, chosen->dtype) &&
@@ -306,10 +307,6 @@ bool check_vectors(run_result *result, const vectors_request *request, FILE *not
                       check_listed(result, &list, request, notes, why);
     if (done && is_absent(request->results)) {
         (void)fprintf(notes, "note: there is no folder %s\n", request->results);
-    }
-    if (done && strcmp(list.vectors_sha256, suite_digest()) != 0) {
-        (void)fprintf(notes, "note: these vectors are another release's, with SHA-256 %s\n",
-                      list.vectors_sha256);
     }
     free(list.cases);
     return done;

@@ -160,6 +160,13 @@ static json_t *filtered_to_json(const run_result *result) {
     return kept_if(made, names);
 }
 
+static const char *digest_of(const run_result *result) {
+    if (result->vectors_sha256[0] != '\0') {
+        return result->vectors_sha256;
+    }
+    return result->suite ? suite_digest() : NULL;
+}
+
 static json_t *run_to_json(const run_result *result) {
     bool whole = result->shard_count <= 1;
     json_t *run = json_object();
@@ -168,7 +175,7 @@ static json_t *run_to_json(const run_result *result) {
         field_put(run, "suite", text_to_json(result->suite)) &&
         /* A string, since most readers of JSON round integers past 2^53. */
         field_put(run, "seed", json_sprintf("%" PRIu64, result->seed)) &&
-        field_put(run, "vectors_sha256", text_to_json(result->suite ? suite_digest() : NULL)) &&
+        field_put(run, "vectors_sha256", text_to_json(digest_of(result))) &&
         field_put(run, "backend", text_to_json(result->backend ? result->backend : "")) &&
         field_put(run, "device", text_to_json(result->device)) &&
         field_put(run, "driver", text_to_json(result->driver)) &&

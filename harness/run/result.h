@@ -49,6 +49,8 @@ typedef struct {
     char *plugin_path, *plugin_sha256;
     int wave_size;
     char *suite; /* NULL for a user's own tensors */
+    /* Of vectors that were read from files; empty for those that this build makes. */
+    char vectors_sha256[65];
     uint64_t seed;
     size_t shard, shard_count; /* 1 of 1 for a whole run */
     char *kernel_filter, *op_filter, *dtype_filter, *case_filter;

@@ -126,6 +126,13 @@ def test_a_common_factor_within_the_bound_is_no_failure(check, sample):
     check(x, table(y, "%.6e"), status=1)
 
 
+def test_digits_that_could_hide_a_wrong_shape(check):
+    """All rounded up or all rounded down would be a small common factor; some of each is wrong."""
+    x = np.zeros(4000, np.float32)
+    check(x, "0.000250000 " * 4000, "--lanes", 1, status=2)
+    check(x, "0.00025000000 " * 4000, "--lanes", 1)
+
+
 @pytest.mark.parametrize(
     ("x", "y", "status"),
     [

@@ -221,4 +221,7 @@ def test_export_refusals(export, tmp_path):
 def test_version_1_still_opens(judge, tmp_path):
     vectors = shutil.copytree(Path(__file__).parent / "vectors-1", tmp_path / "vectors")
     answer_with_golden(vectors.glob("*.safetensors"))
-    assert "Conforms" in judge().stdout
+    judge()
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    manifest = json.loads((vectors / "manifest.json").read_text())
+    assert report["run"]["vectors_sha256"] == manifest["vectors_sha256"]
