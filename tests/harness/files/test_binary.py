@@ -2,9 +2,9 @@
 
 import io
 import json
-import os
 import struct
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -202,6 +202,12 @@ def test_unreadable_paths(check, sample, tmp_path):
     assert "folder" in check(tmp_path, sample()[1], status=2).stderr
 
 
+# A child's peak starts from its parent's, so the parent must be smaller than pytest.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
 @pytest.mark.parametrize("fortran_order", [False, True])
 def test_memory_follows_the_row(build_dir, tmp_path, fortran_order):
     def peak_kilobytes(rows):
@@ -209,9 +215,7 @@ def test_memory_follows_the_row(build_dir, tmp_path, fortran_order):
         for name, kind, shape in [("x", "f4", (rows, 4096)), ("y", "i8", (rows,))]:
             np.lib.format.open_memmap(tmp_path / f"{name}.npy", "w+", kind, shape, fortran_order)
         command = ["check", "--op", "argmax", "--input", "x.npy", "--output", "y.npy"]
-        with subprocess.Popen([build_dir / "rowcert", *command], cwd=tmp_path) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss
+        measured = [sys.executable, "-S", "-c", PEAK, build_dir / "rowcert", *command]
+        return int(subprocess.check_output(measured, cwd=tmp_path).split()[-1])
 
     assert peak_kilobytes(8192) < peak_kilobytes(512) + 16_000  # the larger file has 131,072
