@@ -181,10 +181,14 @@ def test_a_bad_folder_is_found_before_the_run(rowcert, sample_arguments, tmp_pat
     assert place in done.stderr and "kernel" not in done.stdout
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write in any folder")
-def test_a_read_only_folder_is_found_before_the_run(rowcert, sample_arguments, tmp_path):
+def test_a_read_only_folder_is_found_before_the_run(build_dir, sample_arguments, tool, tmp_path):
     (tmp_path / "out").mkdir(0o555)
-    done = rowcert(*sample_arguments, "--out", tmp_path / "out", status=2)
+    command = [build_dir / "rowcert", *sample_arguments, "--out", tmp_path / "out"]
+    if os.geteuid() == 0:  # root gives up its right to write anywhere
+        dropped = ["--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        command = [tool("setpriv"), *dropped, *command]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
     assert "Permission denied" in done.stderr and "kernel" not in done.stdout
 
 

@@ -22,6 +22,24 @@ def test_joined_shards_equal_one_run(sample, rowcert, tmp_path, mode):
     assert timeless(tmp_path) == timeless(whole.folder)
 
 
+def test_joined_shards_equal_one_run_of_faulty_kernels(rowcert, tmp_path):
+    run = [
+        "run",
+        "--faulty",
+        "--backend",
+        "sim32",
+        "--suite",
+        "smoke",
+        "--kernel",
+        "argmax.11-*.f16",
+    ]
+    rowcert(*run, "--out", tmp_path / "whole", status=1)
+    for i in 1, 2:
+        rowcert(*run, "--shard", f"{i}/2", "--out", tmp_path / str(i), status=None)
+    rowcert("report", tmp_path / "1", tmp_path / "2", "--out", tmp_path, status=1)
+    assert timeless(tmp_path) == timeless(tmp_path / "whole")
+
+
 def test_rendering_again_changes_nothing(sample, rowcert, tmp_path):
     run = sample("odd")
     rowcert("report", run.folder / "report.json", "--out", tmp_path, status=1)
