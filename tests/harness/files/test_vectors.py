@@ -108,6 +108,19 @@ def test_golden_values_and_remainders_agree_with_float64(export):
     assert compared > 3
 
 
+def test_a_finding_has_a_cause_and_one_reproducer(small, judge, tmp_path):
+    for case in small[0]:
+        x = load_file(case)["x"]
+        with np.errstate(all="ignore"):
+            answer(case, {"y": np.exp(x) / np.exp(x).sum(1, keepdims=True)})
+    judge(status=1)
+    (kernel,) = json.loads((tmp_path / "out/report.json").read_text())["kernels"]
+    finding = kernel["findings"][0]
+    assert finding["cause"] == "no-maximum"
+    assert len(list((tmp_path / "out/reproducers").iterdir())) == len(kernel["findings"])
+    assert json.loads((tmp_path / "out" / finding["reproducer"]).read_text())["rows"] == 1
+
+
 def test_a_missing_result_is_no_pass(small, judge, kernels, tmp_path):
     _, results = small
     results[0].unlink()
