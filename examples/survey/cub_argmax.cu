@@ -1,8 +1,9 @@
-/* CUB's segmented ArgMax as a rowcert plugin: one segment a row.
+/* CUB's two ArgMax functions as a rowcert plugin: one call a row, and one segment a row.
  *
  *     nvcc -shared -Xcompiler -fPIC -arch=native cub_argmax.cu -o cub_argmax.so
  *     rowcert run --plugin ./cub_argmax.so
  */
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -10,8 +11,28 @@
 
 #include <cstdio>
 
-/* CUB wants arrays of offsets and gives (index, value) pairs. All of them live in scratch. */
-enum { THREADS = 256, CUB_BYTES = 256 };
+enum { THREADS = 256, CUB_BYTES = 1 << 20 };
+
+static const char *message(cudaError_t error) {
+    return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
+
+/* Scratch holds CUB's own storage, which it checks the size of, and then what else it needs. */
+template <typename T> static size_t scratch_bytes(const rowcert_call *call) {
+    return CUB_BYTES + call->rows * (sizeof(cub::KeyValuePair<int, T>) + 2 * sizeof(int));
+}
+
+template <typename T> static const char *by_rows(const rowcert_call *call) {
+    T *maximum = (T *)((char *)call->scratch + CUB_BYTES);
+    cudaError_t error = cudaSuccess;
+    for (int64_t row = 0; error == cudaSuccess && row < call->rows; row++) {
+        size_t bytes = CUB_BYTES;
+        error =
+            cub::DeviceReduce::ArgMax(call->scratch, bytes, (const T *)call->x + row * call->stride,
+                                      maximum, (int64_t *)call->y + row, call->columns);
+    }
+    return message(error);
+}
 
 static __global__ void fill_offsets(int *begins, int *ends, rowcert_call call) {
     int64_t row = (int64_t)blockIdx.x * THREADS + threadIdx.x;
@@ -28,11 +49,7 @@ template <typename Pair> static __global__ void take_indices(const Pair *pairs, 
     }
 }
 
-template <typename T> static size_t scratch_bytes(const rowcert_call *call) {
-    return CUB_BYTES + call->rows * (sizeof(cub::KeyValuePair<int, T>) + 2 * sizeof(int));
-}
-
-template <typename T> static const char *launch(const rowcert_call *call) {
+template <typename T> static const char *by_segments(const rowcert_call *call) {
     if (call->rows * call->stride > INT_MAX) {
         return "CUB's segmented ArgMax has 32-bit offsets";
     }
@@ -47,15 +64,16 @@ template <typename T> static const char *launch(const rowcert_call *call) {
         take_indices<<<blocks, THREADS>>>(pairs, *call);
         error = cudaGetLastError();
     }
-    return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+    return message(error);
 }
 
-static const rowcert_kernel kernels[] = {
-    {"argmax_bf16", "argmax", "bf16", "strided", launch<__nv_bfloat16>,
-     scratch_bytes<__nv_bfloat16>},
-    {"argmax_f16", "argmax", "f16", "strided", launch<__half>, scratch_bytes<__half>},
-    {"argmax_f32", "argmax", "f32", "strided", launch<float>, scratch_bytes<float>},
-};
+#define KERNELS(dtype, T)                                                                          \
+    {"cub." dtype, "argmax", dtype, "strided", by_rows<T>, scratch_bytes<T>}, {                    \
+        "cub-segmented." dtype, "argmax", dtype, "strided", by_segments<T>, scratch_bytes<T>       \
+    }
+
+static const rowcert_kernel kernels[] = {KERNELS("bf16", __nv_bfloat16), KERNELS("f16", __half),
+                                         KERNELS("f32", float)};
 
 const rowcert_plugin *rowcert_plugin_entry(void) {
     static char version[32];

@@ -33,12 +33,15 @@ static const char *launch(const rowcert_call *call) {
 #define SIZES "rows=1-2147483647 columns=1-2147483647"
 
 static const rowcert_kernel kernels[] = {
-    {"softmax_bf16", "softmax", "bf16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_BFLOAT16>},
-    {"softmax_f16", "softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_HALF>},
-    {"softmax_f32", "softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_FLOAT>},
-    {"log_bf16", "log_softmax", "bf16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_BFLOAT16>},
-    {"log_f16", "log_softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_HALF>},
-    {"log_f32", "log_softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_FLOAT>},
+    {"cudnn.softmax.bf16", "softmax", "bf16", SIZES,
+     launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_BFLOAT16>},
+    {"cudnn.softmax.f16", "softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_HALF>},
+    {"cudnn.softmax.f32", "softmax", "f32", SIZES,
+     launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_FLOAT>},
+    {"cudnn.log.bf16", "log_softmax", "bf16", SIZES,
+     launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_BFLOAT16>},
+    {"cudnn.log.f16", "log_softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_HALF>},
+    {"cudnn.log.f32", "log_softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_FLOAT>},
 };
 
 const rowcert_plugin *rowcert_plugin_entry(void) {

@@ -1,10 +1,7 @@
 #include "harness/diagnose/diagnose.h"
 #include "harness/library/problem.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 static bool has_results(const batch *sizes) {
     size_t width = 0;
@@ -29,9 +26,7 @@ static bool diagnose(kernel_result *kernel, const rowcert_problem *problem, reas
 
 static bool judge_rows(kernel_result *kernel, const rowcert_problem *problem, reason *why) {
     if (!has_results(&problem->sizes)) {
-        kernel->cases->verdict = VERDICT_SKIPPED;
-        kernel->cases->skip_reason = strdup("the tensors are empty");
-        return kernel->cases->skip_reason != NULL || reason_no_memory(why);
+        return library_skip(kernel->cases, "the tensors are empty", why);
     }
     judgement *found = calloc(1, sizeof *found);
     bool judged = found != NULL || reason_no_memory(why);
@@ -47,28 +42,6 @@ static bool judge_rows(kernel_result *kernel, const rowcert_problem *problem, re
     return judged && (kernel->cases->verdict != VERDICT_FAIL || diagnose(kernel, problem, why));
 }
 
-/* A run of one kernel on one case. */
-static bool result_prepare(run_result *result, const rowcert_problem *problem, reason *why) {
-    *result = (run_result){.shard = 1, .shard_count = 1, .started = time(NULL)};
-    result->backend = strdup("tensors");
-    result->kernels = calloc(1, sizeof *result->kernels);
-    if (result->backend == NULL || result->kernels == NULL) {
-        return reason_no_memory(why);
-    }
-    result->kernel_count = 1;
-    kernel_result *kernel = result->kernels;
-    kernel->claim = problem->claim;
-    kernel->name = strdup(operations[problem->claim.kind.op].name);
-    kernel->cases = calloc(1, sizeof *kernel->cases);
-    if (kernel->name == NULL || kernel->cases == NULL) {
-        return reason_no_memory(why);
-    }
-    kernel->case_count = 1;
-    *kernel->cases = (case_result){.rows = problem->sizes.rows, .columns = problem->sizes.columns};
-    snprintf(kernel->cases->id, sizeof kernel->cases->id, "tensors");
-    return true;
-}
-
 const char *rowcert_judge(rowcert_report **report, const rowcert_problem *problem) {
     *report = NULL;
     reason *why = library_reason();
@@ -77,7 +50,8 @@ const char *rowcert_judge(rowcert_report **report, const rowcert_problem *proble
     }
     run_result result;
     library_enter();
-    bool judged = result_prepare(&result, problem, why) &&
+    bool judged = library_single_case(&result, "tensors", operations[problem->claim.kind.op].name,
+                                      &problem->claim, &problem->sizes, why) &&
                   judge_rows(result.kernels, problem, why) && library_report(report, &result, why);
     library_leave();
     run_result_free(&result);

@@ -18,11 +18,12 @@ typedef enum {
     TEXT_BACKEND,
     TEXT_DEVICE,
     TEXT_DRIVER,
+    TEXT_REPLAY,
     TEXT_COUNT
 } text_id;
 
-static const char *const text_names[TEXT_COUNT] = {"kernel",  "case",   "op",    "dtype",
-                                                   "backend", "device", "driver"};
+static const char *const text_names[TEXT_COUNT] = {"kernel",  "case",   "op",     "dtype",
+                                                   "backend", "device", "driver", "replay"};
 
 struct rowcert_runner {
     char *texts[TEXT_COUNT];
@@ -168,11 +169,13 @@ static bool run_target(rowcert_report **report, rowcert_runner *runner, target *
                              .no_shrink = runner->no_shrink,
                              .stop = &runner->stop};
     run_result result = {0};
-    bool ran = run_suite(&result, subject, &settings, why) &&
-               rename_field(&result.backend, texts[TEXT_BACKEND], why) &&
-               rename_field(&result.device, texts[TEXT_DEVICE], why) &&
-               rename_field(&result.driver, texts[TEXT_DRIVER], why) &&
-               library_report(report, &result, why);
+    bool ran =
+        (texts[TEXT_REPLAY] != NULL ? library_replay(&result, subject, texts[TEXT_REPLAY], why)
+                                    : run_suite(&result, subject, &settings, why)) &&
+        rename_field(&result.backend, texts[TEXT_BACKEND], why) &&
+        rename_field(&result.device, texts[TEXT_DEVICE], why) &&
+        rename_field(&result.driver, texts[TEXT_DRIVER], why) &&
+        library_report(report, &result, why);
     run_result_free(&result);
     return ran;
 }

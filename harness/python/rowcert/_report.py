@@ -5,10 +5,12 @@ import os
 from functools import cached_property
 from typing import Any, Literal
 
-from rowcert._library import Handle, decode, library
+from rowcert._library import Handle, decode, encode_path, library
 
 Verdict = Literal["pass", "fail", "no verdict"]
 _VERDICTS: dict[int, Verdict] = {0: "pass", 1: "fail"}
+_COMMAND_HINT = "With --out DIR, each shrunk input is saved for `rowcert replay`."
+_PYTHON_HINT = "report_dir=DIR, or report.write(DIR), saves each shrunk input for replay=FILE."
 
 
 class Report:
@@ -36,9 +38,7 @@ class Report:
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Writes report.json, report.html, report.md, junit.xml and the reproducers."""
-        if b"\0" in os.fsencode(folder):
-            raise ValueError("embedded null byte")
-        library.rowcert_report_write(self._handle, os.fsencode(folder))
+        library.rowcert_report_write(self._handle, encode_path(folder))
 
     def require_pass(self) -> "Report":
         """Returns the report if it is a pass, and raises otherwise."""
@@ -53,7 +53,8 @@ class Report:
         return self.verdict == "pass"
 
     def __str__(self) -> str:
-        return decode(library.rowcert_report_text(self._handle)).rstrip()
+        text = decode(library.rowcert_report_text(self._handle))
+        return text.replace(_COMMAND_HINT, _PYTHON_HINT).rstrip()
 
     def __repr__(self) -> str:
         return f"<rowcert.Report: {self.verdict}>"

@@ -11,7 +11,17 @@ from typing import Any
 
 from rowcert._frameworks import choose_framework, dtype_name
 from rowcert._launch import Launcher
-from rowcert._library import PLUGIN_VERSION, Call, Handle, Kernel, Launch, Plugin, encode, library
+from rowcert._library import (
+    PLUGIN_VERSION,
+    Call,
+    Handle,
+    Kernel,
+    Launch,
+    Plugin,
+    encode,
+    encode_path,
+    library,
+)
 from rowcert._problem import Claim, MisfitError, Problem
 from rowcert._report import Report
 
@@ -97,6 +107,7 @@ def run(
     suite: str = "standard",
     seed: int = 0,
     case: str | None = None,
+    replay: str | os.PathLike[str] | None = None,
     shrink: bool = True,
     threads: int = 0,
     name: str | None = None,
@@ -124,6 +135,8 @@ def run(
     for option, value in options.items():
         if value is not None:
             library.rowcert_runner_set(runner, encode(option), encode(str(value)))
+    if replay is not None:
+        library.rowcert_runner_set(runner, b"replay", encode_path(replay))
     name = name or str(getattr(fn, "__name__", type(fn).__name__)).strip("<>")
     return _Relay(runner, name, problem).serve(launcher)
 
@@ -145,7 +158,8 @@ def assert_conforms(
     The arrays are from the library that `dtype` is from, or that `framework` names, and lie on
     `device`. `suite`, `seed` and `case` choose the cases, and other keywords are the claims of
     `rowcert run`, such as `accuracy="native"`, `columns=range(1, 4097)` or `strided=True`.
-    `report_dir` receives the report's files, whatever the verdict.
+    `report_dir` receives the report's files, whatever the verdict. `replay` names one of its
+    reproducers, to be tried in place of the suite.
     """
     __tracebackhide__ = True
     if report_dir is not None:

@@ -30,5 +30,5 @@ def test_a_failure_shows_the_diagnosis_at_the_users_line(tmp_path):
     assert done.returncode == 1
     assert "rowcert.ConformanceError" in done.stdout
     assert "test_mine.py:4: ConformanceError" in done.stdout
-    assert "expected" in done.stdout
+    assert "ties last" in " ".join(done.stdout.split())
     assert "_suite.py" not in done.stdout

@@ -44,6 +44,26 @@ def test_an_unsound_one_fails_and_leaves_its_report(tmp_path):
     assert json.loads((tmp_path / "out/report.json").read_text())["verdict"] == "fail"
 
 
+def test_a_finding_is_shrunk_and_can_be_replayed(tmp_path):
+    def drops_a_tail(x):
+        terms = np.exp(x - x.max(-1, keepdims=True))
+        return terms / terms[:, :128].sum(-1, keepdims=True)
+
+    error = failure_of(drops_a_tail, shrink=True, report_dir=tmp_path)
+    finding = error.report.document["kernels"][0]["findings"][0]
+    assert finding["cause"] == "dropped-element"
+    assert finding["shrunk_input"].startswith("1 x ")
+    assert "replay=FILE" in said(error)
+    saved = tmp_path / finding["reproducer"]
+    replayed = rowcert.run(drops_a_tail, replay=saved)
+    assert replayed.verdict == "fail"
+    assert finding["shrunk_input"] in said(replayed)
+    rowcert.assert_conforms(softmax, replay=saved)
+    assert rowcert.run(softmax, replay=saved, columns="1-8").verdict == "no verdict"
+    with pytest.raises(RuntimeError, match="softmax in f32"):
+        rowcert.run(softmax, dtype="f16", replay=saved)
+
+
 @pytest.mark.parametrize(
     "op", ["log_softmax", "logsumexp", "normalizer", "merge", "flash_update", "merge_attention"]
 )

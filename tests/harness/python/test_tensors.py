@@ -43,6 +43,14 @@ def test_a_wrong_result_raises_and_says_where(dtype):
     assert not rowcert.judge(x, y)
 
 
+def test_the_cause_is_named_from_the_failing_row():
+    x = logits((3, 200))
+    y = softmax(x)
+    y[1] /= y[1, :128].sum()
+    report = rowcert.judge(x, y)
+    assert report.document["kernels"][0]["findings"][0]["cause"] == "dropped-element"
+
+
 def test_the_last_row_of_a_tensor_in_several_pieces_is_judged():
     x = np.zeros((70, 65536), np.float16)
     x[69, 5] = 1

@@ -35,24 +35,34 @@ def _conventions(kernel: Kernel) -> Claims:
     }
 
 
-def _most_lanes(suffices: Callable[[int], bool]) -> int:
-    """1 is known to suffice, and the default not to."""
-    enough, too_many = 0, DEFAULT_LANES.bit_length() - 1
+def _loosen_argmax(claims: Claims, judge: Callable[[Claims], Kernel]) -> Claims:
+    """Rows with several NaNs show neither the rule for ties nor that for NaN alone."""
+    for looser in {}, {"ties": "any"}, {"nan": "unspecified"}:
+        if judge({**claims, **looser})["verdict"] == "pass":
+            return {**claims, **looser}
+    return claims
+
+
+def _most_lanes(fewest: int, suffices: Callable[[int], bool]) -> int:
+    """The fewest are known to suffice, and the default not to."""
+    enough, too_many = fewest.bit_length() - 1, DEFAULT_LANES.bit_length() - 1
     while too_many - enough > 1:
         middle = (enough + too_many) // 2
         enough, too_many = (middle, too_many) if suffices(2**middle) else (enough, middle)
     return 1 << enough
 
 
-def fit(default: Kernel, judge: Callable[[Claims], Kernel]) -> Claims:
+def fit(default: Kernel, judge: Callable[[Claims], Kernel], fewest_lanes: int) -> Claims:
     """The conventions that were observed, the strictest class that some depth of summation
     explains, and the most lanes (a power of two) that keep that class."""
     claims = _conventions(default)
     if "lanes" not in default["contract"]:
-        return claims
+        return _loosen_argmax(claims, judge)
     usual = (judge(claims) if claims else default)["cases"]
     failures = {case["failure"]["kind"] for case in usual if case["verdict"] == "fail"}
-    serial = judge({**claims, "lanes": 1})["cases"] if failures - {"special-value"} else usual
+    serial = usual
+    if failures - {"special-value"}:
+        serial = judge({**claims, "lanes": fewest_lanes})["cases"]
     accuracy = max(class_met(serial) or DEFAULT_CLASS, DEFAULT_CLASS, key=CLASSES.index)
     allowed = CLASSES.index(accuracy) - CLASSES.index(DEFAULT_CLASS)
     can_pass = {case["id"] for case in serial if _rank(case) <= allowed}
@@ -64,5 +74,5 @@ def fit(default: Kernel, judge: Callable[[Claims], Kernel]) -> Claims:
         return all(_rank(c) <= allowed for run in runs for c in run["cases"] if c["id"] in deep)
 
     if deep:
-        claims["lanes"] = _most_lanes(suffices)
+        claims["lanes"] = _most_lanes(fewest_lanes, suffices)
     return claims if accuracy == DEFAULT_CLASS else {**claims, "accuracy": accuracy}

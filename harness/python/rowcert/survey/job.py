@@ -56,6 +56,7 @@ def _callable_judge(job: Job) -> tuple[_Judge, str]:
 def _plugin_judge(job: Job) -> _Judge:
     def judge(claims: Claims, folder: Path | None) -> Kernel:
         chosen = {"plugin": job.plugin, "op": job.op, "dtype": job.dtype, "suite": job.suite}
+        chosen["kernel"] = f"{job.library}.*"
         flags = [f"--{name}={value}" for name, value in {**chosen, **claims}.items()]
         with tempfile.TemporaryDirectory() as scratch:
             out = folder or Path(scratch)
@@ -74,7 +75,11 @@ def main(job: Job) -> None:
     and last of all outcome.json."""
     judge, version = (_plugin_judge(job), None) if job.plugin else _callable_judge(job)
     default = judge({}, job.folder / "default")
-    claims = fit(default, lambda tried: judge(tried, None)) if default["verdict"] == "fail" else {}
+    claims: Claims = {}
+    if default["verdict"] == "fail":
+        # Less than a wave is no GPU kernel's design, and would only excuse other faults.
+        fewest_lanes = 32 if job.device == "cuda" else 1
+        claims = fit(default, lambda tried: judge(tried, None), fewest_lanes)
     if claims:
         judge(claims, job.folder / "fitted")
     (job.folder / "outcome.json").write_text(json.dumps({"version": version, "claims": claims}))

@@ -25,7 +25,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Plugin:
-    name: str
+    name: str  # its kernels' names start with this and a dot
     source: str
     flags: tuple[str, ...]
     ops: tuple[str, ...]
@@ -133,11 +133,14 @@ LIBRARIES = (
     Library("onnxruntime", ("onnxruntime", "onnx"), "numpy", _CPU, _onnxruntime, dtypes=_IEEE),
     Library("mlx", ("mlx.core",), "mlx", _CPU, _mlx, ("softmax", "logsumexp", "argmax")),
     # In MLX 0.32, one column ends the process with a segmentation fault.
-    Library("mlx-nn", ("mlx.core",), "mlx", _CPU, _mlx, ("log_softmax",), options={"columns": "2-"}),
+    Library(
+        "mlx-nn", ("mlx.core",), "mlx", _CPU, _mlx, ("log_softmax",), options={"columns": "2-"}
+    ),
     Library("mlx-precise", ("mlx.core",), "mlx", _CPU, partial(_mlx, precise=True), ("softmax",)),
 )
 
 PLUGINS = (
     Plugin("cudnn", "cudnn_softmax.cu", ("-l:libcudnn.so.9",), ("softmax", "log_softmax")),
     Plugin("cub", "cub_argmax.cu", (), ("argmax",)),
+    Plugin("cub-segmented", "cub_argmax.cu", (), ("argmax",)),
 )

@@ -35,6 +35,17 @@ def _code(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").split()) + "`"
 
 
+def _conventions(outcome: Outcome) -> str:
+    """Those that were shown, with "varies" where the kernel keeps to none of the values."""
+    met = outcome.fitted["conventions_met"]
+    words = []
+    for name in outcome.fitted["profile"]["shown"]:
+        values = met.get(name, ["varies"])
+        strictest = next((value for value in values if value != "either"), "either")
+        words.append(f"{name}={outcome.claims.get(name, strictest)}")
+    return " ".join(words)
+
+
 def _row(outcome: Outcome) -> list[str]:
     job, kernel = outcome.job, outcome.fitted
     accuracy = worst = ""
@@ -46,15 +57,11 @@ def _row(outcome: Outcome) -> list[str]:
             accuracy += f", up to {kernel['passes_up_to']} columns"
         errors = [case.get("max_ulp", 0) for case in kernel["cases"] if case["verdict"] == "pass"]
         worst = f"{max(errors):.4g}" if errors else ""
-    conventions = [
-        f"{name}={values[0] if values else 'none'}"
-        for name, values in kernel["conventions_met"].items()
-    ]
     counts = kernel["counts"]
     judged = counts["pass"] + counts["fail"] + counts["inconclusive"]
     failing = f"{outcome.default['counts']['fail']}, then {counts['fail']} of {judged}"
     name = f"{job.library} {outcome.version}"
-    return [name, job.op, job.dtype, accuracy, worst, " ".join(conventions), failing]
+    return [name, job.op, job.dtype, accuracy, worst, _conventions(outcome), failing]
 
 
 def _table(outcomes: Sequence[Outcome]) -> Iterator[str]:

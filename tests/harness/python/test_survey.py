@@ -1,0 +1,85 @@
+"""The survey, on NumPy and on callables whose claims are known."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rowcert
+from rowcert.survey.fit import fit
+
+
+def survey(*arguments):
+    command = [sys.executable, "-m", "rowcert.survey", "--suite=smoke", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_it_judges_numpy(tmp_path):
+    done = survey("--out", tmp_path, "--library", "numpy", "--dtype", "f32")
+    assert done.returncode == 0, done.stderr
+    row = (
+        f"| numpy {np.__version__} | argmax | f32 |  |  | ties=first nan=wins subnormals=keep | 0,"
+    )
+    assert row in done.stdout
+    assert (tmp_path / "survey.md").read_text() == done.stdout
+    report = json.loads((tmp_path / "numpy-cpu/argmax-f32/default/report.json").read_text())
+    assert report["verdict"] == "pass"
+
+
+def test_a_library_that_crashes_is_not_judged(tmp_path, monkeypatch):
+    (tmp_path / "scipy.py").write_text("import os\nos.abort()\n")
+    monkeypatch.chdir(tmp_path)
+    done = survey("--out", "out", "--library", "scipy", "--op", "softmax", "--dtype", "f32")
+    assert done.returncode == 3
+    assert "scipy softmax f32 on cpu: `status -6" in done.stdout
+
+
+def test_nothing_to_judge_is_no_success(tmp_path):
+    assert survey("--out", tmp_path, "--library", "numpy", "--op", "softmax").returncode == 3
+
+
+def softmax_in_storage(x):
+    terms = np.exp(x - x.max(-1, keepdims=True))
+    return terms / terms.sum(-1, keepdims=True)
+
+
+def softmax_with_a_serial_sum(x):
+    terms = np.exp(x - x.max(-1, keepdims=True))
+    return terms / np.cumsum(terms, -1)[:, -1:]
+
+
+def argmax_of_the_last_nan(x):
+    is_nan = np.isnan(x)
+    return np.where(is_nan.any(-1), x.shape[1] - 1 - is_nan[:, ::-1].argmax(-1), x.argmax(-1))
+
+
+def fitted(fn, op, dtype, **options):
+    def judge(claims):
+        report = rowcert.run(fn, op, dtype, shrink=False, **{**options, **claims})
+        return report.document["kernels"][0]
+
+    default = judge({})
+    assert default["verdict"] == "fail"
+    claims = fit(default, judge, fewest_lanes=1)
+    assert judge(claims)["verdict"] == "pass"
+    return claims, judge
+
+
+@pytest.mark.parametrize(
+    ("fn", "op", "claims"),
+    [
+        (softmax_in_storage, "softmax", {"accuracy": "native"}),
+        (lambda x: x.shape[1] - 1 - x[:, ::-1].argmax(-1), "argmax", {"ties": "last"}),
+        (argmax_of_the_last_nan, "argmax", {"ties": "any"}),
+    ],
+)
+def test_the_claims_that_fit_are_found(fn, op, claims):
+    assert fitted(fn, op, "f16", suite="smoke", columns="1-200")[0] == claims
+
+
+def test_the_most_lanes_that_pass_are_found():
+    claims, judge = fitted(softmax_with_a_serial_sum, "softmax", "f32", case="*plateau*")
+    assert list(claims) == ["lanes"]
+    assert judge({"lanes": 2 * claims["lanes"]})["verdict"] == "fail"
