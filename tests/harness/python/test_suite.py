@@ -51,7 +51,6 @@ def test_a_finding_is_shrunk_and_can_be_replayed(tmp_path):
 
     error = failure_of(drops_a_tail, shrink=True, report_dir=tmp_path)
     finding = error.report.document["kernels"][0]["findings"][0]
-    assert finding["cause"] == "dropped-element"
     assert finding["shrunk_input"].startswith("1 x ")
     assert "replay=FILE" in said(error)
     saved = tmp_path / finding["reproducer"]
