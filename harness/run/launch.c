@@ -54,30 +54,41 @@ launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
     return status;
 }
 
-/* The window holds the image before the launch, and then the image after it. */
-static size_t list_steps(step *steps, const layout *plan, const candidate *subject,
+/* The window holds the image before the launch, and then the image after it. The image is one
+ * buffer on the device too, which takes one copy each way, unless a memory checker is to see the
+ * ends of the tensors. */
+static size_t list_steps(step *steps, const layout *tensors, const candidate *subject,
                          uint32_t order) {
+    layout plan = *tensors;
+    step launch = layout_launch(&plan, subject->kernel);
+    if (!subject->no_guards) {
+        for (size_t i = 0; i < BUFFER_COUNT; i++) {
+            launch.tensors[i].offset += tensors->buffers[launch.tensors[i].buffer].start;
+            launch.tensors[i].buffer = 0;
+            plan.buffers[i].used = i == 0;
+        }
+        plan.buffers[0].bytes = plan.image_bytes;
+    }
     size_t count = 0;
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        if (plan->buffers[buffer].used) {
+        if (plan.buffers[buffer].used) {
             const step whole = {.to = {true, buffer, 0},
-                                .window_offset = plan->buffers[buffer].start,
-                                .bytes = plan->buffers[buffer].bytes};
+                                .window_offset = plan.buffers[buffer].start,
+                                .bytes = plan.buffers[buffer].bytes};
             steps[count] = steps[count + 1] = whole;
             steps[count++].kind = subject->no_guards ? STEP_RESERVE_EXACTLY : STEP_RESERVE;
             steps[count++].kind = STEP_UPLOAD;
         }
     }
     steps[count++] = (step){.kind = STEP_SCHEDULE, .order = order};
-    steps[count++] = layout_launch(plan, subject->kernel);
+    steps[count++] = launch;
     steps[count++] = (step){.kind = STEP_WAIT};
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        if (plan->buffers[buffer].used) {
-            steps[count++] =
-                (step){.kind = STEP_DOWNLOAD,
-                       .from = {true, buffer, 0},
-                       .window_offset = plan->image_bytes + plan->buffers[buffer].start,
-                       .bytes = plan->buffers[buffer].bytes};
+        if (plan.buffers[buffer].used) {
+            steps[count++] = (step){.kind = STEP_DOWNLOAD,
+                                    .from = {true, buffer, 0},
+                                    .window_offset = plan.image_bytes + plan.buffers[buffer].start,
+                                    .bytes = plan.buffers[buffer].bytes};
         }
     }
     return count;
@@ -97,12 +108,9 @@ launch_status launch_batch(batch *data, failure *wrong, const candidate *subject
                            launch_style style, reason *why) {
     const remote *device = &subject->device;
     layout plan = layout_plan(data, subject->claim, style.placement, !subject->no_guards);
-    launch_status status = LAUNCH_DONE;
-    if (target_describe(device->owner)->kernels[subject->kernel].has_scratch) {
-        remote_hold(device);
-        status = launch_plan_scratch(&plan, data->rows, wrong, subject, why);
-        remote_release(device);
-    }
+    remote_share(device);
+    launch_status status = launch_plan_scratch(&plan, data->rows, wrong, subject, why);
+    remote_release(device);
     if (status != LAUNCH_DONE) {
         return status;
     }
@@ -116,7 +124,7 @@ launch_status launch_batch(batch *data, failure *wrong, const candidate *subject
     step steps[3 * BUFFER_COUNT + 3];
     const size_t count = list_steps(steps, &plan, subject, style.order);
     steps_reply reply;
-    remote_hold(device);
+    remote_share(device);
     status = launch_steps(&reply, wrong, subject, steps, count, why);
     remote_release(device);
     if (status != LAUNCH_DONE ||

@@ -38,11 +38,11 @@ launch_status launch_batch(batch *data, failure *wrong, const candidate *subject
 
 /* The parts of a launch, for those who compose their own. */
 
-/* Runs steps on a device that is held, and says what their end means for a case. */
+/* Runs steps on a device that is held or shared, and says what their end means for a case. */
 launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *subject,
                            const step *steps, size_t count, reason *why);
 
-/* Adds the scratch that the kernel asks for at `rows` rows. The device is held. */
+/* Adds the scratch that the kernel asks for at `rows` rows. The device is held or shared. */
 launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
                                   const candidate *subject, reason *why);
 

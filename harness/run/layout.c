@@ -77,7 +77,7 @@ static void add_buffer(layout *plan, uint32_t buffer, size_t bytes) {
     plan->buffers[buffer].used = true;
     plan->buffers[buffer].start = plan->image_bytes;
     plan->buffers[buffer].bytes = bytes;
-    plan->image_bytes += round_up(bytes, sizeof(uint64_t));
+    plan->image_bytes += round_up(bytes, BUFFER_ALIGNMENT);
 }
 
 layout layout_plan(const batch *data, const contract *claim, unsigned placement, bool guarded) {

@@ -50,7 +50,7 @@ static steps_status transfer(const process *worker, short direction, void *bytes
         }
         struct pollfd link = {.fd = worker->socket, .events = direction};
         /* A child of the kernel's may hold the socket open after the worker has died. */
-        if (poll(&link, 1, POLL_MILLISECONDS) == 0 && has_ended(worker)) {
+        if (poll(&link, 1, POLL_MILLISECONDS) == 0 && has_ended(worker) && poll(&link, 1, 0) == 0) {
             return STEPS_CRASHED;
         }
     }
@@ -184,29 +184,45 @@ target_status process_start(process *worker, char **description, size_t *descrip
     return greeting.status;
 }
 
-steps_reply process_run(process *worker, const worker_request *request, const step *steps,
-                        patience limit) {
+steps_status process_send(const process *worker, const worker_request *request, const step *steps,
+                          patience limit) {
     const limit_of_wait wait = {omp_get_wtime() + limit.seconds, limit.stop};
-    steps_reply reply;
-    steps_status status = transfer(worker, POLLOUT, (void *)request, sizeof *request, wait);
-    if (status == STEPS_DONE) {
-        status =
-            transfer(worker, POLLOUT, (void *)steps, request->step_count * sizeof *steps, wait);
-    }
+    const steps_status status = transfer(worker, POLLOUT, (void *)request, sizeof *request, wait);
+    return status == STEPS_DONE
+               ? transfer(worker, POLLOUT, (void *)steps, request->step_count * sizeof *steps, wait)
+               : status;
+}
+
+steps_reply process_receive(const process *worker, steps_status sent, patience limit) {
+    const limit_of_wait wait = {omp_get_wtime() + limit.seconds, limit.stop};
+    steps_reply reply = {0};
+    steps_status status = sent;
     if (status == STEPS_DONE) {
         status = transfer(worker, POLLIN, &reply, sizeof reply, wait);
     }
     if (status == STEPS_DONE && (unsigned)reply.status > STEPS_IMPOSSIBLE) {
         status = STEPS_CRASHED;
     }
-    if (status != STEPS_DONE) {
-        return give_up(worker, status, limit);
+    if (status == STEPS_TIMED_OUT || status == STEPS_STOPPED) {
+        kill(worker->id, SIGKILL); /* which frees a thread that is waiting to send */
     }
     reply.text[sizeof reply.text - 1] = '\0';
-    if (reply.status == STEPS_DEVICE_ERROR) {
+    return status == STEPS_DONE ? reply : (steps_reply){.status = status};
+}
+
+bool process_end_if_lost(process *worker, steps_reply *reply, patience limit) {
+    switch (reply->status) {
+    case STEPS_CRASHED:
+    case STEPS_TIMED_OUT:
+    case STEPS_STOPPED:
+        *reply = give_up(worker, reply->status, limit);
+        return true;
+    case STEPS_DEVICE_ERROR:
         reap(worker, 0); /* on a GPU most errors outlast the launch, and only a new process helps */
+        return true;
+    default:
+        return false;
     }
-    return reply;
 }
 
 void process_end(process *worker) {

@@ -24,9 +24,16 @@ target_status process_start(process *worker, char **description, size_t *descrip
                             const worker_order *order, const window *windows, size_t window_count,
                             patience limit, reason *why);
 
-/* Ends the worker if it dies, hangs, or leaves its device in doubt. */
-steps_reply process_run(process *worker, const worker_request *request, const step *steps,
-                        patience limit);
+/* Several requests may be under way. The worker answers them in order. */
+steps_status process_send(const process *worker, const worker_request *request, const step *steps,
+                          patience limit);
+
+/* `sent` is how sending went. With no answer, the worker is killed and `text` is empty. */
+steps_reply process_receive(const process *worker, steps_status sent, patience limit);
+
+/* Ends the worker if the reply means that it died, hung, or left its device in doubt, and then
+ * puts the cause into the reply. False if it can go on. */
+bool process_end_if_lost(process *worker, steps_reply *reply, patience limit);
 
 /* Lets the worker leave by itself, so that tools which watch it can finish. */
 void process_end(process *worker);

@@ -20,11 +20,13 @@ size_t target_lanes(const target *subject);
  * held is kept, but it may move. NULL if memory is short. */
 unsigned char *remote_window(const remote *device, size_t bytes);
 
-/* Lanes may share a device. Its buffers keep their contents only while it is held. */
+/* Lanes may have one device between them. Its buffers keep their contents from one remote_run() to
+ * the next only while it is held. Steps that need nothing kept only share it. */
 void remote_hold(const remote *device);
+void remote_share(const remote *device);
 void remote_release(const remote *device);
 
-/* The device must be held. A worker that was lost is replaced, with no buffers. */
+/* The device must be held or shared. A worker that was lost is replaced, with no buffers. */
 steps_reply remote_run(const remote *device, const step *steps, size_t count);
 
 /* For a kernel that may have damaged its process: the next steps get a new one. */

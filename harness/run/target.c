@@ -1,41 +1,25 @@
-#include "harness/run/remote.h"
+#include "harness/run/target_parts.h"
 
 #include "harness/base/text.h"
 #include "harness/run/description.h"
-#include "harness/run/executor.h"
-#include "harness/run/process.h"
 
 #include <errno.h>
-#include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *const target_backends[] = {"cuda", "hip", "sim32", "sim64", NULL};
 
-/* Opening a GPU can take far longer than any launch. */
-static const double LEAST_SECONDS_TO_START = 60;
-
-struct target {
-    target_description described;
-    worker_order order;
-    double timeout;
-    executor *local; /* if the plugin lives in this process */
-    /* A CPU has a worker for each lane. The lanes share a GPU's one worker. */
-    window windows[WORKER_MOST_LANES];
-    process workers[WORKER_MOST_LANES];
-    pthread_mutex_t shared_worker;
-};
-
 static target *target_create(reason *why) {
     target *subject = calloc(1, sizeof *subject);
-    if (subject == NULL || pthread_mutex_init(&subject->shared_worker, NULL) != 0) {
-        free(subject);
+    if (subject == NULL) {
         reason_write(why, "out of memory");
         return NULL;
     }
+    subject->sharing = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     bool created = true;
     for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
+        subject->queues[lane] =
+            (queue){.mutex = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
         created = window_create(&subject->windows[lane]) && created;
     }
     if (!created) {
@@ -51,7 +35,7 @@ void target_close(target *subject) {
         return;
     }
     for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
-        process_end(&subject->workers[lane]);
+        process_end(&subject->queues[lane].worker);
         window_destroy(&subject->windows[lane]);
     }
     if (subject->local != NULL) {
@@ -59,7 +43,6 @@ void target_close(target *subject) {
     }
     free(subject->local);
     description_free(&subject->described);
-    pthread_mutex_destroy(&subject->shared_worker);
     free(subject);
 }
 
@@ -79,11 +62,14 @@ static target_status finish_opening(target **opened, target *subject, target_sta
     return status;
 }
 
-static target_status start(target *subject, size_t index, char **description, size_t *size,
+target_status target_start(target *subject, process *worker, char **description, size_t *size,
                            const atomic_bool *stop, reason *why) {
-    const patience limit = {fmax(subject->timeout, LEAST_SECONDS_TO_START), stop};
-    return process_start(&subject->workers[index], description, size, &subject->order,
-                         subject->windows, WORKER_MOST_LANES, limit, why);
+    /* Opening a GPU can take far longer than any launch. */
+    const double least_seconds = 60;
+    const patience limit = {subject->timeout > least_seconds ? subject->timeout : least_seconds,
+                            stop};
+    return process_start(worker, description, size, &subject->order, subject->windows,
+                         WORKER_MOST_LANES, limit, why);
 }
 
 /* Takes over `path`, which is absolute. */
@@ -100,7 +86,8 @@ static target_status open_file(target **opened, char *path, const target_request
     text_append(subject->order.path, sizeof subject->order.path, "%s", path);
     char *description;
     size_t size;
-    const target_status status = start(subject, 0, &description, &size, NULL, why);
+    const target_status status =
+        target_start(subject, &subject->queues[0].worker, &description, &size, NULL, why);
     return finish_opening(opened, subject, status, description, size, why);
 }
 
@@ -187,77 +174,4 @@ target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason
 
 const target_description *target_describe(const target *subject) {
     return &subject->described;
-}
-
-/* ---- Lanes ---- */
-
-size_t target_lanes(const target *subject) {
-    return subject->local != NULL ? 1 : WORKER_MOST_LANES;
-}
-
-static bool is_shared(const remote *device) {
-    return !device->owner->described.device.is_cpu;
-}
-
-static size_t worker_index(const remote *device) {
-    return is_shared(device) ? 0 : device->lane;
-}
-
-unsigned char *remote_window(const remote *device, size_t bytes) {
-    const size_t grain = (size_t)1 << 20;
-    window *shared = &device->owner->windows[device->lane];
-    if (bytes > SIZE_MAX / 2) {
-        return NULL;
-    }
-    const bool enough = bytes < shared->bytes || window_resize(shared, (bytes / grain + 1) * grain);
-    return enough ? shared->memory : NULL;
-}
-
-void remote_hold(const remote *device) {
-    if (is_shared(device) && pthread_mutex_lock(&device->owner->shared_worker) != 0) {
-        abort(); /* a plain mutex has no way to fail */
-    }
-}
-
-void remote_release(const remote *device) {
-    if (is_shared(device) && pthread_mutex_unlock(&device->owner->shared_worker) != 0) {
-        abort();
-    }
-}
-
-steps_reply remote_run(const remote *device, const step *steps, size_t count) {
-    target *subject = device->owner;
-    const window *shared = &subject->windows[device->lane];
-    process *worker = &subject->workers[worker_index(device)];
-    steps_reply reply = {.status = STEPS_STOPPED, .text = "interrupted"};
-    if (device->stop != NULL && *device->stop) {
-        return reply;
-    }
-    if (subject->local != NULL) {
-        return executor_run(subject->local, shared->memory, steps, count);
-    }
-    if (worker->id == 0) {
-        char *description;
-        size_t size;
-        reason why;
-        const target_status status =
-            start(subject, worker_index(device), &description, &size, device->stop, &why);
-        free(description);
-        if (status != TARGET_READY && (device->stop == NULL || !*device->stop)) {
-            reply = (steps_reply){.status = STEPS_IMPOSSIBLE};
-            text_append(reply.text, sizeof reply.text, "the device is lost: %s", why.text);
-        }
-        if (status != TARGET_READY) {
-            return reply;
-        }
-    }
-    const worker_request request = {device->lane, shared->bytes, count};
-    return process_run(worker, &request, steps, (patience){subject->timeout, device->stop});
-}
-
-void remote_distrust(const remote *device) {
-    /* A GPU kernel cannot reach its process's memory, and its worker is slow to replace. */
-    if (!is_shared(device)) {
-        process_end(&device->owner->workers[device->lane]);
-    }
 }

@@ -50,8 +50,23 @@ static bool greet(executor *self, FILE *in, FILE *out) {
     return sent && greeting.status == TARGET_READY;
 }
 
+/* Maps a window at its present size. Pinning only makes copies quicker, so it may fail. */
+static bool follow(window *shared, bool *pinned, size_t bytes, const rowcert_device *device) {
+    if (bytes == shared->bytes) {
+        return true;
+    }
+    if (*pinned && device->unpin(shared->memory) != NULL) {
+        return false;
+    }
+    const bool mapped = window_map(shared, bytes);
+    *pinned = mapped && device->pin != NULL && device->unpin != NULL &&
+              device->pin(shared->memory, bytes) == NULL;
+    return mapped;
+}
+
 static void serve(executor *self, FILE *in, FILE *out) {
     window windows[WORKER_MOST_LANES] = {0};
+    bool pinned[WORKER_MOST_LANES] = {0};
     worker_request request;
     bool serving = true;
     while (serving && receive(in, &request, sizeof request) && request.lane < WORKER_MOST_LANES) {
@@ -60,7 +75,8 @@ static void serve(executor *self, FILE *in, FILE *out) {
         step *steps = calloc(request.step_count + 1, sizeof *steps);
         serving = steps != NULL && receive(in, steps, request.step_count * sizeof *steps);
         steps_reply reply = {.status = STEPS_IMPOSSIBLE, .text = "the worker is out of memory"};
-        if (serving && window_map(shared, request.window_bytes)) {
+        if (serving &&
+            follow(shared, &pinned[request.lane], request.window_bytes, self->loaded.device)) {
             reply = executor_run(self, shared->memory, steps, request.step_count);
         }
         (void)fflush(stdout); /* what a kernel printed must not wait for a crash */

@@ -101,6 +101,14 @@ const char *download(void *host, const void *device, size_t bytes) {
     return check(GPU(Memcpy)(host, device, bytes, GPU(MemcpyDeviceToHost)));
 }
 
+const char *pin(void *host, size_t bytes) {
+    return check(GPU(HostRegister)(host, bytes, GPU(HostRegisterDefault)));
+}
+
+const char *unpin(void *host) {
+    return check(GPU(HostUnregister)(host));
+}
+
 /* Holds the stream until the host has queued every launch, so that the timer sees the card's time
  * and not the host's. It gives up in the end, since a launch may itself wait for the card. */
 __global__ void gate_kernel(const volatile int *is_open) {
@@ -184,8 +192,8 @@ int device_wave_size() {
 
 rowcert_plugin backend_describe() {
     using namespace gpu_device;
-    static const rowcert_device device = {
-        open_device,      allocate, release,     upload,     download,
-        gpu_device::wait, nullptr,  timer_start, timer_stop, stream};
+    static const rowcert_device device = {open_device, allocate,         release, upload,
+                                          download,    gpu_device::wait, nullptr, timer_start,
+                                          timer_stop,  stream,           pin,     unpin};
     return {ROWCERT_PLUGIN_VERSION, ROWCERT_BACKEND, nullptr, 0, &device, ROWCERT_COMPILER};
 }

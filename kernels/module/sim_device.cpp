@@ -71,8 +71,8 @@ const char *stream(void *to, const void *from, size_t bytes) {
     return nullptr;
 }
 
-const rowcert_device device = {open_device, allocate,     release,     copy,       copy,
-                               sim_wait,    sim_schedule, timer_start, timer_stop, stream};
+const rowcert_device device = {open_device,  allocate,    release,    copy,   copy,    sim_wait,
+                               sim_schedule, timer_start, timer_stop, stream, nullptr, nullptr};
 
 } // namespace
 

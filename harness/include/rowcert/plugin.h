@@ -94,6 +94,9 @@ typedef struct rowcert_device {
     const char *(*timer_stop)(double *seconds);
     /* The yardsticks of a benchmark: launches a plain copy, or with `to` NULL a plain read. */
     const char *(*stream)(void *to, const void *from, size_t bytes);
+    /* Prepares host memory that many copies will use, and undoes that. */
+    const char *(*pin)(void *host, size_t bytes);
+    const char *(*unpin)(void *host);
 } rowcert_device;
 
 typedef struct rowcert_plugin {

@@ -1,0 +1,34 @@
+/* The inside of a target, for target.c, which opens it, and remote.c, which uses it. */
+#ifndef HARNESS_RUN_TARGET_PARTS_H
+#define HARNESS_RUN_TARGET_PARTS_H
+
+#include "harness/run/executor.h"
+#include "harness/run/process.h"
+
+#include <pthread.h>
+
+/* A worker, and the requests that wait for its answers. */
+typedef struct {
+    process worker;
+    pthread_mutex_t mutex;
+    pthread_cond_t moved;
+    uint64_t issued, serving; /* tickets */
+    uint64_t losses;          /* of workers; each voids the tickets that are out */
+} queue;
+
+struct target {
+    target_description described;
+    worker_order order;
+    double timeout;
+    executor *local; /* if the plugin lives in this process */
+    window windows[WORKER_MOST_LANES];
+    /* A CPU has a worker for each lane. The lanes share a GPU's one worker. */
+    queue queues[WORKER_MOST_LANES];
+    pthread_rwlock_t sharing;
+};
+
+/* process_start() for this target's plugin. */
+target_status target_start(target *subject, process *worker, char **description, size_t *size,
+                           const atomic_bool *stop, reason *why);
+
+#endif
