@@ -62,7 +62,7 @@ static bool parse_arguments(replay_request *request, int argc, char **argv) {
                "\vExits with 1 if it still fails, and 0 if it passes. A plugin is loaded only if "
                "--plugin names it.\n\nExamples:\n"
                "  rowcert replay report/reproducers/mine.masked-group.json --plugin ./mine.so\n"
-               "  rowcert replay saved.json --backend sim64 --kernel softmax.looped.f32"};
+               "  rowcert replay saved.json --backend sim64 --kernel softmax.looped.f32.precise"};
     return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
 }
 

@@ -45,7 +45,9 @@ void suspect_shift(suspects *list, const inquiry *row) {
         }
     }
     if (max > -INFINITY && max != 0) {
-        suspects_add(list, CAUSE_NO_MAXIMUM, weigh_shift(row, 0),
+        /* So large a value also overflows a kernel that scales before it subtracts. */
+        const fit how = weigh_shift(row, 0);
+        suspects_add(list, CAUSE_NO_MAXIMUM, how == FITS && max > 0x1p30 ? LAST_RESORT : how,
                      "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
                      max);
     }

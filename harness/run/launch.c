@@ -96,10 +96,9 @@ static size_t list_steps(step *steps, const layout *tensors, const candidate *su
 
 /* Tells which memory a kernel read, by poisoning it differently from the rest. */
 static void swap_poison(unsigned char *image, const layout *plan, launch_style style) {
-    const int other = style.poison == POISON_NAN ? POISON_LARGE : POISON_NAN;
     for (uint32_t buffer = SLOT_FIRST_OUTPUT; buffer < BUFFER_COUNT; buffer++) {
         if ((style.swapped >> buffer & 1U) != 0 && plan->buffers[buffer].used) {
-            memset(image + plan->buffers[buffer].start, other, plan->buffers[buffer].bytes);
+            memset(image + plan->buffers[buffer].start, POISON_LOW, plan->buffers[buffer].bytes);
         }
     }
 }

@@ -13,15 +13,15 @@ typedef struct {
     bool no_guards;
 } candidate;
 
-/* Bytes that make a NaN, and a large finite number, in every format. */
-enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b };
+/* Bytes that make a NaN, a large finite number and its negative, in every format. */
+enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_LOW = 0xfb };
 
 /* What may vary between launches without changing the right answer. */
 typedef struct {
     unsigned placement; /* that of a case_spec */
     int poison;         /* fills outputs, scratch, guards, gaps and padding */
     uint32_t order;     /* of waves */
-    unsigned swapped;   /* bit b: buffer b, an output or scratch, gets the other poison */
+    unsigned swapped;   /* bit b: buffer b, an output or scratch, gets POISON_LOW instead */
 } launch_style;
 
 typedef enum {

@@ -1,0 +1,211 @@
+#include "harness/diagnose/surroundings.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { GRID_AXIS = 65535, VECTOR_BYTES = 16 };
+
+static bool passes_with(investigation *on, launch_style style) {
+    return observation_passes(experiment_run(&on->lab, on->call, on->row, style));
+}
+
+/* ---- The size of the launch ---- */
+
+void surroundings_blame_size(investigation *on, const trial *asked) {
+    const contract *claim = on->lab.subject->claim;
+    const uint64_t wanted = trial_rows(asked->spec, asked->inputs->rows, claim);
+    const uint64_t rows = wanted < claim->rows.last ? wanted : claim->rows.last;
+    const double elements = (double)rows * (double)on->call->columns * (double)on->call->parts;
+    const double bytes = elements * dtypes[claim->kind.format].bytes;
+    if (rows <= GRID_AXIS && bytes < 0x1p31) {
+        return;
+    }
+    /* Each of the distinct rows follows each of its neighbours in so many. */
+    const size_t distinct = asked->inputs->rows;
+    size_t few = distinct < 64 ? 2 * distinct + 1 : distinct;
+    few = few < claim->rows.first ? claim->rows.first : few;
+    const batch inputs = batch_inputs(on->call);
+    batch fewer;
+    if (batch_repeat(&fewer, &inputs, few) && few < rows) {
+        launch_style style = on->style;
+        style.poison = POISON_LARGE; /* never the right answer, so unwritten rows show */
+        /* The failing row may pass where it first stands and fail where it stands next. */
+        const size_t row = on->row % distinct;
+        const size_t places[] = {row, row + distinct < few ? row + distinct : row};
+        const bool passes =
+            observation_passes(experiment_run(&on->lab, &fewer, places[0], style)) &&
+            observation_passes(experiment_run(&on->lab, &fewer, places[1], style));
+        if (passes && bytes >= 0x1p31 &&
+            (rows <= GRID_AXIS || on->wrong->row > 0 || on->wrong->kind > FAILURE_REFUSED)) {
+            suspects_add(&on->list, CAUSE_OFFSET_OVERFLOW, FITS,
+                         "The same values pass in %zu rows, and fail in %" PRIu64
+                         " rows, which hold "
+                         "2^%.1f elements in 2^%.1f bytes: an offset is computed in 32 bits.",
+                         few, rows, log2(elements), log2(bytes));
+        }
+        if (passes && rows > GRID_AXIS) {
+            suspects_add(&on->list, CAUSE_ROW_LIMIT, FITS,
+                         "The same values pass in %zu rows, and fail in %" PRIu64
+                         ": a grid's y and "
+                         "z axes end at 65,535, and a launch beyond that fails.",
+                         few, rows);
+        }
+    }
+    batch_free(&fewer);
+}
+
+/* ---- Placement ---- */
+
+void surroundings_blame_placement(investigation *on) {
+    static const struct {
+        unsigned flag;
+        cause_id cause;
+        const char *words;
+    } placements[] = {
+        {PLACED_IN_PLACE, CAUSE_IN_PLACE,
+         "It passes unless the results overwrite the inputs: an input is read after its place is "
+         "written."},
+        {PLACED_PADDED, CAUSE_READS_PAST_ROW,
+         "It passes unless garbage follows the valid columns: the padding is read as data."},
+        {PLACED_STRIDED, CAUSE_STRIDE,
+         "It passes unless there are gaps between the rows: a row stride is ignored or misused."},
+        {PLACED_UNALIGNED, CAUSE_UNALIGNED,
+         "It passes unless the tensors start off a 16-byte boundary: an alignment is assumed."}};
+    for (size_t i = 0; i < sizeof placements / sizeof *placements; i++) {
+        launch_style style = on->style;
+        style.placement &= ~placements[i].flag;
+        if (style.placement != on->style.placement && passes_with(on, style)) {
+            suspects_add(&on->list, placements[i].cause, FITS, "%s", placements[i].words);
+            return;
+        }
+    }
+}
+
+static size_t misalignment(const investigation *on) {
+    const candidate *subject = on->lab.subject;
+    const layout plan =
+        layout_plan(on->call, subject->claim, on->style.placement, !subject->no_guards);
+    const tensor_layout *rows = &plan.tensors[batch_has(on->call, SLOT_X) ? SLOT_X : SLOT_MAX_IN];
+    return (rows->at.offset + on->row * rows->pitch * rows->bytes) % VECTOR_BYTES;
+}
+
+/* Whether the row fails off a boundary, with no other values near it and no gaps. */
+static bool fails_when_moved(investigation *on) {
+    launch_style style = {.placement = PLACED_UNALIGNED, .poison = on->style.poison};
+    if (on->lab.subject->claim->alignment < VECTOR_BYTES) {
+        return !observation_passes(experiment_run_alone(&on->lab, on->call, on->row, style));
+    }
+    /* Its bases are aligned, so only copies of the row before it can move it. */
+    const batch inputs = batch_inputs(on->call);
+    const batch one = batch_rows(&inputs, on->row, 1);
+    batch copies;
+    style.placement = 0;
+    const bool fails = batch_repeat(&copies, &one, inputs.rows) &&
+                       !observation_passes(experiment_run(&on->lab, &copies, on->row, style));
+    batch_free(&copies);
+    return fails;
+}
+
+/* The row passes alone and aligned, and fails where it stood. */
+static void blame_position(investigation *on) {
+    launch_style reordered = on->style;
+    reordered.order = reordered.order == 0;
+    if (passes_with(on, reordered)) {
+        suspects_add(&on->list, CAUSE_RACE, FITS,
+                     "The same launch passes when its waves run in another order: a barrier is "
+                     "missing, or something is kept between calls.");
+        return;
+    }
+    const size_t offset = misalignment(on);
+    const bool fails_unaligned = offset > 0 && fails_when_moved(on);
+    if (!fails_unaligned) {
+        surroundings_blame_placement(on);
+    }
+    if (offset > 0) {
+        suspects_add(&on->list, CAUSE_UNALIGNED, fits_if(fails_unaligned),
+                     "The row starts %zu bytes past a 16-byte boundary, and passes when it starts "
+                     "on one: vector loads assume aligned rows.",
+                     offset);
+    }
+    if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1) {
+        suspects_add(&on->list, CAUSE_ROW_LEAK, FITS,
+                     "Row %zu passes alone, and fails among the others: something of one row is "
+                     "carried into another.",
+                     on->row);
+    }
+}
+
+/* ---- Memory that the kernel does not own, and the order of waves ---- */
+
+/* Whether the row alone, launched in `style`, comes out other than `before`. */
+static bool changes(investigation *on, const observation *before, launch_style style) {
+    observation after = experiment_run_alone(&on->lab, on->call, on->row, style);
+    const bool by_bits =
+        before->has_outputs && after.has_outputs && !on->lab.subject->claim->nondeterministic;
+    const bool differs =
+        by_bits ? !outputs_agree(&before->row, &after.row) : before->passes != after.passes;
+    batch_free(&after.row);
+    return differs;
+}
+
+/* In place, the runner takes an unwritten output for a wrong one. */
+static bool keeps_poison(const investigation *on, const observation *alone, int poison) {
+    const failure *wrong = on->wrong;
+    if (!wrong->has_values || !alone->has_outputs || !(on->style.placement & PLACED_IN_PLACE)) {
+        return false;
+    }
+    const unsigned bytes = signature_bytes(&on->call->kind, wrong->slot);
+    const uint32_t pattern = (uint32_t)poison * (bytes == 2 ? 0x0101U : 0x01010101U);
+    return alone->row.bits[wrong->slot][wrong->column] == pattern;
+}
+
+static void blame_poison(investigation *on, const observation *alone, launch_style style) {
+    style.swapped = 1U << BUFFER_SCRATCH;
+    if (changes(on, alone, style)) {
+        suspects_add(&on->list, CAUSE_DIRTY_SCRATCH, FITS,
+                     "The result changes with what the scratch held before the launch: it is "
+                     "assumed to be zero, or read where it was not written.");
+        return;
+    }
+    style.swapped = (1U << SLOT_COUNT) - (1U << SLOT_FIRST_OUTPUT);
+    if (keeps_poison(on, alone, style.poison)) {
+        suspects_add(&on->list, CAUSE_UNWRITTEN, FITS,
+                     "An output keeps whatever it held before the launch.");
+        return;
+    }
+    if (changes(on, alone, style)) {
+        suspects_add(&on->list, CAUSE_OUTPUT_READ, FITS,
+                     "The result changes with what the output held before the launch: it is read "
+                     "before it is written, as in y = softmax + 0 * y.");
+        return;
+    }
+    suspects_add(&on->list, CAUSE_READS_PAST_ROW, FITS,
+                 "The result changes with the bytes around the input: the kernel reads outside "
+                 "its row of %zu columns.",
+                 on->call->columns);
+}
+
+void surroundings_blame_row(investigation *on) {
+    const launch_style plain = {.poison = on->style.poison, .order = on->style.order};
+    const launch_style reordered = {.poison = plain.poison, .order = plain.order == 0};
+    /* Either usual poison may turn a whole row into NaN, while this one mostly does no harm. */
+    const launch_style opposite = {.poison = POISON_LOW, .order = reordered.order};
+    if (on->wrong->has_values) {
+        /* Most faults give the same result however the row is launched. */
+        const observation first = {.has_outputs = true, .row = batch_rows(on->call, on->row, 1)};
+        if (!changes(on, &first, opposite)) {
+            return;
+        }
+    }
+    observation alone = experiment_run_alone(&on->lab, on->call, on->row, plain);
+    if (changes(on, &alone, reordered)) {
+        suspects_add(&on->list, CAUSE_RACE, FITS,
+                     "The result changes with the order in which waves run: a barrier is missing, "
+                     "or sums are added atomically.");
+    } else if (changes(on, &alone, opposite)) {
+        blame_poison(on, &alone, plain);
+    } else if (alone.passes && on->wrong->has_values) {
+        blame_position(on);
+    }
+    batch_free(&alone.row);
+}

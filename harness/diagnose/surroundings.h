@@ -1,0 +1,28 @@
+/* Finds out whether a failure comes of a row's surroundings rather than its values: the size of the
+ * launch, the memory around it, the order of waves, its placement or other rows. */
+#ifndef HARNESS_DIAGNOSE_SURROUNDINGS_H
+#define HARNESS_DIAGNOSE_SURROUNDINGS_H
+
+#include "harness/diagnose/experiment.h"
+#include "harness/diagnose/suspects.h"
+#include "harness/run/trial.h"
+
+typedef struct {
+    laboratory lab;
+    suspects list;
+    const failure *wrong;
+    const batch *call; /* that failed */
+    size_t row;
+    launch_style style;
+} investigation;
+
+/* Of a launch past 65,535 rows or 2 GiB: tries the same rows in a small one. */
+void surroundings_blame_size(investigation *on, const trial *asked);
+
+/* Tries the whole call with each placement undone. */
+void surroundings_blame_placement(investigation *on);
+
+/* Of a failure that is known to be in one row: tries that row alone, in several ways. */
+void surroundings_blame_row(investigation *on);
+
+#endif

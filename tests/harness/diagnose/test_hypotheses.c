@@ -1,0 +1,325 @@
+/* Each cause on a small row whose wrong outputs are worked out here, and rows that only look so. */
+#include "harness/diagnose/diagnose.h"
+#include "vectors/random.h"
+
+#include <float.h>
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MOST = 70000 };
+
+#define VALUES(...)                                                                                \
+    (const double[]) {                                                                             \
+        __VA_ARGS__                                                                                \
+    }
+
+/* The row under test. */
+static contract claim;
+static batch row;
+static double x[MOST], y[MOST];
+static diagnosis found;
+
+static void put(slot_id slot, const double *values) {
+    for (size_t i = 0; i < batch_width(&row, slot); i++) {
+        row.bits[slot][i] = dtype_encode(signature_format(&row.kind, slot), values[i]);
+    }
+}
+
+static void begin(op_id op, format_id format, const char *declares, size_t parts, size_t columns) {
+    reason why;
+    claim = contract_default(op, format);
+    assert_true(contract_parse(&claim, declares, &why));
+    batch_free(&row);
+    row = (batch){.kind = claim.kind, .rows = 1, .columns = columns, .parts = parts};
+    assert_true(batch_allocate_inputs(&row) && batch_allocate_outputs(&row));
+}
+
+/* With `values` NULL, x is drawn evenly from -4 to 0. */
+static void pose(op_id op, format_id format, size_t columns, const double *values) {
+    begin(op, format, NULL, 1, columns);
+    random_stream draw = {columns};
+    for (size_t i = 0; i < columns; i++) {
+        x[i] = values != NULL ? values[i] : -(double)random_below(&draw, 1 << 20) / (1 << 18);
+    }
+    put(SLOT_X, x);
+    dtype_decode_row(x, format, row.bits[SLOT_X], columns);
+}
+
+static void set_x(size_t column, double value) {
+    x[column] = value;
+    put(SLOT_X, x);
+}
+
+static double sum_of(size_t first, size_t end) {
+    double sum = 0;
+    for (size_t i = first; i < end; i++) {
+        sum += exp(x[i]);
+    }
+    return sum;
+}
+
+static void divide_by(double sum) {
+    for (size_t i = 0; i < row.columns; i++) {
+        y[i] = exp(x[i]) / sum;
+    }
+    put(SLOT_Y, y);
+}
+
+static void give_all(double value) {
+    for (size_t i = 0; i < row.columns; i++) {
+        y[i] = value;
+    }
+    put(SLOT_Y, y);
+}
+
+static const char *diagnosed(void) {
+    judgement verdict = {0};
+    reason why;
+    assert_true(judge_batch(&verdict, &claim, &row, NULL, &why));
+    assert_int_equal(verdict.failed_rows, 1);
+    found = (diagnosis){.failure = verdict.first_failure};
+    assert_true(diagnose_row(&found, &claim, &row, &why));
+    return found.cause;
+}
+
+static void expect(const char *cause, const char *words) {
+    assert_string_equal(diagnosed(), cause);
+    if (strstr(found.explanation, words) == NULL) {
+        fail_msg("\"%s\" lacks \"%s\"", found.explanation, words);
+    }
+}
+
+static void special_values(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 4, VALUES(-INFINITY, -INFINITY, 1, 2));
+    give_all(NAN);
+    expect("masked-group", "columns 0 to 1");
+    pose(OP_SOFTMAX, FORMAT_F32, 2, VALUES(-INFINITY, -INFINITY));
+    give_all(0);
+    expect("masked-row-rule", "--masked-row zero");
+    pose(OP_SOFTMAX, FORMAT_F16, 3, VALUES(-65504, -65504, -65504));
+    give_all(0.25);
+    expect("finite-padding", "multiple of 2 with -65504");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(1, NAN, 1));
+    put(SLOT_Y, VALUES(0.5, 0, 0.5));
+    expect("nan-laundered", "NaN in column 1 is left out");
+    pose(OP_LOGSUMEXP, FORMAT_F32, 3, VALUES(INFINITY, 2, 3));
+    give_all(NAN);
+    expect("infinite-row", "+inf");
+}
+
+static void wrong_maxima(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 2, VALUES(-2.45e5, -2.45e5));
+    give_all(NAN);
+    expect("finite-start", "-245000");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(0, 100, 95));
+    put(SLOT_Y, VALUES(0, NAN, NAN));
+    expect("no-maximum", "100");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(200, 201, 300));
+    put(SLOT_Y, VALUES(0, 0, NAN));
+    expect("partial-maximum", "column 2");
+    pose(OP_SOFTMAX, FORMAT_F32, 1, VALUES(3003121664));
+    give_all(NAN);
+    expect("prescaled", "exp2");
+    pose(OP_SOFTMAX, FORMAT_F32, 2, VALUES(3000, 3000.7));
+    const double ratio = exp2((float)(x[1] * M_LOG2E) - (float)(x[0] * M_LOG2E));
+    put(SLOT_Y, VALUES(1 / (1 + ratio), ratio / (1 + ratio)));
+    expect("prescaled", "--prescaled");
+}
+
+static void wrong_terms(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 4100, NULL);
+    set_x(4096, 3);
+    divide_by(sum_of(0, 4096) + sum_of(4097, 4100));
+    expect("dropped-element", "without column 4096 of 4100");
+    divide_by(sum_of(0, 4096));
+    expect("dropped-element", "columns 4096 to 4099");
+    divide_by(sum_of(0, 4100) + exp(3));
+    expect("counted-twice", "4096");
+    pose(OP_SOFTMAX, FORMAT_F32, 256, NULL);
+    divide_by(sum_of(0, 32) + sum_of(64, 96) + sum_of(128, 160) + sum_of(192, 224));
+    expect("missing-lanes", "first 32 of every 64");
+    pose(OP_SOFTMAX, FORMAT_BF16, MOST, NULL);
+    divide_by(sum_of(0, 65536));
+    expect("too-many-partials", "columns 65536 to 69999");
+}
+
+static void wrong_sums(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(-2, -1, 0));
+    divide_by(3);
+    expect("not-rescaled", "1 lane took 1 column");
+    divide_by(dtype_decode(FORMAT_BF16, dtype_encode(FORMAT_BF16, sum_of(0, 3))));
+    expect("narrow-sum", "16-bit");
+    /* The bound is about 7 * 2^-24 a step, and 16 lanes take 32 + 4096 / 16 steps. */
+    pose(OP_SOFTMAX, FORMAT_F32, 4096, NULL);
+    divide_by(sum_of(0, 4096) * (1 + 1e-4));
+    expect("deep-sum", "--lanes 16");
+}
+
+static void wrong_elements(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_BF16, 64, NULL);
+    const double sum = sum_of(0, 64);
+    for (size_t i = 0; i < 64; i++) {
+        row.bits[SLOT_Y][i] = dtype_encode(FORMAT_F32, exp(x[i]) / sum) >> 16;
+    }
+    expect("truncation", "bf16");
+    double max = -INFINITY;
+    for (size_t i = 0; i < 64; i++) {
+        max = fmax(max, x[i]);
+    }
+    for (size_t i = 0; i < 64; i++) {
+        y[i] =
+            dtype_decode(FORMAT_BF16, dtype_encode(FORMAT_BF16, exp(x[i] - max))) * exp(max) / sum;
+    }
+    put(SLOT_Y, y);
+    expect("double-rounding", "--accuracy staged");
+    pose(OP_SOFTMAX, FORMAT_F16, 2, VALUES(0, -12));
+    put(SLOT_Y, VALUES(1, 0));
+    expect("subnormals", "f16");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(0, -17, -30));
+    put(SLOT_Y, VALUES(1, exp(-17), 0));
+    expect("exp-cutoff", "30 or more");
+    put(SLOT_Y, VALUES(1, exp(-17) * 1.0001, exp(-30) * 0.9999));
+    expect("crude-exp", "exponential");
+    put(SLOT_Y, VALUES(1, exp(-17) * (1 + 0x1p-22), exp(-30)));
+    claim.accuracy = ACCURACY_WIDE;
+    expect("looser-class", "meets precise, not wide");
+}
+
+static void logarithms(void **state) {
+    (void)state;
+    pose(OP_LOG_SOFTMAX, FORMAT_F32, 2, VALUES(1e8, 1e8));
+    give_all(0);
+    expect("log-sum-added-first", "x - (m + log s)");
+    pose(OP_LOG_SOFTMAX, FORMAT_F16, 2, VALUES(0, -18));
+    put(SLOT_Y, VALUES(0, -INFINITY));
+    expect("log-of-softmax", "f16");
+}
+
+static void states(void **state) {
+    (void)state;
+    begin(OP_MERGE, FORMAT_F32, NULL, 1, 2);
+    put(SLOT_MAX_IN, VALUES(-INFINITY, -INFINITY));
+    put(SLOT_MAX, VALUES(-INFINITY));
+    put(SLOT_SUM, VALUES(NAN));
+    expect("empty-state", "2 are empty");
+    begin(OP_FLASH_UPDATE, FORMAT_F32, NULL, 1, 1);
+    put(SLOT_MAX_IN, VALUES(-1));
+    put(SLOT_SUM_IN, VALUES(3));
+    put(SLOT_Y, VALUES(1));
+    put(SLOT_RESCALE, VALUES(exp(-1)));
+    put(SLOT_SUM, VALUES(4));
+    expect("not-rescaled", "from -1 to 0");
+}
+
+static void attention(void **state) {
+    (void)state;
+    begin(OP_MERGE_ATTENTION, FORMAT_F32, NULL, 2, 1);
+    put(SLOT_X, VALUES(0, 1));
+    put(SLOT_LSE_IN, VALUES(log2(3), 0));
+    put(SLOT_Y, VALUES(0.25));
+    put(SLOT_LSE, VALUES(2));
+    expect("log-base", "--lse-base 2");
+    put(SLOT_X, VALUES(NAN, 1));
+    put(SLOT_LSE_IN, VALUES(-INFINITY, 2));
+    put(SLOT_Y, VALUES(NAN));
+    expect("empty-part-output", "weight of 0");
+    put(SLOT_LSE_IN, VALUES(-INFINITY, -INFINITY));
+    put(SLOT_Y, VALUES(0));
+    put(SLOT_LSE, VALUES(INFINITY));
+    expect("empty-marker", "--empty-lse +inf");
+}
+
+static void indices(void **state) {
+    (void)state;
+    static const struct {
+        format_id format;
+        int32_t given;
+        double values[4];
+        const char *cause, *words;
+    } rows[] = {{FORMAT_F32, 2, {5, 1, 5, 0}, "tie-rule", "--ties last"},
+                {FORMAT_F32, 2, {5, 1, 5, 5}, "ties-by-reduction", "--ties any"},
+                {FORMAT_F16, 0, {-3, -1, -2, -2}, "argmax-start", "such as 0"},
+                {FORMAT_F32, 3, {3, NAN, 1, 5}, "argmax-nan", "--nan skipped"},
+                {FORMAT_F32, -1, {3, NAN, 1, 5}, "argmax-nan", "sentinel -1"},
+                {FORMAT_F32, 1, {-0.0, 0, -1, -1}, "compares-bits", "+0 beats -0"},
+                {FORMAT_F32, 2, {-2, -1, -5, -3}, "compares-bits", "signed integers"},
+                {FORMAT_F32, 1, {0, 1, 1.002, 0}, "compares-rounded", "bf16"},
+                {FORMAT_F32, 0, {0, FLT_TRUE_MIN, -1, -1}, "subnormals", "--subnormals flush"},
+                {FORMAT_F32, 2, {1, 2, 3, 4}, "dropped-element", "column 3"},
+                {FORMAT_F32, 2, {3, 4, 1, 2}, "unknown", "no known cause"},
+                {FORMAT_F32, 7, {3, 4, 1, 2}, "unknown", "no known cause"}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        pose(OP_ARGMAX, rows[i].format, 4, rows[i].values);
+        row.bits[SLOT_Y][0] = (uint32_t)rows[i].given;
+        expect(rows[i].cause, rows[i].words);
+    }
+    pose(OP_ARGMAX, FORMAT_BF16, 300, NULL);
+    set_x(257, 1);
+    row.bits[SLOT_Y][0] = 256;
+    expect("index-through-float", "257 rounded to bf16");
+}
+
+static void near_misses_are_unknown(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 100, NULL);
+    give_all(NAN); /* with no -inf and no large value to blame */
+    assert_string_equal(diagnosed(), "unknown");
+    set_x(99, 2);
+    divide_by(sum_of(0, 99) + 0.1 * exp(2)); /* most of a term is missing */
+    assert_string_equal(diagnosed(), "unknown");
+    divide_by(sum_of(0, 99)); /* all of it, but an element is wrong besides */
+    y[7] *= 1.5;
+    put(SLOT_Y, y);
+    assert_string_equal(diagnosed(), "unknown");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(0, -20, -30)); /* the zero is not the smallest */
+    put(SLOT_Y, VALUES(1, 0, exp(-30)));
+    assert_string_equal(diagnosed(), "unknown");
+    pose(OP_SOFTMAX, FORMAT_F32, 3, VALUES(-INFINITY, 1, 2)); /* NaN, but not throughout */
+    put(SLOT_Y, VALUES(0, NAN, 0.5));
+    assert_string_equal(diagnosed(), "unknown");
+}
+
+/* A wrong factor or a wrong element, drawn at random, has no cause for a hypothesis to find. */
+static void random_damage_is_seldom_named(void **state) {
+    (void)state;
+    enum { ROWS = 600 };
+    random_stream draw = {1};
+    int named = 0;
+    for (int i = 0; i < ROWS; i++) {
+        const size_t columns = 8 + random_below(&draw, 600);
+        const double factor =
+            exp((i % 4 < 2 ? 1 : -1) * (0.1 + (double)random_below(&draw, 9973) / 9973));
+        pose(OP_SOFTMAX, (format_id)(i % FORMAT_COUNT), columns, NULL);
+        divide_by(sum_of(0, columns) * (i % 2 == 0 ? factor : 1));
+        y[random_below(&draw, columns)] *= i % 2 == 0 ? 1 : factor;
+        put(SLOT_Y, y);
+        named += strcmp(diagnosed(), "unknown") != 0;
+    }
+    assert_in_range(named, 0, ROWS / 100);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(special_values),
+                                       cmocka_unit_test(wrong_maxima),
+                                       cmocka_unit_test(wrong_terms),
+                                       cmocka_unit_test(wrong_sums),
+                                       cmocka_unit_test(wrong_elements),
+                                       cmocka_unit_test(logarithms),
+                                       cmocka_unit_test(states),
+                                       cmocka_unit_test(attention),
+                                       cmocka_unit_test(indices),
+                                       cmocka_unit_test(near_misses_are_unknown),
+                                       cmocka_unit_test(random_damage_is_seldom_named)};
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    batch_free(&row);
+    return failed;
+}
