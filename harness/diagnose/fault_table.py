@@ -167,7 +167,7 @@ def main() -> int:
     large = [name for name in usual if any(fnmatchcase(name, glob) for glob in NEED_HUGE)]
     suite = ["--suite", asked.suite]
     # A GPU works through `huge` while the cores run the rest.
-    with ThreadPoolExecutor(max_workers=1 if asked.backend.startswith("sim") else 3) as pool:
+    with ThreadPoolExecutor(max_workers=1 if asked.backend.startswith("sim") else 4) as pool:
         faulty = ["--faulty", "--backend"]
         first = pool.submit(run, build, *faulty, asked.executor, *suite, "--kernel", asked.kernel)
         huge = [

@@ -141,7 +141,9 @@ void suspect_exponential(suspects *list, const inquiry *row) {
     const double unit = seen->grids[SLOT_Y].half_ulp;
     const double coarsest = seen->row->kind.format == FORMAT_F32 ? 0x1p-6 : unit / 4;
     const double excess = excess_error(seen);
-    if (excess < coarsest) {
+    const bool sum_is_near =
+        !row->sum_alone || fabs(inquiry_error(row)) < coarsest + inquiry_doubt(row);
+    if (excess < coarsest && sum_is_near && (excess > 0 || row->sum_alone || row->truth_fits)) {
         const bool by_elements = seen->wrong->slot == SLOT_Y && !row->sum_alone && excess > 0;
         suspects_add(list, CAUSE_CRUDE_EXP, fits_if(by_elements),
                      "Results are off by a relative %.2g beyond their bound, each by another "

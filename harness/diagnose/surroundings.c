@@ -35,8 +35,7 @@ void surroundings_blame_size(investigation *on, const trial *asked) {
         const bool passes =
             observation_passes(experiment_run(&on->lab, &fewer, places[0], style)) &&
             observation_passes(experiment_run(&on->lab, &fewer, places[1], style));
-        if (passes && bytes >= 0x1p31 &&
-            (rows <= GRID_AXIS || on->wrong->row > 0 || on->wrong->kind > FAILURE_REFUSED)) {
+        if (passes && bytes >= 0x1p31) {
             suspects_add(&on->list, CAUSE_OFFSET_OVERFLOW, FITS,
                          "The same values pass in %zu rows, and fail in %" PRIu64
                          " rows, which hold "

@@ -27,7 +27,7 @@ FAULTS = [
     ("softmax.18-stride-ignored.f32", "*-mixed-*x128-strided", "stride", 2, 2),
     ("softmax.18-wrong-in-place.f32", "*-mixed-*x385-inplace", "in-place", 1, 2),
     ("flash_update.17-padding-read.f32", "*x100-padded", "reads-past-row", 1, 1),
-    ("flash_update.22-not-rescaled.bf16", "*-ramp-*x1000-first-chain*", "not-rescaled", 1, 1),
+    ("flash_update.22-not-rescaled.bf16", "*-ramp-*x1000-chain*", "not-rescaled", 1, 1),
     ("merge.21-both-empty.f32", "*-masked-row-*x?", "empty-state", 1, 2),
     ("merge_attention.09-last-part-dropped.f32", "*-mixed-*x33x32", "dropped-element", 1, 1),
     ("argmax.28-index-in-16-bits.bf16", "*-odd-index-*x65539", "index-through-float", 1, 260),
@@ -90,7 +90,16 @@ def test_shrinking_keeps_to_the_claimed_width(rowcert, faulty, failing, reproduc
 )
 def test_a_breakdown_has_a_reproducer_too(rowcert, unruly, failing, reproducer_of, name, cause):
     patience = ["--timeout", "0.5" if name == "hang" else "60"]
-    chosen = ["--kernel", name, "--case", "*-dominant-*x33", "--suite", "smoke", "--columns", "32-34"]
+    chosen = [
+        "--kernel",
+        name,
+        "--case",
+        "*-dominant-*x33",
+        "--suite",
+        "smoke",
+        "--columns",
+        "32-34",
+    ]
     (finding,) = failing(*unruly, *chosen, *patience)["findings"]
     assert finding["cause"] == cause
     path, saved = reproducer_of(finding)
@@ -99,7 +108,16 @@ def test_a_breakdown_has_a_reproducer_too(rowcert, unruly, failing, reproducer_o
 
 
 def test_a_hanging_kernel_is_launched_once_a_case(rowcert, unruly):
-    chosen = ["--kernel", "hang", "--case", "*-dominant-*x33", "--suite", "smoke", "--columns", "33"]
+    chosen = [
+        "--kernel",
+        "hang",
+        "--case",
+        "*-dominant-*x33",
+        "--suite",
+        "smoke",
+        "--columns",
+        "33",
+    ]
     done = rowcert("run", *unruly, *chosen, "--timeout", "0.5", status=1)
     assert (done.stdout + done.stderr).count("hanging in") == 1
 

@@ -34,7 +34,10 @@ def test_it_can_be_aimed_elsewhere(rowcert, build_dir):
     plugin = build_dir / "tests" / "unruly_plugin.so"
     assert "It passes." in rowcert("replay", STORED, "--plugin", plugin, "--kernel", "sound").stdout
     rowcert("replay", STORED, "--kernel", "softmax.looped.f32.precise")
-    assert "in f16" in rowcert("replay", STORED, "--kernel", "softmax.looped.f16.precise", status=2).stderr
+    assert (
+        "in f16"
+        in rowcert("replay", STORED, "--kernel", "softmax.looped.f16.precise", status=2).stderr
+    )
     assert "no kernel" in rowcert("replay", STORED, "--kernel", "absent", status=3).stderr
     assert "(width)" in rowcert("replay", STORED, "--columns", "64", status=3).stderr
     rowcert("replay", STORED, "--plugin", plugin, "--kernel", "sound", "--device", "1", status=3)
