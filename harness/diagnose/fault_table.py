@@ -1,4 +1,4 @@
-"""Prints the table of docs/faults.md: what rowcert and the usual practice make of each faulty kernel.
+"""Prints the tables of docs/faults.md: rowcert and the usual practice on each faulty kernel.
 
 Exits with 1 unless every one is caught, no control fails, and 80% get the right cause.
 """
@@ -132,7 +132,7 @@ def print_totals(outcomes: list[Outcome], controls: list[Outcome]) -> None:
     def share(count: int) -> str:
         return f"{count} ({100 * count / len(outcomes):.1f}%)"
 
-    counts = [sum(column) for column in zip(*(each.marks for each in outcomes))]
+    counts = [sum(column) for column in zip(*(each.marks for each in outcomes), strict=True)]
     print("| | rowcert |", " | ".join(PRACTICES), "|\n" + "|---" * 5 + "|")
     caught = " | ".join(map(share, [counts[0], *counts[2:]]))
     print(f"| Caught, of {len(outcomes)} faulty kernels | {caught} |")
@@ -141,7 +141,7 @@ def print_totals(outcomes: list[Outcome], controls: list[Outcome]) -> None:
         few = sum(each.is_named and len(each.causes) <= most for each in outcomes)
         print(f"| {words} | {share(few)} | | | |")
     if controls:
-        alarms = zip(*([each.caught, *each.usually_caught] for each in controls))
+        alarms = zip(*([each.caught, *each.usually_caught] for each in controls), strict=True)
         cells = " | ".join(str(sum(column)) for column in alarms)
         print(f"| False alarms, on {len(controls)} controls | {cells} |")
 

@@ -176,7 +176,7 @@ def caught(device: Device, kernel: Kernel) -> tuple[bool, ...]:
         except LaunchError:
             return (True,) * 3
         verdicts += [mismatches(got[name], values, kind) for name, (kind, values) in wanted.items()]
-    return tuple(map(any, zip(*verdicts)))
+    return tuple(map(any, zip(*verdicts, strict=True)))
 
 
 def try_plugin(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, tuple[bool, ...]]]:
