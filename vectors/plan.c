@@ -4,7 +4,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PICK(array, turn) ((array)[(turn) % COUNT(array)])
 
-enum { EVERY_PLACEMENT = 15 };
+enum { EVERY_PLACEMENT = 15, PAST_A_GRID_OF_EIGHTS = 8 * PAST_A_GRID_AXIS };
 
 /* Sizes to take turns at. For merge_attention, `columns` is the head size. */
 typedef struct {
@@ -254,6 +254,10 @@ static void plan_standard_rows(planner *plan) {
     }
     add_rows(plan, &recipe_gpt2_logits, GPT2_LOGIT_ROWS, GPT2_VOCABULARY);
     add_rows(plan, &recipe_odd_index, 1, 65539);
+    add_rows(plan, &recipe_plateau, 2, 131072);
+    if (plan->op == OP_LOGSUMEXP) { /* the one sum whose result tells NaN from +inf */
+        add_rows(plan, &recipe_many_nans, 1, 1049603);
+    }
     add_rows(plan, &recipe_every_lane, 64, 4096);
     add_rows(plan, &recipe_every_lane, 64, 16392);
     add_every_placement(plan, 2, 12);
@@ -282,6 +286,10 @@ static void plan_standard(planner *plan) {
     add_exhaustive(plan);
     plan_crowd(plan, is_attention(plan) ? 128 : 66001, 600000);
     plan_many_rows(plan, PAST_A_GRID_AXIS);
+    /* A kernel for short rows alone is likely to put several in a block. */
+    if (!is_attention(plan) && planner_served_width(plan, 1025, true) <= 1024) {
+        plan_many_rows(plan, PAST_A_GRID_OF_EIGHTS);
+    }
 }
 
 static void plan_full(planner *plan) {
@@ -311,8 +319,7 @@ static void plan_full(planner *plan) {
     for (size_t i = 0; i < (attention ? 1 : COUNT(crowded)); i++) {
         plan_crowd(plan, crowded[i], (size_t)9 * MILLION);
     }
-    /* Past a grid axis even with eight rows to a block. */
-    plan_many_rows(plan, (uint64_t)8 * PAST_A_GRID_AXIS);
+    plan_many_rows(plan, PAST_A_GRID_OF_EIGHTS);
 }
 
 void plan_suite(planner *plan) {

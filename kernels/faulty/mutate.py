@@ -26,7 +26,7 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "parts/online.h": Subject("state", "*.bf16.precise", "normalizer.split.bf16.precise"),
+    "parts/online.h": Subject("state", "*.bf16.precise", "[ln]*.split.bf16.precise"),
     "parts/reduce.h": Subject("state", "normalizer.*.f32.*", "normalizer.looped.f32.precise"),
     "parts/split.h": Subject("state", "normalizer.split.*", "normalizer.split.bf16.precise"),
     "softmax/softmax.h": Subject("softmax", "*.looped.f16.p*", "softmax.looped.f16.precise"),
@@ -37,7 +37,7 @@ SUBJECTS = {
     "argmax/candidate.h": Subject("argmax", "argmax.block.bf16*", "argmax.[bs]*.bf16"),
     "argmax/split.h": Subject("argmax", "argmax.split.f32*", "argmax.split.f32"),
     "state/normalizer.h": Subject("state", "[ln]*.bf16.*", "logsumexp.split.bf16.precise"),
-    "state/stored.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.precise"),
+    "state/stored.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.*max"),
     "attention/flash_update.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.*nz"),
     "attention/merge_attention.h": Subject("attention", "merge*.block.bf16.*", "m*.block.f32.*e"),
 }

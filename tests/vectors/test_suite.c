@@ -178,6 +178,7 @@ static void the_suites_pass_the_limits_of_grids_offsets_and_indices(void **state
         assert_true(reach_of(SUITE_STANDARD, op, &every_width).columns >=
                     (op == OP_MERGE_ATTENTION ? 512 : 1000000));
     }
+    assert_true(reach_of(SUITE_STANDARD, OP_SOFTMAX, &narrow).rows / 8 > 65535);
     assert_true(reach_of(SUITE_HUGE, OP_ARGMAX, &every_width).columns > (1 << 24) + 1);
 }
 

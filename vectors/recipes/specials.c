@@ -32,12 +32,18 @@ const recipe recipe_nan = {
     .draw = draw_nan};
 
 static void draw_many_nans(draft *row) {
-    enum { ALL, ALL_BUT_MASKED, A_FEW, WITH_INFINITY, ALL_BUT_FINITE, PREFIX, VARIANTS };
-    const size_t variant = draft_variant(row, VARIANTS);
+    enum { BEFORE_INFINITY, ALL, AFTER_INFINITY, ALL_BUT_MASKED, A_FEW, ALL_BUT_FINITE, PREFIX };
+    const size_t variant = draft_variant(row, PREFIX + 1);
     const size_t place = draft_place(row);
     draft_noise(row, -FIXED_ONE, FIXED_ONE);
-    if (variant == A_FEW || variant == WITH_INFINITY) {
-        for (size_t count = variant == A_FEW ? 3 : 1; count > 0; count--) {
+    if (variant == BEFORE_INFINITY || variant == AFTER_INFINITY) {
+        /* A maximum that drops NaN does so in one order only. */
+        const size_t other = draft_stop(row, row->index + 1);
+        const bool nan_at_place = (place < other) == (variant == BEFORE_INFINITY);
+        row->values[nan_at_place ? other : place] = dtypes[row->format].infinity;
+        row->values[nan_at_place ? place : other] = draft_nan(row, row->format);
+    } else if (variant == A_FEW) {
+        for (int count = 0; count < 3; count++) {
             const size_t column = draft_below(row, row->length);
             row->values[column] = draft_nan(row, row->format);
         }
@@ -48,8 +54,6 @@ static void draw_many_nans(draft *row) {
     }
     if (variant == ALL_BUT_MASKED) {
         draft_mask(row, row->length - 1 - place / 2, row->length - place / 2);
-    } else if (variant == WITH_INFINITY) {
-        row->values[place] = dtypes[row->format].infinity;
     } else if (variant == ALL_BUT_FINITE) {
         draft_set(row, place, -3 * FIXED_ONE);
     }
@@ -59,8 +63,8 @@ const recipe recipe_many_nans = {
     .name = "many-nans",
     .hunts = "NaNs ranked by payload or below +inf, or a sentinel returned when all are skipped.",
     .operations = FOR_ALL,
-    .least_rows = 6,
-    .ample_rows = 48,
+    .least_rows = 7,
+    .ample_rows = 49,
     .draw = draw_many_nans};
 
 static void draw_infinity(draft *row) {

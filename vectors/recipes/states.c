@@ -58,6 +58,8 @@ static void finish_earlier_state(draft *row) {
                                    dtypes[format].infinity};
         *maximum = maxima[row->index / VARIANTS % 4];
         *row->row.bits[SLOT_SUM_IN] = draft_nan(row, signature_format(&row->row.kind, SLOT_SUM_IN));
+    } else if (variant == ANYWHERE && row->index / VARIANTS % 4 == 1) {
+        *maximum = dtype_lowest(format); /* with a sum, it is not an empty state */
     } else if (variant == ANYWHERE) {
         *maximum = (uint32_t)draft_below(row, dtypes[format].infinity);
         *maximum |= draft_below(row, 2) ? dtypes[format].sign : 0;
