@@ -143,6 +143,27 @@ static bool measure(judgement *found, const hearing *row, const ruling *result) 
     return all_correct;
 }
 
+static void note_inconclusive(judgement *found, const hearing *row, const row_truth *truth) {
+    contract unscaled = *row->claim;
+    unscaled.prescaled = false;
+    hearing otherwise = *row;
+    otherwise.claim = &unscaled;
+    bool too_long = false;
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const slot_view view = view_of(&otherwise, truth, unscaled.accuracy, slot);
+        too_long = too_long || (batch_has(&row->data, slot) && !bound_is_conclusive(&view.limit));
+    }
+    inconclusive_from *least = &found->unjudged;
+    const size_t length = batch_has(&row->data, SLOT_LSE_IN) ? row->data.parts : row->data.columns;
+    const double maximum = fabs(truth->facts.maximum);
+    if (too_long && (least->length == 0 || length < least->length)) {
+        least->length = length;
+    } else if (!too_long && (least->maximum == 0 || maximum < least->maximum)) {
+        least->maximum = fmax(maximum, F32_LEAST_NORMAL);
+    }
+    found->inconclusive_rows++;
+}
+
 static bool judge_row(judgement *found, const hearing *row, uint64_t number) {
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
         dtype_decode_row(row->got[slot], signature_format(&row->claim->kind, slot),
@@ -158,7 +179,9 @@ static bool judge_row(judgement *found, const hearing *row, uint64_t number) {
         found->first_failure = evidence_of(&result.verdict, &view, &row->data);
         found->first_failure.row = number;
     }
-    found->inconclusive_rows += !fails && !result.conclusive;
+    if (!fails && !result.conclusive) {
+        note_inconclusive(found, row, result.truth);
+    }
     const bool all_correct = row->chain_steps == 0 && measure(found, row, &result);
     return (all_correct && !fails && !result.verdict.near_midpoint) ||
            update_strictest(found, row, fails);

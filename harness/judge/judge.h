@@ -48,9 +48,16 @@ typedef struct {
     double factor; /* the common factor that fits the row, or its other elements; or NaN */
 } failure;
 
+/* Why rows were inconclusive. Each is 0 if it was the reason for none. */
+typedef struct {
+    uint64_t length; /* the shortest row that was too long: in parts for merge_attention */
+    double maximum;  /* the least |m| that was too large for a prescaled kernel's bound */
+} inconclusive_from;
+
 /* Gathers the verdicts of any number of rows. */
 typedef struct {
     uint64_t rows, failed_rows, inconclusive_rows;
+    inconclusive_from unjudged;
     accuracy_id strictest; /* the strictest class that no row fails */
     figures figures;
     profile profile;

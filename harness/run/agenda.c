@@ -187,6 +187,7 @@ static bool give_places(const agenda *work, run_result *result, suite_id suite) 
                 (case_result){.verdict = VERDICT_SKIPPED,
                               .rows = trial_rows(&item->spec, item->spec.rows, &kernel->claim),
                               .columns = item->spec.columns,
+                              .parts = item->spec.parts,
                               .excluded = exclusion(&item->spec, &kernel->claim, suite)};
             memcpy(item->result->id, item->spec.id, CASE_ID_SIZE);
         }

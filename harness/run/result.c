@@ -5,6 +5,7 @@
 bool case_result_set(case_result *result, profile *total, const judgement *found, reason *why) {
     result->verdict = judgement_verdict(found);
     result->failed_rows = found->failed_rows;
+    result->unjudged = found->unjudged;
     result->strictest = found->strictest;
     result->figures = found->figures;
     result->p99_ulp = histogram_p99(found->profile.histogram, found->figures.max_ulp);

@@ -25,6 +25,8 @@ typedef struct {
     char id[CASE_ID_SIZE];
     verdict_id verdict;
     uint64_t rows, columns;
+    uint64_t parts;             /* merge_attention; otherwise 0 or 1 */
+    inconclusive_from unjudged; /* VERDICT_INCONCLUSIVE */
     uint64_t failed_rows;
     accuracy_id strictest;
     figures figures;

@@ -91,6 +91,20 @@ static void a_bound_that_says_nothing_never_passes_but_can_fail(void **state) {
     batch_free(&data);
 }
 
+static void length_and_size_are_told_apart_as_reasons_for_no_verdict(void **state) {
+    (void)state;
+    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "prescaled lanes=1");
+    batch data = golden_row_of(&claim, VALUES(-1e7, -1e7));
+    judgement found = judged(&claim, &data);
+    assert_true(found.inconclusive_rows == 1 && found.unjudged.length == 0);
+    assert_true(found.unjudged.maximum == 1e7);
+    batch_free(&data);
+    data = noisy_row(&claim, 600000, 1);
+    found = judged(&claim, &data);
+    assert_true(found.unjudged.length == 600000 && found.unjudged.maximum == 0);
+    batch_free(&data);
+}
+
 static void special_rows_follow_the_declared_convention(void **state) {
     (void)state;
     const contract claim = declared(OP_SOFTMAX, FORMAT_F16, "");
@@ -239,6 +253,7 @@ int main(void) {
         cmocka_unit_test(the_shape_loosens_with_distance_only),
         cmocka_unit_test(a_nan_for_a_number_fails_in_every_class),
         cmocka_unit_test(a_bound_that_says_nothing_never_passes_but_can_fail),
+        cmocka_unit_test(length_and_size_are_told_apart_as_reasons_for_no_verdict),
         cmocka_unit_test(special_rows_follow_the_declared_convention),
         cmocka_unit_test(underflow_has_an_absolute_allowance),
         cmocka_unit_test(the_strictest_class_is_found_whatever_is_declared),
