@@ -68,6 +68,7 @@ static bool blame_values(investigation *on) {
         return true;
     }
     const bool tried = hypotheses_try(&on->list, on->lab.subject->claim, &row, on->wrong);
+    probe_maximum(&on->list, &on->lab, &row);
     probe_edges(&on->list, &on->lab, &row);
     return tried;
 }

@@ -35,6 +35,25 @@ bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wron
     return gives_nan;
 }
 
+void probe_maximum(suspects *list, laboratory *lab, const batch *row) {
+    if (list->leader != CAUSE_NO_MAXIMUM || list->fits[CAUSE_PARTIAL_MAXIMUM] == RULED_OUT ||
+        !batch_has(row, SLOT_X)) {
+        return;
+    }
+    batch flat;
+    const bool is_made = make_zeros(&flat, row);
+    for (size_t i = 0; is_made && i < batch_width(&flat, SLOT_X); i++) {
+        flat.bits[SLOT_X][i] = dtype_encode(row->kind.format, 128);
+    }
+    if (is_made && observation_passes(experiment_run_alone(lab, &flat, 0, PLAIN))) {
+        suspects_add(list, CAUSE_PARTIAL_MAXIMUM, CONFIRMED,
+                     "An exponential overflows, though a row of equal large values passes: what is "
+                     "subtracted is the maximum of only part of the row.");
+        list->fits[CAUSE_NO_MAXIMUM] = RULED_OUT;
+    }
+    batch_free(&flat);
+}
+
 /* Whether `cause` shows in a row that is -inf but for equal values in `count` columns. Their terms
  * are 1, which any sum adds exactly. */
 static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const size_t *columns,

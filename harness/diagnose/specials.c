@@ -87,7 +87,9 @@ static void try_padding(suspects *list, const inquiry *row, double value) {
     for (size_t tile = 2; tile <= 1 << 16; tile *= 2) {
         const size_t added = (tile - seen->count % tile) % tile;
         const partial padded = clues_merge(seen, seen->whole, (partial){value, (double)added, 0});
-        if (added > 0 && model_fits(seen, padded)) {
+        if (added > 0 && row->truth_fits) {
+            suspects_keep(list, CAUSE_FINITE_PADDING);
+        } else if (added > 0 && model_fits(seen, padded)) {
             suspects_add(list, CAUSE_FINITE_PADDING, FITS,
                          "The result is that of the row padded to a multiple of %zu with %.9g: "
                          "the padding counts as data. Pad with -inf.",
@@ -100,7 +102,7 @@ static void try_padding(suspects *list, const inquiry *row, double value) {
 void suspect_padding(suspects *list, const inquiry *row) {
     const format_id format = row->seen.row->kind.format;
     const double lowest[] = {dtype_decode(format, dtype_lowest(format)), -FLT_MAX};
-    for (size_t i = 0; i < 2 && !row->truth_fits; i++) {
+    for (size_t i = 0; i < 2; i++) {
         if (row->seen.whole.max < lowest[i] + 100 || row->seen.whole.max == lowest[i]) {
             try_padding(list, row, lowest[i]);
         }

@@ -28,7 +28,8 @@ void surroundings_blame_size(investigation *on, const trial *asked) {
     batch fewer;
     if (batch_repeat(&fewer, &inputs, few) && few < rows) {
         launch_style style = on->style;
-        style.poison = POISON_LARGE; /* never the right answer, so unwritten rows show */
+        /* This one is never the right answer, so that unwritten rows show. */
+        style.poison = on->wrong->kind == FAILURE_UNWRITTEN ? POISON_LARGE : style.poison;
         /* The failing row may pass where it first stands and fail where it stands next. */
         const size_t row = on->row % distinct;
         const size_t places[] = {row, row + distinct < few ? row + distinct : row};

@@ -12,6 +12,8 @@ import pytest
 FAULTS = [
     ("softmax.01-masked-lane.f32", "*-masked-prefix-*x??", "masked-group", 1, 5),
     ("softmax.03-starts-at-zero.bf16", "*-binades-*x67", "finite-start", 1, 1),
+    ("softmax.04-maximum-of-first-4096.f16", "*-mixed-*x4097", "partial-maximum", 1, 4097),
+    ("softmax.04-no-maximum.f16", "*-mixed-*x33", "no-maximum", 1, 1),
     ("softmax.05-nan-skipped.f16", "*-nan-*x259", "nan-laundered", 1, 2),
     ("softmax.08-truncated.bf16", "*-normal-*x???", "truncation", 1, 32),
     ("softmax.09-column-4096-dropped.f32", "*-flat-*x4099", "dropped-element", 1, 4099),
