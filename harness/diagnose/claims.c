@@ -98,7 +98,8 @@ void suspect_depth(suspects *list, const inquiry *row) {
         }
         passing = other.lanes;
     }
-    suspects_add(list, CAUSE_DEEP_SUM, FITS,
+    /* Far beyond this the bound is inconclusive, and admits any error. */
+    suspects_add(list, CAUSE_DEEP_SUM, fits_if(row->truth_fits || fabs(inquiry_error(row)) < 0.1),
                  "Only the sum is off, by no more than a longer chain of additions can be: the "
                  "row passes with --lanes %zu.",
                  passing);
@@ -115,7 +116,7 @@ void suspect_class(suspects *list, const inquiry *row) {
                                fabs(inquiry_error(row)) < 0.05 || live < 8;
             const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
             suspects_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
-                         "The row meets %s, not %s: it passes with --accuracy %s.",
+                         "The row meets %s, not %s: it does not fail with --accuracy %s.",
                          accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
                          accuracy_names[other.accuracy]);
             return;
