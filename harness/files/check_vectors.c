@@ -213,6 +213,7 @@ static bool add_kernel(run_result *result, agenda *work, const listing *list,
         *one = (case_result){.verdict = VERDICT_SKIPPED,
                              .rows = entry->spec.rows,
                              .columns = entry->spec.columns,
+                             .parts = entry->spec.parts,
                              .excluded = contract_excludes(&claim, &entry->spec)};
         memcpy(one->id, entry->spec.id, sizeof one->id);
         if (one->excluded == NULL) {

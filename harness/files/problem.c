@@ -155,6 +155,7 @@ bool problem_record(case_result *result, profile *total, const problem *posed,
                     const judgement *found, const char *kernel, reason *why) {
     result->rows = posed->sizes.rows;
     result->columns = posed->sizes.columns;
+    result->parts = posed->sizes.parts;
     if (!case_result_set(result, total, found, why)) {
         return false;
     }
