@@ -158,7 +158,7 @@ json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t 
     /* A second round takes the folded cases, so that each finding is told by one of its own. */
     const size_t count = json_array_size(cases);
     for (size_t i = 0; made && i < 2 * count; i++) {
-        const json_t *entry = json_array_get(cases, i % count);
+        const json_t *entry = json_array_get(cases, i < count ? i : i - count);
         json_t *wrong = json_object_get(entry, "failure");
         if (!field_is(entry, "verdict", "fail") ||
             (json_object_get(wrong, "counted_as") != NULL) != (i >= count)) {

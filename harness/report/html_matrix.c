@@ -2,6 +2,7 @@
 #include "harness/report/html.h"
 
 #include "harness/report/fields.h"
+#include "harness/report/reach.h"
 #include "harness/report/wording.h"
 #include "vectors/batch.h"
 
@@ -61,9 +62,10 @@ static void print_cell(page *out, const json_t *report, const json_t *places, co
         page_print(out, "<a class=\"chip %s\" href=\"#kernel-%zu\" title=\"%s\">%s",
                    wording_tone(kernel), place, field_text(kernel, "scope"),
                    cells[CELL_VERDICT].text);
+        reach limits = reach_of_kernel(kernel);
         /* A failing kernel's error can be small, where its fault is of another kind. */
         if (field_is(kernel, "verdict", "pass") && field_count(kernel, "elements") > 0 &&
-            field_count(kernel, "passes_up_to") == 0) {
+            !reach_is_limited(&limits)) {
             page_print(out, " <small>%s</small>", cells[CELL_WORST].text);
         }
         page_print(out, "</a>");

@@ -1,5 +1,6 @@
 /* A kernel's verdict, scope and figures, from its cases. */
 #include "harness/report/document.h"
+#include "harness/report/reach.h"
 #include "harness/report/sentence.h"
 #include "harness/report/waivers.h"
 
@@ -40,9 +41,8 @@ static json_t *cases_in_order(const json_t *records) {
 typedef struct {
     json_int_t verdicts[VERDICT_COUNT]; /* of the claimed cases */
     json_int_t not_claimed, waived;
-    json_t *limits, *skip_reasons;     /* cases counted by why they were not judged */
-    json_int_t narrowest, widest;      /* of the judged cases */
-    json_int_t narrowest_inconclusive; /* -1: none */
+    json_t *limits, *skip_reasons; /* cases counted by why they were not judged */
+    json_int_t narrowest, widest;  /* of the judged cases */
     size_t strictest;
     figures figures;
 } tally;
@@ -78,9 +78,6 @@ static bool tally_add(tally *sum, const json_t *entry) {
     if (tally_judged(sum) == 0) {
         sum->narrowest = sum->widest;
     }
-    if (verdict == VERDICT_INCONCLUSIVE && sum->narrowest_inconclusive < 0) {
-        sum->narrowest_inconclusive = sum->widest;
-    }
     sum->verdicts[verdict]++;
     sum->waived += json_object_get(entry, "waiver") != NULL;
     size_t strictest = names_find(accuracy_names, ACCURACY_COUNT, field_text(entry, "strictest"));
@@ -90,20 +87,7 @@ static bool tally_add(tally *sum, const json_t *entry) {
     return true;
 }
 
-/* The widest passed row below the narrowest inconclusive one; 0 if there is none. */
-static json_int_t passes_up_to(const tally *sum, const json_t *cases) {
-    json_int_t widest = 0;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *entry = json_array_get(cases, i);
-        if (field_count(entry, "columns") >= sum->narrowest_inconclusive) {
-            break;
-        }
-        widest = field_is(entry, "verdict", "pass") ? field_count(entry, "columns") : widest;
-    }
-    return widest;
-}
-
-static verdict_id kernel_verdict(const tally *sum, json_int_t up_to, const json_t *run) {
+static verdict_id kernel_verdict(const tally *sum, bool has_pass, const json_t *run) {
     if (sum->verdicts[VERDICT_FAIL] > 0) {
         return VERDICT_FAIL;
     }
@@ -111,8 +95,7 @@ static verdict_id kernel_verdict(const tally *sum, json_int_t up_to, const json_
         field_size(run, "missing_shards") > 0) {
         return VERDICT_SKIPPED;
     }
-    return sum->verdicts[VERDICT_INCONCLUSIVE] > 0 && up_to == 0 ? VERDICT_INCONCLUSIVE
-                                                                 : VERDICT_PASS;
+    return has_pass ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
 }
 
 /* A kernel is not to blame if a shard, or a choice of cases, gave it nothing to show. */
@@ -125,7 +108,7 @@ static bool is_excused(const tally *sum, verdict_id verdict, const json_t *run) 
            (verdict == VERDICT_SKIPPED && *field_text(json_object_get(run, "filters"), "case"));
 }
 
-static json_t *tell_scope(const tally *sum, json_int_t up_to) {
+static json_t *tell_scope(const tally *sum, const reach *limits) {
     sentence words = {0};
     sentence_add(&words, "", "%s judged", phrase_count(tally_judged(sum), "case").text);
     if (tally_judged(sum) > 0 && sum->narrowest < sum->widest) {
@@ -137,9 +120,7 @@ static json_t *tell_scope(const tally *sum, json_int_t up_to) {
         sentence_add(&words, "; ", "%lld inconclusive, since the class's bound says nothing there",
                      sum->verdicts[VERDICT_INCONCLUSIVE]);
     }
-    if (up_to > 0) {
-        sentence_add(&words, ", ", "so it passes up to %s", phrase_count(up_to, "column").text);
-    }
+    reach_tell(&words, limits);
     if (sum->not_claimed > 0) {
         sentence_add(&words, "; ", "%lld not claimed (", sum->not_claimed);
         sentence_add_counts(&words, sum->limits);
@@ -156,17 +137,17 @@ static json_t *tell_scope(const tally *sum, json_int_t up_to) {
 }
 
 static bool put_verdict(json_t *kernel, const tally *sum, const json_t *cases, const json_t *run) {
-    json_int_t up_to = passes_up_to(sum, cases);
-    verdict_id verdict = kernel_verdict(sum, up_to, run);
-    up_to = verdict == VERDICT_PASS ? up_to : 0;
-    bool meets_a_class =
-        sum->strictest < ACCURACY_COUNT && (verdict == VERDICT_PASS || verdict == VERDICT_FAIL);
+    reach limits;
+    verdict_id verdict = kernel_verdict(sum, reach_of_cases(&limits, cases), run);
+    limits = verdict == VERDICT_PASS ? limits : (reach){0};
+    bool measured = sum->figures.elements > 0 || sum->figures.elements_apart > 0;
+    bool meets_a_class = measured && sum->strictest < ACCURACY_COUNT &&
+                         (verdict == VERDICT_PASS || verdict == VERDICT_FAIL);
     return field_put(kernel, "verdict", json_string(verdict_names[verdict])) &&
            field_put(kernel, "waived",
                      json_boolean(sum->waived > 0 && sum->waived == sum->verdicts[VERDICT_FAIL])) &&
            field_put(kernel, "excused", json_boolean(is_excused(sum, verdict, run))) &&
-           field_put(kernel, "passes_up_to", up_to > 0 ? json_integer(up_to) : json_null()) &&
-           field_put(kernel, "scope", tell_scope(sum, up_to)) &&
+           reach_put(kernel, &limits) && field_put(kernel, "scope", tell_scope(sum, &limits)) &&
            field_put(kernel, "counts",
                      json_pack("{sI sI sI sI sI sI}", "pass", sum->verdicts[VERDICT_PASS], "fail",
                                sum->verdicts[VERDICT_FAIL], "inconclusive",
@@ -206,8 +187,7 @@ static bool copy_field(json_t *to, const json_t *from, const char *key) {
 
 json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t *waivers) {
     json_t *cases = cases_in_order(records);
-    tally sum = {
-        .limits = json_object(), .skip_reasons = json_object(), .narrowest_inconclusive = -1};
+    tally sum = {.limits = json_object(), .skip_reasons = json_object()};
     bool made = cases != NULL && causes_fold(cases);
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
         json_t *entry = json_array_get(cases, i);

@@ -78,6 +78,13 @@ static bool put_figures(json_t *entry, const case_result *judged) {
                     field_put(entry, "bound_used", figure_to_json(measured->bound_used)));
 }
 
+static bool put_unjudged(json_t *entry, const inconclusive_from *least) {
+    return (least->length == 0 ||
+            field_put(entry, "too_long_from", count_to_json(least->length))) &&
+           (least->maximum == 0 ||
+            field_put(entry, "too_large_from", figure_to_json(least->maximum)));
+}
+
 static bool put_outcome(json_t *entry, const case_result *result, const signature *kind) {
     if (result->verdict == VERDICT_SKIPPED && result->excluded) {
         return field_put(entry, "not_claimed", text_to_json(result->excluded));
@@ -95,11 +102,15 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
           field_put(entry, "failure", failure_to_json(result->diagnosis, kind)))) {
         return false;
     }
+    if (result->verdict == VERDICT_INCONCLUSIVE && !put_unjudged(entry, &result->unjudged)) {
+        return false;
+    }
     /* An index is right or wrong, and has no error to measure. */
     return operations[kind->op].y_is_index || put_figures(entry, result);
 }
 
 static json_t *cases_to_json(const kernel_result *kernel) {
+    bool has_parts = operations[kernel->claim.kind.op].extents[SLOT_X] == EXTENT_ALL_PARTS;
     json_t *cases = json_array();
     bool made = true;
     for (size_t i = 0; made && i < kernel->case_count; i++) {
@@ -108,7 +119,9 @@ static json_t *cases_to_json(const kernel_result *kernel) {
             json_pack("{so ss so so}", "id", text_to_json(result->id), "verdict",
                       verdict_names[result->verdict], "rows", count_to_json(result->rows),
                       "columns", count_to_json(result->columns));
-        made = list_add(cases, entry) && put_outcome(entry, result, &kernel->claim.kind);
+        made = list_add(cases, entry) &&
+               (!has_parts || field_put(entry, "parts", count_to_json(result->parts))) &&
+               put_outcome(entry, result, &kernel->claim.kind);
     }
     return kept_if(made, cases);
 }

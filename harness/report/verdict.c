@@ -1,5 +1,6 @@
 /* The verdict of a whole run, from those of its kernels. */
 #include "harness/report/document.h"
+#include "harness/report/reach.h"
 #include "harness/report/sentence.h"
 #include "harness/report/waivers.h"
 
@@ -7,7 +8,7 @@ typedef struct {
     json_int_t kernels, verdicts[VERDICT_COUNT];
     json_int_t waived;               /* kernels whose failures all are */
     json_int_t held[VERDICT_COUNT];  /* kernels that are not excused */
-    json_int_t limited;              /* kernels that pass up to some width */
+    json_int_t limited;              /* kernels that pass up to some limit */
     json_int_t not_claimed, skipped; /* cases */
     json_int_t stale_waivers;
 } census;
@@ -21,7 +22,8 @@ static census census_take(const json_t *kernels, const json_t *reviewed_waivers)
         count.verdicts[verdict]++;
         count.held[verdict] += !field_flag(kernel, "excused");
         count.waived += field_flag(kernel, "waived");
-        count.limited += field_count(kernel, "passes_up_to") > 0;
+        reach limits = reach_of_kernel(kernel);
+        count.limited += reach_is_limited(&limits);
         count.not_claimed += field_count(json_object_get(kernel, "counts"), "not_claimed");
         count.skipped += field_count(json_object_get(kernel, "counts"), "skipped");
     }
@@ -70,7 +72,7 @@ static void tell_kernels(sentence *words, const census *count) {
     sentence_add(words, " ", "%lld of %s passed", count->verdicts[VERDICT_PASS],
                  phrase_count(count->kernels, "kernel").text);
     if (count->limited > 0) {
-        sentence_add(words, " ", "(%lld only up to a stated width)", count->limited);
+        sentence_add(words, " ", "(%lld only up to a stated limit)", count->limited);
     }
     if (failing > 0) {
         sentence_add(words, ", ", "%lld failed", failing);

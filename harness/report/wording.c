@@ -1,6 +1,7 @@
 #include "harness/report/wording.h"
 
 #include "harness/report/fields.h"
+#include "harness/report/reach.h"
 
 #include <math.h>
 
@@ -32,8 +33,9 @@ const char cell_legend[] = "cases: judged/listed; worst, mean, p99: error in ULP
                            "strictest class met; pass to N: up to N columns";
 
 static phrase verdict_cell(const json_t *kernel) {
-    if (field_count(kernel, "passes_up_to") > 0) {
-        return phrase_format("pass to %lld", field_count(kernel, "passes_up_to"));
+    if (field_is(kernel, "verdict", "pass")) {
+        reach limits = reach_of_kernel(kernel);
+        return reach_cell(&limits);
     }
     if (field_is(kernel, "verdict", "fail")) {
         return phrase_format(field_flag(kernel, "waived") ? "FAIL, waived" : "FAIL");

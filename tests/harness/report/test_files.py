@@ -4,6 +4,7 @@ import hashlib
 import html
 import json
 import os
+import re
 import resource
 import shlex
 import signal
@@ -47,6 +48,19 @@ def test_every_operation_fits_the_schema(rowcert, validator, tmp_path):
     report = json.loads((tmp_path / "report.json").read_text())
     validator.validate(report)
     assert len({kernel["op"] for kernel in report["kernels"] if kernel["verdict"] == "pass"}) == 8
+
+
+@pytest.mark.parametrize(
+    ("kernel", "claim", "shown"),
+    [
+        ("softmax.looped.bf16.precise", "--prescaled", r"pass \|max\|<\d"),
+        ("merge_attention.block.bf16.precise", "--accuracy=native", r"pass to \d+ parts"),
+    ],
+)
+def test_a_limited_pass_names_its_limit(rowcert, validator, tmp_path, kernel, claim, shown):
+    done = rowcert("run", "--backend", "sim32", "--kernel", kernel, claim, "--out", tmp_path)
+    assert re.search(shown, done.stdout)
+    validator.validate(json.loads((tmp_path / "report.json").read_text()))
 
 
 def test_a_stored_report_of_version_1_opens(rowcert, source_dir, validator, tmp_path):

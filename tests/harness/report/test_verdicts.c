@@ -114,6 +114,40 @@ static void a_width_with_an_inconclusive_case_is_not_passed(void **state) {
     assert_int_equal(field_count(scene_build(made, NULL), "passes_up_to"), 10);
 }
 
+static void a_pass_is_limited_by_what_made_rows_inconclusive(void **state) {
+    scene *made = *state;
+    scene_set(made, "ipp");
+    made->cases[0][2].unjudged.maximum = 1.29e6;
+    const json_t *kernel = scene_build(made, NULL);
+    assert_int_equal(report_status(made->report), 0);
+    assert_true(json_is_null(json_object_get(kernel, "passes_up_to")));
+    assert_non_null(strstr(field_text(kernel, "scope"), "passes for |max| below 1.2e+06"));
+
+    made->cases[0][2].unjudged.length = 25;
+    assert_non_null(
+        strstr(field_text(scene_build(made, NULL), "scope"), "up to 20 columns for |max|"));
+
+    scene_set(made, "ip");
+    made->cases[0][1].unjudged.maximum = 1e9;
+    made->cases[0][0].rows = 0;
+    assert_string_equal(field_text(scene_build(made, NULL), "verdict"), "inconclusive");
+}
+
+static void merge_attention_is_limited_in_parts(void **state) {
+    scene *made = *state;
+    scene_set(made, "ippp");
+    made->kernels[0].claim = contract_default(OP_MERGE_ATTENTION, FORMAT_BF16);
+    const uint64_t parts[] = {2, 100, 8, 64};
+    for (size_t i = 0; i < 4; i++) {
+        made->cases[0][i].parts = parts[i];
+    }
+    made->cases[0][3].unjudged.length = 64;
+    const json_t *kernel = scene_build(made, NULL);
+    assert_int_equal(field_count(kernel, "passes_up_to_parts"), 8);
+    assert_true(json_is_null(json_object_get(kernel, "passes_up_to")));
+    assert_non_null(strstr(field_text(kernel, "scope"), "passes up to 8 parts"));
+}
+
 static void an_interrupted_run_never_passes(void **state) {
     scene *made = *state;
     scene_set(made, "pp");
@@ -126,8 +160,12 @@ static void an_interrupted_run_never_passes(void **state) {
 static void a_class_is_stated_only_where_it_means_something(void **state) {
     scene *made = *state;
     scene_set(made, "pf");
+    made->cases[0][1].figures.elements = 1;
     assert_true(json_is_null(json_object_get(scene_build(made, NULL), "strictest")));
     made->cases[0][0].strictest = ACCURACY_STAGED;
+    made->cases[0][1].figures.elements = 0;
+    assert_true(json_is_null(json_object_get(scene_build(made, NULL), "strictest")));
+    made->cases[0][0].figures.elements = 1;
     assert_string_equal(field_text(scene_build(made, NULL), "strictest"), "staged");
     made->kernels[0].claim = contract_default(OP_ARGMAX, FORMAT_BF16);
     assert_true(json_is_null(json_object_get(scene_build(made, NULL), "strictest")));
@@ -246,6 +284,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(verdicts_follow_the_rules),
         SCENE_TEST(a_width_with_an_inconclusive_case_is_not_passed),
+        SCENE_TEST(a_pass_is_limited_by_what_made_rows_inconclusive),
+        SCENE_TEST(merge_attention_is_limited_in_parts),
         SCENE_TEST(an_interrupted_run_never_passes),
         SCENE_TEST(a_class_is_stated_only_where_it_means_something),
         SCENE_TEST(figures_are_weighted_by_elements),
