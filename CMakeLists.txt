@@ -46,12 +46,11 @@ add_library(rowcert_plugin INTERFACE)
 target_include_directories(rowcert_plugin INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>")
 
-foreach(part reference vectors harness kernels)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
-        add_subdirectory(${part})
-    endif()
-endforeach()
-include(cmake/install.cmake OPTIONAL)
+add_subdirectory(reference)
+add_subdirectory(vectors)
+add_subdirectory(harness)
+add_subdirectory(kernels)
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
     enable_testing()

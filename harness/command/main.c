@@ -7,9 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#pragma weak command_replay
-#pragma weak command_bench
-
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
