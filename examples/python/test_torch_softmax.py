@@ -7,8 +7,7 @@ import rowcert
 
 torch = pytest.importorskip("torch")
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-# On a CPU, a row's sum is shared by the lanes of one vector register.
-LANES = 256 if DEVICE == "cuda" else 4
+PROFILE = "pytorch" if DEVICE == "cuda" else "pytorch-cpu"
 
 
 def test_softmax() -> None:
@@ -18,7 +17,7 @@ def test_softmax() -> None:
         dtype=torch.bfloat16,
         device=DEVICE,
         suite="smoke",
-        lanes=LANES,
+        profile=PROFILE,
     )
 
 
@@ -32,7 +31,7 @@ def test_a_kernel_that_writes_to_out() -> None:
         dtype=torch.float32,
         device=DEVICE,
         suite="smoke",
-        lanes=LANES,
+        profile=PROFILE,
         strided=True,
         in_place=True,
     )
