@@ -39,16 +39,14 @@ void suspect_conventions(suspects *list, const inquiry *row) {
         try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
                        "A row of -inf gives NaN");
     }
-    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_MINUS_INFINITY, CAUSE_EMPTY_MARKER,
-                   "Only -inf marks an empty part");
-    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_PLUS_INFINITY, CAUSE_EMPTY_MARKER,
-                   "+inf marks an empty part");
-    try_convention(list, row, CONVENTION_EMPTY_LSE, EMPTY_IS_EITHER, CAUSE_EMPTY_MARKER,
-                   "Either infinity marks an empty part");
-    try_convention(list, row, CONVENTION_LSE_BASE, LSE_IN_BASE_2, CAUSE_LOG_BASE,
-                   "Logarithms are in base 2");
-    try_convention(list, row, CONVENTION_LSE_BASE, LSE_IN_BASE_E, CAUSE_LOG_BASE,
-                   "Logarithms are in base e");
+    for (int marker = 0; conventions[CONVENTION_EMPTY_LSE].values[marker] != NULL; marker++) {
+        try_convention(list, row, CONVENTION_EMPTY_LSE, marker, CAUSE_EMPTY_MARKER,
+                       "Another infinity marks an empty part");
+    }
+    for (int base = 0; conventions[CONVENTION_LSE_BASE].values[base] != NULL; base++) {
+        try_convention(list, row, CONVENTION_LSE_BASE, base, CAUSE_LOG_BASE,
+                       "Logarithms are in the other base");
+    }
     /* A claim beyond f32 arithmetic is too fine for the other hypotheses to see. */
     if (seen->claim->accuracy < ACCURACY_PRECISE && row->truth_fits) {
         suspect_class(list, row);

@@ -202,18 +202,29 @@ static bool check_launch(const specimen *input, reason *why) {
     return true;
 }
 
-static bool read_input(reproducer *kept, reason *why) {
-    json_int_t rows, columns, parts = 1, launch_rows = 0, chain_steps = 0, seed = 0;
-    json_t *inputs, *placement = NULL;
-    json_error_t error;
-    if (json_unpack_ex(kept->document, &error, 0, "{sI sI s?I s?I s?I s?I s?o so}", "rows", &rows,
-                       "columns", &columns, "parts", &parts, "launch_rows", &launch_rows,
-                       "chain_steps", &chain_steps, "seed", &seed, "placement", &placement,
-                       "inputs", &inputs) != 0) {
-        return reason_set(why, "%s", error.text);
+static bool read_count(uint64_t *count, const json_t *document, const char *key, bool is_needed,
+                       reason *why) {
+    const json_t *value = json_object_get(document, key);
+    if (value == NULL && !is_needed) {
+        return true;
     }
-    if ((rows | columns | parts | launch_rows | chain_steps | seed) < 0) {
-        return reason_set(why, "a size is negative");
+    *count = (uint64_t)json_integer_value(value);
+    return (json_is_integer(value) && json_integer_value(value) >= 0) ||
+           reason_set(why, "\"%s\" must be an integer, and not negative", key);
+}
+
+static bool read_input(reproducer *kept, reason *why) {
+    const json_t *document = kept->document;
+    const json_t *inputs = json_object_get(document, "inputs");
+    const json_t *placement = json_object_get(document, "placement");
+    uint64_t rows = 0, columns = 0, parts = 1, chain_steps = 0;
+    if (!read_count(&rows, document, "rows", true, why) ||
+        !read_count(&columns, document, "columns", true, why) ||
+        !read_count(&parts, document, "parts", false, why) ||
+        !read_count(&chain_steps, document, "chain_steps", false, why) ||
+        !read_count(&kept->input.spec.launch_rows, document, "launch_rows", false, why) ||
+        !read_count(&kept->input.seed, document, "seed", false, why)) {
+        return false;
     }
     specimen *input = &kept->input;
     batch *data = &input->inputs;
@@ -224,9 +235,7 @@ static bool read_input(reproducer *kept, reason *why) {
                     .first_tile = kept->claim.kind.op == OP_FLASH_UPDATE &&
                                   json_object_get(inputs, slot_names[SLOT_MAX_IN]) == NULL &&
                                   json_object_get(inputs, slot_names[SLOT_SUM_IN]) == NULL};
-    input->spec.launch_rows = (uint64_t)launch_rows;
     input->spec.chain_steps = (size_t)chain_steps;
-    input->seed = (uint64_t)seed;
     bool valid = read_placement(&input->spec.placement, placement, why) &&
                  check_launch(input, why) && (batch_allocate_inputs(data) || reason_no_memory(why));
     for (slot_id slot = 0; valid && slot < SLOT_FIRST_OUTPUT; slot++) {

@@ -127,7 +127,7 @@ static void wrong_maxima(void **state) {
     give_all(NAN);
     expect("prescaled", "exp2");
     pose(OP_SOFTMAX, FORMAT_F32, 2, VALUES(3000, 3000.7));
-    const double ratio = exp2((float)(x[1] * M_LOG2E) - (float)(x[0] * M_LOG2E));
+    const double ratio = exp2f((float)(x[1] * M_LOG2E) - (float)(x[0] * M_LOG2E));
     put(SLOT_Y, VALUES(1 / (1 + ratio), ratio / (1 + ratio)));
     expect("prescaled", "--prescaled");
 }

@@ -96,7 +96,7 @@ def test_a_failure_from_files_can_be_tried_again(rowcert, tmp_path):
         ({"source": "web"}, '"source"'),
         ({"declares": "ties=middle"}, "middle"),
         ({"rows": -1}, "negative"),
-        ({"rows": "1"}, "integer"),
+        ({"rows": "1"}, '"rows" must be an integer'),
         ({"rows": 2}, "has 5 values, and its shape needs 10"),
         ({"rows": 2**62, "columns": 2**62}, "larger than any case"),
         ({"rows": 2**62, "columns": 0}, "larger than any case"),
