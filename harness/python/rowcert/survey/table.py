@@ -71,19 +71,18 @@ def _table(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 
 def _deviations(outcome: Outcome) -> Iterator[str]:
-    job = outcome.job
-    runs = [("the defaults", outcome.default)]
-    if outcome.claims:
-        runs.append(
-            (_code(" ".join(f"{k}={v}" for k, v in outcome.claims.items())), outcome.fitted)
+    """The main finding that the fitted claims do away with, then all that remain under them."""
+    job, remaining = outcome.job, outcome.fitted["findings"]
+    stays = {finding["cause"] for finding in remaining}
+    excused = [finding for finding in outcome.default["findings"] if finding["cause"] not in stays]
+    claims = _code(" ".join(f"{name}={value}" for name, value in outcome.claims.items()))
+    for finding in excused[:1] + remaining:
+        unless = "" if finding in remaining else f", unless {claims}"
+        shown = _code(finding.get("shrunk_input", finding["where"]))
+        yield (
+            f"- {job.library} {job.op} {job.dtype}: {finding['cause']}, in {finding['cases']} of "
+            f"the cases{unless}. {_code(finding['explanation'])} Input: {shown}"
         )
-    for claimed, kernel in runs:
-        for finding in kernel["findings"]:
-            yield (
-                f"- {job.library} {job.op} {job.dtype}, under {claimed}: {finding['cause']} in "
-                f"{finding['cases']} cases. {_code(finding['what'])}. "
-                f"Input: {_code(finding.get('shrunk_input', finding['where']))}"
-            )
 
 
 def render(outcomes: Sequence[Outcome], absences: Mapping[str, str]) -> str:
