@@ -87,6 +87,8 @@ def true_outputs(op, inputs, base):
 
 def is_nearest(stored, true, dtype):
     precision, least = FORMATS[dtype]
+    if not mpmath.isfinite(true):
+        return str(stored) == str(true)
     if mpmath.isinf(stored):
         return abs(true) >= (65520 if dtype == "f16" else 2**128 - 2 ** (127 - precision))
     exponent = max(mpmath.frexp(true)[1] - precision, least) if true else least
