@@ -9,7 +9,9 @@
 template <typename T, typename A>
 __device__ inline void normalizer_store(const rowcert_call &call, int64_t row, state<A> whole,
                                         choices chosen) {
-    if (!chosen.logarithm) {
+    /* Only logsumexp has a wide variant, and f64 leaves no registers for code that it never runs.
+     */
+    if (sizeof(A) == sizeof(float) && !chosen.logarithm) {
         stored_states<T>(chosen).store(call, row, {float(whole.max), float(whole.sum)});
     } else if (threadIdx.x == 0) {
         /* +inf leaves a sum of NaN, but a NaN in the row would have reached the maximum. */
