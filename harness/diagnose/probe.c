@@ -117,6 +117,11 @@ void probe_edges(suspects *list, laboratory *lab, const batch *row) {
         count = is_in_first ? half : count - half;
     }
     if (shows_in(lab, row, cause, first, 1)) {
+        /* One column that is left out may be one of many. */
+        const cause_id wider[] = {CAUSE_MISSING_LANES, CAUSE_TOO_MANY_PARTIALS};
+        for (size_t i = 0; i < 2 && cause == CAUSE_DROPPED; i++) {
+            list->fits[wider[i]] = list->fits[wider[i]] == RULED_OUT ? RULED_OUT : FITS;
+        }
         suspects_add(list, cause, CONFIRMED,
                      "The sum is %s by a term or a few, and a row that is -inf but for column %zu "
                      "of %zu shows that this column is %s.",
