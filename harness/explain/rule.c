@@ -31,9 +31,8 @@ static const char *probability_rule(const batch *row, const row_answers *found) 
     if (seen.minus_infinities == seen.count) {
         return row->kind.convention[CONVENTION_MASKED_ROW] == MASKED_GIVES_NAN
                    ? "A row of all -inf is 0/0, so a convention decides. Under masked-row nan "
-                     "(PyTorch, "
-                     "JAX, MLX) it is NaN. Attention kernels give probability 0: masked-row "
-                     "zero."
+                     "(PyTorch, JAX, MLX) it is NaN. Attention kernels give probability 0: "
+                     "masked-row zero."
                    : "A row of all -inf is 0/0, so a convention decides. Under masked-row zero "
                      "(attention kernels) each probability is 0. PyTorch gives NaN: masked-row "
                      "nan.";
