@@ -107,20 +107,30 @@ static void try_single_omissions(suspects *list, const inquiry *row) {
     }
 }
 
+static void try_keeping(suspects *list, const inquiry *row, size_t kept, size_t period) {
+    if (list->fits[CAUSE_MISSING_LANES] != FITS && kept < row->seen.count) {
+        suspects_add(list, CAUSE_MISSING_LANES,
+                     weigh_without(row, (selection_of_terms){kept, period, period}),
+                     "The result is exactly that of the first %zu of every %zu %ss: the other "
+                     "lanes or waves are not gathered. Check the wave's width, and how many "
+                     "partial results the second stage reads.",
+                     kept, period, row->seen.noun);
+    }
+}
+
 static void try_missing_lanes(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    for (size_t kept = CLUES_BLOCK; kept < seen->count && kept < MANY_PARTIALS; kept *= 2) {
-        try_without(list, row, CAUSE_MISSING_LANES, kept, seen->count,
+    const size_t count = row->seen.count;
+    for (size_t kept = CLUES_BLOCK; kept < count && kept < MANY_PARTIALS; kept *= 2) {
+        try_without(list, row, CAUSE_MISSING_LANES, kept, count,
                     ": the results of the later lanes or waves are not gathered");
-        for (size_t period = 2 * kept; period < seen->count && period <= LONGEST_PERIOD &&
-                                       list->fits[CAUSE_MISSING_LANES] != FITS;
-             period *= 2) {
-            suspects_add(list, CAUSE_MISSING_LANES,
-                         weigh_without(row, (selection_of_terms){kept, period, period}),
-                         "The result is exactly that of the first %zu of every %zu %ss: the other "
-                         "lanes or waves are not gathered. Check the wave's width, and how many "
-                         "partial results the second stage reads.",
-                         kept, period, seen->noun);
+        for (size_t period = 2 * kept; period < count && period <= LONGEST_PERIOD; period *= 2) {
+            try_keeping(list, row, kept, period);
+        }
+    }
+    /* All but the last of a block's waves, each of which takes 32 to 1024 terms at a time. */
+    for (size_t each = 32; each <= 1024; each *= 2) {
+        for (size_t waves = 4; waves <= 32; waves *= 2) {
+            try_keeping(list, row, (waves - 1) * each, waves * each);
         }
     }
 }

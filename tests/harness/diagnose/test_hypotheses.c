@@ -145,6 +145,8 @@ static void wrong_terms(void **state) {
     pose(OP_SOFTMAX, FORMAT_F32, 256, NULL);
     divide_by(sum_of(0, 32) + sum_of(64, 96) + sum_of(128, 160) + sum_of(192, 224));
     expect("missing-lanes", "first 32 of every 64");
+    divide_by(sum_of(0, 96) + sum_of(128, 224));
+    expect("missing-lanes", "first 96 of every 128");
     pose(OP_SOFTMAX, FORMAT_BF16, MOST, NULL);
     divide_by(sum_of(0, 65536));
     expect("too-many-partials", "columns 65536 to 69999");
