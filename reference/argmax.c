@@ -25,6 +25,15 @@ argmax_partial argmax_combine(argmax_partial left, argmax_partial right, bool la
 
 size_t reference_argmax(format_id format, const uint32_t *x, size_t length, argmax_rules rules) {
     argmax_partial best = {argmax_rank(format, x[0], rules), 0};
+    /*@ loop invariant 0 <= i <= length;
+        loop invariant best.index < i && best.rank == rank_of(format, x[best.index], rules);
+        loop invariant \forall integer k; 0 <= k < i ==>
+          ((rules.last_tie_wins != 0 ? k > best.index : k < best.index)
+             ? rank_of(format, x[k], rules) < best.rank
+             : rank_of(format, x[k], rules) <= best.rank);
+        loop assigns i, best;
+        loop variant length - i;
+    */
     for (size_t i = 1; i < length; i++) {
         const argmax_partial entry = {argmax_rank(format, x[i], rules), i};
         best = argmax_combine(best, entry, rules.last_tie_wins);

@@ -11,19 +11,35 @@
 #include "reference/rounding.h"
 #include "reference/terms.h"
 
+#ifdef __FRAMAC__
+#include "proofs/theorems/deviation.h"
+#endif
+
 /* More than a midpoint of any format has. */
 enum { CENTRE_BITS = 30 };
 
+/*@ requires is_column(column) && part < column.parts;
+    assigns \nothing;
+    ensures \result != 0 <==> selected(column, part, first, end);
+*/
 static bool is_selected(attention_column column, size_t part, int32_t first, int32_t end) {
     return first <= column.groups[part] && column.groups[part] < end &&
            encoding_classify(FORMAT_F32, column.lse[part]) == KIND_FINITE;
 }
 
 /* The highest log-sum-exp from group `first` on, or zero if there is none. */
+/*@ requires is_column(column);
+    assigns \nothing;
+*/
 static dyadic choose_anchor(attention_column column, int32_t first) {
     size_t top = column.parts;
+    /*@ loop invariant 0 <= j <= column.parts;
+        loop invariant top <= column.parts;
+        loop assigns j, top;
+        loop variant column.parts - j;
+    */
     for (size_t j = 0; j < column.parts; j++) {
-        if (is_selected(column, j, first, UINT16_MAX + 1) &&
+        if (is_selected(column, j, first, GROUPS_END) &&
             (top == column.parts ||
              encoding_key(FORMAT_F32, column.lse[j]) > encoding_key(FORMAT_F32, column.lse[top]))) {
             top = j;
@@ -32,6 +48,11 @@ static dyadic choose_anchor(attention_column column, int32_t first) {
     return encoding_decode(FORMAT_F32, top == column.parts ? 0 : column.lse[top]);
 }
 
+/*@ requires usable(sum) && is_precision(precision);
+    assigns ENDS(sum);
+    ensures \forall real s; \old(holds(sum, s)) ==>
+      holds(sum, s + moved(base, exact(output) - exact(centre), exact(lse), exact(anchor)));
+*/
 static void add_deviation(interval *sum, int32_t precision, log_base base, dyadic output,
                           dyadic centre, dyadic lse, dyadic anchor) {
     interval power;
@@ -45,9 +66,19 @@ static void add_deviation(interval *sum, int32_t precision, log_base base, dyadi
 }
 
 /* The sum of (output - centre) * base^(lse - anchor) over the groups first .. end - 1. */
+/*@ requires \valid(sum) && is_column(column) && is_precision(precision);
+    assigns WHOLE(sum);
+    ensures usable: usable(sum);
+    ensures value: holds(sum, DEVIATION(first, end, anchor, column.parts));
+*/
 static void init_deviation(interval *sum, int32_t precision, attention_column column, int32_t first,
                            int32_t end, dyadic centre, dyadic anchor) {
     interval_init(sum, precision, (dyadic){0, 0});
+    /*@ loop invariant 0 <= j <= column.parts;
+        loop invariant holds(sum, DEVIATION(first, end, anchor, j));
+        loop assigns j, ENDS(sum);
+        loop variant column.parts - j;
+    */
     for (size_t j = 0; j < column.parts; j++) {
         if (is_selected(column, j, first, end)) {
             add_deviation(sum, precision, column.base,
@@ -57,36 +88,69 @@ static void init_deviation(interval *sum, int32_t precision, attention_column co
     }
 }
 
+/*@ requires is_column(column) && is_precision(precision) && 0 <= group < GROUPS_END;
+    assigns \nothing;
+    ensures \result != 0 ==> DEVIATION(group, GROUPS_END, max, column.parts) ==
+                             DEVIATION(group + 1, GROUPS_END, max, column.parts);
+*/
 static bool group_cancels(int32_t precision, attention_column column, int32_t group,
-                          dyadic centre) {
+                          dyadic centre) /*@ ghost (dyadic max) */ {
     const dyadic zero = {0, 0};
+    const dyadic anchor = choose_anchor(column, group);
+    /*@ ghost deviation_moves(column, group, group + 1, centre, anchor, max); */
+    /*@ ghost deviation_splits(column, group, centre, max); */
     interval sum;
-    init_deviation(&sum, precision, column, group, group + 1, centre, choose_anchor(column, group));
+    init_deviation(&sum, precision, column, group, group + 1, centre, anchor);
     const bool cancels = interval_is_above(&sum, zero, true) && interval_is_below(&sum, zero, true);
     interval_clear(&sum);
     return cancels;
 }
 
-static int32_t count_cancelling_groups(int32_t precision, attention_column column, dyadic centre) {
+/*@ requires is_column(column) && is_precision(precision);
+    assigns \nothing;
+    ensures 0 <= \result <= column.parts;
+    ensures DEVIATION(\result, GROUPS_END, max, column.parts) ==
+            DEVIATION(0, GROUPS_END, max, column.parts);
+*/
+static int32_t count_cancelling_groups(int32_t precision, attention_column column,
+                                       dyadic centre) /*@ ghost (dyadic max) */ {
     int32_t group = 0;
-    while ((size_t)group < column.parts && group_cancels(precision, column, group, centre)) {
+    /*@ loop invariant 0 <= group <= column.parts;
+        loop invariant DEVIATION(group, GROUPS_END, max, column.parts) ==
+                       DEVIATION(0, GROUPS_END, max, column.parts);
+        loop assigns group;
+        loop variant column.parts - group;
+    */
+    while ((size_t)group < column.parts &&
+           group_cancels(precision, column, group, centre) /*@ ghost (max) */) {
         group++;
     }
     return group;
 }
 
 /* The sum of (output - centre) * w over all parts. */
+/*@ requires \valid(sum) && is_column(column) && is_precision(precision);
+    assigns WHOLE(sum);
+    ensures usable: usable(sum);
+    ensures value: holds(sum, DEVIATION(0, GROUPS_END, max, column.parts));
+*/
 static void init_whole_deviation(interval *sum, int32_t precision, attention_column column,
                                  dyadic centre, dyadic max) {
-    const int32_t first = count_cancelling_groups(precision, column, centre);
+    const int32_t first = count_cancelling_groups(precision, column, centre) /*@ ghost (max) */;
     const dyadic anchor = (size_t)first < column.parts ? choose_anchor(column, first) : max;
+    /*@ ghost deviation_moves(column, first, GROUPS_END, centre, anchor, max); */
     interval scale;
-    init_deviation(sum, precision, column, first, UINT16_MAX + 1, centre, anchor);
+    init_deviation(sum, precision, column, first, GROUPS_END, centre, anchor);
     terms_init_power(&scale, precision, column.base, anchor, max);
     interval_multiply(sum, &scale);
     interval_clear(&scale);
 }
 
+/*@ requires \valid(mean) && is_column(column) && is_precision(precision) && has_part(column);
+    assigns WHOLE(mean);
+    ensures usable: usable(mean);
+    ensures value: holds(mean, column_mean(column, max));
+*/
 static void init_mean(interval *mean, int32_t precision, attention_column column, dyadic centre,
                       dyadic max) {
     const terms weights = {FORMAT_F32, column.lse, WEIGHTS_ARE_COUNTS, NULL, column.parts};
@@ -94,6 +158,7 @@ static void init_mean(interval *mean, int32_t precision, attention_column column
     interval offset;
     init_whole_deviation(mean, precision, column, centre, max);
     terms_init_sum(&total, precision, column.base, weights, max);
+    /*@ ghost deviation_recentres(column, centre, max); */
     interval_divide(mean, &total);
     interval_init(&offset, precision, centre);
     interval_add(mean, &offset);
@@ -101,6 +166,9 @@ static void init_mean(interval *mean, int32_t precision, attention_column column
     interval_clear(&total);
 }
 
+/*@ requires usable(mean);
+    assigns \nothing;
+*/
 static dyadic choose_centre(const interval *mean) {
     const dyadic zero = {0, 0};
     if (!interval_is_above(mean, zero, false) && !interval_is_below(mean, zero, false)) {
@@ -111,6 +179,12 @@ static dyadic choose_centre(const interval *mean) {
     return (dyadic){(halves < 0 ? halves - 1 : halves + 1) / 2, exponent};
 }
 
+/*@ requires \valid(y) && \valid(centre) && \separated(y, centre);
+    requires is_column(column) && is_precision(precision) && has_part(column);
+    assigns FIELDS(y), *centre;
+    ensures rounded: \result != 0 ==> answers(y, column.format, \old(column_mean(column, max)));
+    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+*/
 static bool attempt(answer *y, dyadic *centre, int32_t precision, attention_column column,
                     dyadic max) {
     interval mean;
@@ -123,6 +197,11 @@ static bool attempt(answer *y, dyadic *centre, int32_t precision, attention_colu
 
 bool attention_mean(answer *y, attention_column column, dyadic max) {
     dyadic centre = {0, 0};
+    /*@ loop invariant PRECISION_FIRST <= precision;
+        loop invariant y->bits == \at(y->bits, Pre);
+        loop assigns precision, FIELDS(y), centre;
+        loop variant PRECISION_CAP - precision;
+    */
     for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
         if (attempt(y, &centre, precision, column, max)) {
             return true;

@@ -18,7 +18,7 @@ int32_t encoding_infinity(format_id format) {
 }
 
 uint32_t encoding_sign_bit(format_id format) {
-    return format == FORMAT_F32 ? 0x80000000U : 0x8000U;
+    return format == FORMAT_BF16 || format == FORMAT_F16 ? 0x8000U : 0x80000000U;
 }
 
 int32_t encoding_key(format_id format, uint32_t bits) {
@@ -50,7 +50,17 @@ uint32_t encoding_of_kind(format_id format, value_kind kind) {
     return kind == KIND_PLUS_INFINITY ? infinity : 0;
 }
 
-dyadic encoding_magnitude(format_id format, int32_t key) {
+uint32_t encoding_compose(format_id format, bool negative, int32_t magnitude) {
+    return (negative ? encoding_sign_bit(format) : 0) + (uint32_t)magnitude;
+}
+
+/*@ requires 0 <= key < sign_bit(format);
+    assigns \nothing;
+    ensures significand: \result.significand == significand_of(format, key);
+    ensures exponent: \result.exponent == exponent_of(format, key);
+    ensures range: is_modest(\result);
+*/
+static dyadic magnitude_value(format_id format, int32_t key) {
     const int32_t hidden_bit = encoding_hidden_bit(format);
     const int32_t least = encoding_least_exponent(format);
     if (key < hidden_bit) {
@@ -59,11 +69,22 @@ dyadic encoding_magnitude(format_id format, int32_t key) {
     return (dyadic){hidden_bit + key % hidden_bit, least + (key / hidden_bit - 1)};
 }
 
+dyadic encoding_midpoint(format_id format, int32_t key) {
+    const int32_t inner_key = key >= 0 ? key : -key - 1;
+    const dyadic inner = magnitude_value(format, inner_key);
+    const int64_t odd = 2 * inner.significand + 1;
+    /*@ assert next: magnitude_of(format, inner_key + 1) ==
+          scaled(inner.significand + 1, inner.exponent); */
+    /*@ assert halfway: 2 * scaled(odd, inner.exponent - 1) ==
+          magnitude_of(format, inner_key) + magnitude_of(format, inner_key + 1); */
+    return (dyadic){key >= 0 ? odd : -odd, inner.exponent - 1};
+}
+
 dyadic encoding_decode(format_id format, uint32_t bits) {
     const int32_t key = encoding_key(format, bits);
     if (key >= 0) {
-        return encoding_magnitude(format, key);
+        return magnitude_value(format, key);
     }
-    const dyadic magnitude = encoding_magnitude(format, -key);
+    const dyadic magnitude = magnitude_value(format, -key);
     return (dyadic){-magnitude.significand, magnitude.exponent};
 }

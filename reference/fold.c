@@ -11,6 +11,13 @@ void fold_special(answer *max, answer *sum, state_formats state, bool broken) {
     rounding_special(sum, state.sum, broken ? KIND_NAN : KIND_FINITE);
 }
 
+/*@ requires \valid(sum) && is_precision(precision) && readable(row);
+    assigns FIELDS(sum);
+    ensures rounded: \result != 0 ==> answers(sum, format,
+      \old(total(BASE_E, ROW_OF(row), row.length, exact(peak))) +
+      moved(BASE_E, exact(old_sum), exact(old_max), exact(peak)));
+    ensures untouched: \result == 0 ==> sum->bits == \old(sum->bits);
+*/
 static bool attempt(answer *sum, int32_t precision, format_id format, terms row, dyadic peak,
                     dyadic old_max, dyadic old_sum) {
     interval result;
@@ -23,6 +30,11 @@ static bool attempt(answer *sum, int32_t precision, format_id format, terms row,
 
 bool fold_state(answer *max, answer *sum, state_formats state, terms row, dyadic peak,
                 dyadic old_max, dyadic old_sum) {
+    /*@ loop invariant PRECISION_FIRST <= precision;
+        loop invariant sum->bits == \at(sum->bits, Pre);
+        loop assigns precision, FIELDS(sum);
+        loop variant PRECISION_CAP - precision;
+    */
     for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
         if (attempt(sum, precision, state.sum, row, peak, old_max, old_sum)) {
             return rounding_exact(max, state.max, peak);

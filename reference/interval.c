@@ -5,6 +5,9 @@ _Static_assert(sizeof(long) == sizeof(int64_t), "significands pass through MPFR 
 enum { SIGNIFICAND_BITS = 64, ESTIMATE_EXPONENT_LIMIT = 4096 };
 #define ESTIMATE_LIMIT 0x4000000000000000L
 
+/*@ assigns \nothing;
+    ensures \result == (upper != 0 ? MPFR_RNDU : MPFR_RNDD);
+*/
 static mpfr_rnd_t outwards(bool upper) {
     return upper ? MPFR_RNDU : MPFR_RNDD;
 }
@@ -23,6 +26,11 @@ void interval_clear(interval *x) {
     mpfr_clear(x->upper.value);
 }
 
+/*@ requires usable_end(x) && usable_end(y) && \separated(x, y);
+    assigns END(x);
+    ensures \forall real a, b; \old(bounds(x, upper, a) && bounds(y, upper, b)) ==>
+      bounds(x, upper, a + b);
+*/
 static void end_add(interval_end *x, const interval_end *y, bool upper) {
     const int error = mpfr_add(x->value, x->value, y->value, outwards(upper));
     x->strict = error != 0 || x->strict || y->strict;
@@ -30,9 +38,15 @@ static void end_add(interval_end *x, const interval_end *y, bool upper) {
 
 void interval_add(interval *x, const interval *y) {
     end_add(&x->lower, &y->lower, false);
+    /*@ assert \forall real b; \at(holds(y, b), Pre) ==> bounds(&y->upper, 1, b); */
     end_add(&x->upper, &y->upper, true);
 }
 
+/*@ requires usable_end(x) && usable_end(y) && \separated(x, y);
+    assigns END(x);
+    ensures \forall real a, b; \old(bounds(x, upper, a) && bounds(y, 1 - upper, b)) ==>
+      bounds(x, upper, a - b);
+*/
 static void end_subtract(interval_end *x, const interval_end *y, bool upper) {
     const int error = mpfr_sub(x->value, x->value, y->value, outwards(upper));
     x->strict = error != 0 || x->strict || y->strict;
@@ -40,10 +54,16 @@ static void end_subtract(interval_end *x, const interval_end *y, bool upper) {
 
 void interval_subtract(interval *x, const interval *y) {
     end_subtract(&x->lower, &y->upper, false);
+    /*@ assert \forall real b; \at(holds(y, b), Pre) ==> bounds(&y->lower, 0, b); */
     end_subtract(&x->upper, &y->lower, true);
 }
 
 /* An end that points away from zero takes the larger factor. */
+/*@ requires usable_end(x) && usable(factor) && \separated(x, factor);
+    assigns END(x);
+    ensures \forall real a, b; \old(bounds(x, upper, a) && holds(factor, b)) && b > 0 ==>
+      bounds(x, upper, times(a, b));
+*/
 static void end_multiply(interval_end *x, const interval *factor, bool upper) {
     if (!mpfr_number_p(x->value)) {
         return;
@@ -56,10 +76,16 @@ static void end_multiply(interval_end *x, const interval *factor, bool upper) {
 
 void interval_multiply(interval *x, const interval *factor) {
     end_multiply(&x->lower, factor, false);
+    /*@ assert \forall real b; \at(holds(factor, b), Pre) ==> holds(factor, b); */
     end_multiply(&x->upper, factor, true);
 }
 
 /* An end that points away from zero takes the smaller divisor. */
+/*@ requires usable_end(x) && usable(divisor) && \separated(x, divisor);
+    assigns END(x);
+    ensures \forall real a, b; \old(bounds(x, upper, a) && holds(divisor, b)) && b > 0 ==>
+      bounds(x, upper, over(a, b));
+*/
 static void end_divide(interval_end *x, const interval *divisor, bool upper) {
     if (!mpfr_number_p(x->value)) {
         return;
@@ -76,10 +102,19 @@ static void end_divide(interval_end *x, const interval *divisor, bool upper) {
 
 void interval_divide(interval *x, const interval *divisor) {
     end_divide(&x->lower, divisor, false);
+    /*@ assert \forall real b; \at(holds(divisor, b), Pre) ==> holds(divisor, b); */
     end_divide(&x->upper, divisor, true);
 }
 
 /* Returns whether it had to round. */
+/*@ requires usable_end(x);
+    assigns END(x);
+    ensures bound: \forall real a; \old(bounds(x, upper, a)) ==> bounds(x, upper, power(base, a));
+    ensures rounded: WAS_FINITE(&x->value[0]) && FINITE(&x->value[0]) ==>
+      (\result == 0 <==> VALUE(&x->value[0]) == power(base, OLD(&x->value[0])));
+    ensures closest: WAS_FINITE(&x->value[0]) && FINITE(&x->value[0]) && upper == 0 ==>
+      is_last_below(VALUE(&x->value[0]), x->value[0].precision, power(base, OLD(&x->value[0])));
+*/
 static bool end_power(interval_end *x, log_base base, bool upper) {
     if (!mpfr_number_p(x->value)) {
         return false;
@@ -105,6 +140,11 @@ void interval_power(interval *x, log_base base) {
     x->upper.strict = rounded;
 }
 
+/*@ requires usable_end(x);
+    assigns END(x);
+    ensures \forall real a; \old(bounds(x, upper, a)) && a > 0 ==>
+      bounds(x, upper, logarithm(base, a));
+*/
 static void end_logarithm(interval_end *x, log_base base, bool upper) {
     const int error = base == BASE_2 ? mpfr_log2(x->value, x->value, outwards(upper))
                                      : mpfr_log(x->value, x->value, outwards(upper));

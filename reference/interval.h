@@ -23,27 +23,87 @@ typedef struct {
     interval_end upper;
 } interval;
 
+#ifdef __FRAMAC__
+#include "proofs/logic/interval.h"
+#endif
+
 /* Makes an interval that holds `start`. */
+/*@ requires \valid(x) && is_precision(precision);
+    assigns WHOLE(x);
+    ensures usable: usable(x);
+    ensures start: holds(x, exact(start));
+*/
 void interval_init(interval *x, int32_t precision, dyadic start);
+/*@ requires usable(x);
+    assigns WHOLE(x);
+*/
 void interval_clear(interval *x);
 
 /* Arithmetic replaces x. A factor or a divisor is positive. */
+/*@ requires usable(x) && usable(y) && \separated(x, y);
+    assigns ENDS(x);
+    ensures \forall real a, b; \old(holds(x, a) && holds(y, b)) ==> holds(x, a + b);
+*/
 void interval_add(interval *x, const interval *y);
+/*@ requires usable(x) && usable(y) && \separated(x, y);
+    assigns ENDS(x);
+    ensures \forall real a, b; \old(holds(x, a) && holds(y, b)) ==> holds(x, a - b);
+*/
 void interval_subtract(interval *x, const interval *y);
+/*@ requires usable(x) && usable(factor) && \separated(x, factor);
+    assigns ENDS(x);
+    ensures \forall real a, b; \old(holds(x, a) && holds(factor, b)) && b > 0 ==>
+      holds(x, times(a, b));
+*/
 void interval_multiply(interval *x, const interval *factor);
+/*@ requires usable(x) && usable(divisor) && \separated(x, divisor);
+    assigns ENDS(x);
+    ensures \forall real a, b; \old(holds(x, a) && holds(divisor, b)) && b > 0 ==>
+      holds(x, over(a, b));
+*/
 void interval_divide(interval *x, const interval *divisor);
+/*@ requires usable(x);
+    assigns ENDS(x);
+    ensures \forall real a; \old(holds(x, a)) ==> holds(x, power(base, a));
+*/
 void interval_power(interval *x, log_base base);
+/*@ requires usable(x);
+    assigns ENDS(x);
+    ensures \forall real a; \old(holds(x, a)) && a > 0 ==> holds(x, logarithm(base, a));
+*/
 void interval_logarithm(interval *x, log_base base);
 
 /* True only if the number is certainly above, or below, `limit`. */
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures \forall real a; \result != 0 && holds(x, a) ==>
+      a > exact(limit) || (or_equal != 0 && a == exact(limit));
+*/
 bool interval_is_above(const interval *x, dyadic limit, bool or_equal);
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures \forall real a; \result != 0 && holds(x, a) ==>
+      a < exact(limit) || (or_equal != 0 && a == exact(limit));
+*/
 bool interval_is_below(const interval *x, dyadic limit, bool or_equal);
 
 /* Estimates from the lower end: its number of integer bits, clamped to 4096 either way, and its
  * whole multiples of 2^exponent, clamped to 2^62. No proof relies on them. */
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures -4096 <= \result <= 4096;
+*/
 int32_t interval_estimate_exponent(const interval *x);
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures -0x4000000000000000 <= \result <= 0x4000000000000000;
+*/
 int64_t interval_estimate_multiple(const interval *x, int32_t exponent);
 
+/*@ requires is_modest(left);
+    assigns \nothing;
+    ensures \result != 0 <==> exact(left) < exact(right);
+*/
 bool dyadic_is_less(dyadic left, dyadic right);
 
 #endif

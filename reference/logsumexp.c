@@ -3,6 +3,13 @@
 #include "reference/rounding.h"
 #include "reference/terms.h"
 
+/*@ requires \valid(y) && is_precision(precision);
+    requires readable(row) && has_entry(ROW_OF(row), row.length);
+    assigns FIELDS(y);
+    ensures rounded: \result != 0 ==> answers(y, row.format,
+      exact(max) + logarithm(base, \old(total(base, ROW_OF(row), row.length, exact(max)))));
+    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+*/
 static bool attempt(answer *y, int32_t precision, log_base base, terms row, dyadic max) {
     interval result;
     interval offset;
@@ -25,6 +32,11 @@ bool logsumexp_of_finite(answer *y, log_base base, format_id format, const uint3
         return true;
     }
     const dyadic max = encoding_decode(format, x[top]);
+    /*@ loop invariant PRECISION_FIRST <= precision;
+        loop invariant y->bits == \at(y->bits, Pre);
+        loop assigns precision, FIELDS(y);
+        loop variant PRECISION_CAP - precision;
+    */
     for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
         if (attempt(y, precision, base, row, max)) {
             return true;

@@ -3,6 +3,10 @@
 
 #include "reference/fold.h"
 
+/*@ requires are_outputs(max, sum) && readable(row);
+    assigns FIELDS(max), FIELDS(sum);
+    ensures \result != 0 ==> is_state_of{Pre, Post}(max, sum, state, ROW_OF(row), row.length);
+*/
 static bool merge_terms(answer *max, answer *sum, state_formats state, terms row) {
     const size_t top = terms_top(row);
     if (top == row.length) {
@@ -24,6 +28,12 @@ bool reference_normalizer(answer *max, answer *sum, state_formats state, format_
 
 bool reference_merge(answer *max, answer *sum, state_formats state, const uint32_t *maxima,
                      const uint32_t *sums, size_t length) {
+    /*@ loop invariant 0 <= i <= length;
+        loop invariant \forall integer k; 0 <= k < i ==>
+          !is_broken_state(state, maxima[k], sums[k]);
+        loop assigns i;
+        loop variant length - i;
+    */
     for (size_t i = 0; i < length; i++) {
         if (fold_is_broken(state, maxima[i], sums[i])) {
             fold_special(max, sum, state, true);

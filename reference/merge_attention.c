@@ -5,6 +5,10 @@
 #include "reference/rounding.h"
 #include "reference/terms.h"
 
+/*@ requires \valid_read(lse + (0 .. parts - 1));
+    assigns \nothing;
+    ensures \result != 0 <==> has_broken_part(lse, parts, marker);
+*/
 static bool is_broken(const uint32_t *lse, size_t parts, empty_marker marker) {
     return marker == MARKER_MINUS_INFINITY ? terms_are_poisoned(FORMAT_F32, lse, parts)
                                            : terms_contain(FORMAT_F32, lse, parts, KIND_NAN);
@@ -22,7 +26,17 @@ bool reference_attention_lse(answer *merged, const uint32_t *lse, size_t parts,
 }
 
 /* Whether a part that is not empty has an output of this kind. */
+/*@ requires is_column(column);
+    assigns \nothing;
+    ensures \result != 0 <==>
+      outputs_contain(column.format, column.outputs, column.lse, column.parts, kind);
+*/
 static bool has_output(attention_column column, value_kind kind) {
+    /*@ loop invariant 0 <= j <= column.parts;
+        loop invariant !outputs_contain(column.format, column.outputs, column.lse, j, kind);
+        loop assigns j;
+        loop variant column.parts - j;
+    */
     for (size_t j = 0; j < column.parts; j++) {
         if (encoding_classify(FORMAT_F32, column.lse[j]) == KIND_FINITE &&
             encoding_classify(column.format, column.outputs[j]) == kind) {
@@ -32,6 +46,10 @@ static bool has_output(attention_column column, value_kind kind) {
     return false;
 }
 
+/*@ requires is_column(column);
+    assigns \nothing;
+    ensures is_kind_of_mean(\result, column.format, column.outputs, column.lse, column.parts);
+*/
 static value_kind kind_of_mean(attention_column column) {
     const bool plus = has_output(column, KIND_PLUS_INFINITY);
     const bool minus = has_output(column, KIND_MINUS_INFINITY);

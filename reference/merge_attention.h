@@ -6,30 +6,60 @@
 #define REFERENCE_MERGE_ATTENTION_H
 
 #include "reference/answer.h"
-#include "reference/base.h"
+#include "reference/attention_rules.h"
 #include "reference/format.h"
 
 #include <stddef.h>
 
-enum { ATTENTION_MOST_PARTS = 65535 };
-
-/* A part whose log-sum-exp is -inf is empty under every marker. */
-typedef enum { MARKER_MINUS_INFINITY, MARKER_PLUS_INFINITY, MARKER_EITHER } empty_marker;
-
-typedef struct {
-    log_base base;
-    empty_marker marker;
-} attention_rules;
+#ifdef __FRAMAC__
+#include "proofs/logic/merge_attention.h"
+#endif
 
 /* If every part is empty, MARKER_EITHER gives -inf. */
+/*@ requires \valid(merged) && \valid_read(lse + (0 .. parts - 1));
+    assigns FIELDS(merged);
+    behavior broken:
+      assumes has_broken_part(lse, parts, rules.marker);
+      ensures gives(merged, FORMAT_F32, KIND_NAN);
+    behavior empty:
+      assumes !has_broken_part(lse, parts, rules.marker);
+      assumes !contains(FORMAT_F32, lse, parts, KIND_FINITE);
+      ensures gives(merged, FORMAT_F32, rules.marker == MARKER_PLUS_INFINITY ? KIND_PLUS_INFINITY
+                                                                             : KIND_MINUS_INFINITY);
+    behavior finite:
+      assumes !has_broken_part(lse, parts, rules.marker);
+      assumes contains(FORMAT_F32, lse, parts, KIND_FINITE);
+      ensures \result != 0 ==>
+        answers(merged, FORMAT_F32, \old(logsumexp_of(rules.base, PARTS(lse), parts)));
+    complete behaviors;
+    disjoint behaviors;
+*/
 bool reference_attention_lse(answer *merged, const uint32_t *lse, size_t parts,
                              attention_rules rules);
 
 /* Fills groups[0 .. parts): which parts can cancel each other exactly. */
+/*@ requires parts <= ATTENTION_MOST_PARTS;
+    requires \valid(groups + (0 .. parts - 1)) && \valid_read(lse + (0 .. parts - 1));
+    assigns groups[0 .. parts - 1];
+*/
 void reference_attention_groups(uint16_t *groups, const uint32_t *lse, size_t parts, log_base base);
 
 /* One column: outputs[j] is part j's value in it. An infinite output of a part that is not empty
  * gives that infinity; a NaN, or both infinities, give NaN. */
+/*@ requires \valid(y) && parts <= ATTENTION_MOST_PARTS && \valid_read(lse + (0 .. parts - 1));
+    requires \valid_read(outputs + (0 .. parts - 1)) && \valid_read(groups + (0 .. parts - 1));
+    assigns FIELDS(y);
+    ensures broken: \old(has_broken_part(lse, parts, rules.marker)) ==> gives(y, format, KIND_NAN);
+    ensures special: \forall integer kind; \old(!has_broken_part(lse, parts, rules.marker) &&
+      is_kind_of_mean(kind, format, outputs, lse, parts) &&
+      (kind != KIND_FINITE || !contains(FORMAT_F32, lse, parts, KIND_FINITE))) ==>
+      gives(y, format, kind);
+    ensures mean: \old(!has_broken_part(lse, parts, rules.marker) &&
+      is_kind_of_mean(KIND_FINITE, format, outputs, lse, parts) &&
+      contains(FORMAT_F32, lse, parts, KIND_FINITE)) && \result != 0 ==>
+      answers(y, format, \old(mean_of(rules.base, format, outputs, lse, parts,
+                                      maximum(PARTS(lse), parts))));
+*/
 bool reference_attention_output(answer *y, format_id format, const uint32_t *outputs,
                                 const uint32_t *lse, const uint16_t *groups, size_t parts,
                                 attention_rules rules);

@@ -5,23 +5,24 @@
 enum { APPROXIMATION_BITS = 62, ABSOLUTE_EXPONENT = -201 };
 #define LEAST_FULL_SIGNIFICAND 0x2000000000000000L
 
-/* Halfway between the values of `key` and of the next key. */
-static dyadic midpoint_above(format_id format, int32_t key) {
-    const dyadic inner = encoding_magnitude(format, key >= 0 ? key : -key - 1);
-    const int64_t odd = 2 * inner.significand + 1;
-    return (dyadic){key >= 0 ? odd : -odd, inner.exponent - 1};
-}
-
+/*@ requires usable(x) && -infinity(format) <= key <= infinity(format);
+    assigns \nothing;
+    ensures \forall real v; \result != 0 && holds(x, v) ==> rounds_to(format, v, key);
+*/
 static bool rounds_to_key(const interval *x, format_id format, int32_t key) {
     const int32_t infinity = encoding_infinity(format);
     const bool takes_ties = key % 2 == 0;
-    if (key > -infinity && !interval_is_above(x, midpoint_above(format, key - 1), takes_ties)) {
+    if (key > -infinity && !interval_is_above(x, encoding_midpoint(format, key - 1), takes_ties)) {
         return false;
     }
-    return key == infinity || interval_is_below(x, midpoint_above(format, key), takes_ties);
+    return key == infinity || interval_is_below(x, encoding_midpoint(format, key), takes_ties);
 }
 
 /* The magnitude bits of the lower end, rounded towards zero; at most the largest finite ones. */
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures 0 <= \result < infinity(format);
+*/
 static int32_t guess_magnitude(const interval *x, format_id format) {
     const int32_t least = encoding_least_exponent(format);
     const int32_t unbounded = interval_estimate_exponent(x) - encoding_fraction_bits(format) - 1;
@@ -33,6 +34,12 @@ static int32_t guess_magnitude(const interval *x, format_id format) {
     return magnitude > largest ? largest : (int32_t)magnitude;
 }
 
+/*@ requires \valid(y) && usable(x);
+    assigns y->bits;
+    ensures rounded: \forall real v; \result != 0 && holds(x, v) ==>
+      is_pattern(format, y->bits) && rounds_to(format, v, key_of(format, y->bits));
+    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+*/
 static bool settle_bits(answer *y, format_id format, const interval *x, bool negative) {
     int32_t magnitude = guess_magnitude(x, format);
     if (!rounds_to_key(x, format, negative ? -magnitude : magnitude)) {
@@ -41,32 +48,53 @@ static bool settle_bits(answer *y, format_id format, const interval *x, bool neg
             return false;
         }
     }
-    y->bits = (negative ? encoding_sign_bit(format) : 0) + (uint32_t)magnitude;
+    y->bits = encoding_compose(format, negative, magnitude);
     return true;
 }
 
-/* Succeeds if x lies within two units of a multiple of 2^exponent, and two units are little. */
-static bool settle_approximation(answer *y, const interval *x, int32_t exponent) {
-    const int64_t multiple = interval_estimate_multiple(x, exponent);
-    const int64_t magnitude = multiple < 0 ? -multiple : multiple;
-    if ((magnitude < LEAST_FULL_SIGNIFICAND && exponent > ABSOLUTE_EXPONENT) ||
-        !interval_is_above(x, (dyadic){multiple - 2, exponent}, true) ||
-        !interval_is_below(x, (dyadic){multiple + 2, exponent}, true)) {
+/* Whether x lies within two units of `guess`, and two units are little. */
+/*@ requires usable(x) && -0x4000000000000000 <= guess.significand <= 0x4000000000000000;
+    assigns \nothing;
+    ensures \forall real v; \result != 0 && holds(x, v) ==>
+      approximates(guess.significand, guess.exponent, v);
+*/
+static bool is_close(const interval *x, dyadic guess) {
+    const bool is_short =
+        -LEAST_FULL_SIGNIFICAND < guess.significand && guess.significand < LEAST_FULL_SIGNIFICAND;
+    if (is_short && guess.exponent > ABSOLUTE_EXPONENT) {
         return false;
     }
-    y->is_real = true;
-    y->negative = multiple < 0;
-    y->significand = (uint64_t)magnitude;
-    y->exponent = exponent;
-    return true;
+    return interval_is_above(x, (dyadic){guess.significand - 2, guess.exponent}, true) &&
+           interval_is_below(x, (dyadic){guess.significand + 2, guess.exponent}, true);
+}
+
+/* The relative approximation if x is narrow enough for it, and otherwise the absolute one. */
+/*@ requires usable(x);
+    assigns \nothing;
+    ensures -0x4000000000000000 <= \result.significand <= 0x4000000000000000;
+*/
+static dyadic guess_approximation(const interval *x) {
+    const int32_t exponent = interval_estimate_exponent(x) - APPROXIMATION_BITS;
+    const dyadic relative = {interval_estimate_multiple(x, exponent), exponent};
+    if (is_close(x, relative)) {
+        return relative;
+    }
+    return (dyadic){interval_estimate_multiple(x, ABSOLUTE_EXPONENT), ABSOLUTE_EXPONENT};
 }
 
 bool rounding_settle(answer *y, format_id format, const interval *x) {
-    const int32_t exponent = interval_estimate_exponent(x) - APPROXIMATION_BITS;
-    if (!settle_approximation(y, x, exponent) && !settle_approximation(y, x, ABSOLUTE_EXPONENT)) {
+    const dyadic longer = guess_approximation(x);
+    if (!is_close(x, longer)) {
         return false;
     }
-    return settle_bits(y, format, x, interval_is_below(x, (dyadic){0, 0}, false));
+    if (!settle_bits(y, format, x, interval_is_below(x, (dyadic){0, 0}, false))) {
+        return false;
+    }
+    y->is_real = true;
+    y->negative = longer.significand < 0;
+    y->significand = (uint64_t)(longer.significand < 0 ? -longer.significand : longer.significand);
+    y->exponent = longer.exponent;
+    return true;
 }
 
 bool rounding_exact(answer *y, format_id format, dyadic value) {
@@ -86,6 +114,11 @@ void rounding_special(answer *y, format_id format, value_kind kind) {
 }
 
 void rounding_fill(answer *y, size_t length, format_id format, value_kind kind) {
+    /*@ loop invariant 0 <= i <= length;
+        loop invariant all_give(y, i, format, kind);
+        loop assigns i, y[0 .. length - 1];
+        loop variant length - i;
+    */
     for (size_t i = 0; i < length; i++) {
         rounding_special(y + i, format, kind);
     }

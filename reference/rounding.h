@@ -5,15 +5,38 @@
 #include "reference/answer.h"
 #include "reference/interval.h"
 
+#include <stddef.h>
+
+#ifdef __FRAMAC__
+#include "proofs/logic/rounding.h"
+#endif
+
 /* False if x is too wide to give one answer for all the numbers in it. */
+/*@ requires \valid(y) && usable(x) && \separated(y, x);
+    assigns FIELDS(y);
+    ensures rounded: \forall real v; \result != 0 && \old(holds(x, v)) ==> answers(y, format, v);
+    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+*/
 bool rounding_settle(answer *y, format_id format, const interval *x);
 
+/*@ requires \valid(y);
+    assigns FIELDS(y);
+    ensures \result != 0 ==> answers(y, format, exact(value));
+*/
 bool rounding_exact(answer *y, format_id format, dyadic value);
 
 /* Zero, an infinity or NaN. */
+/*@ requires \valid(y) && is_kind(kind);
+    assigns FIELDS(y);
+    ensures gives(y, format, kind);
+*/
 void rounding_special(answer *y, format_id format, value_kind kind);
 
 /* The same, for y[0 .. length). */
+/*@ requires \valid(y + (0 .. length - 1)) && is_kind(kind);
+    assigns y[0 .. length - 1];
+    ensures all_give(y, length, format, kind);
+*/
 void rounding_fill(answer *y, size_t length, format_id format, value_kind kind);
 
 #endif

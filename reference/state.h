@@ -16,4 +16,8 @@ typedef struct {
     format_id sum;
 } state_formats;
 
+#ifdef __FRAMAC__
+#include "proofs/logic/state.h"
+#endif
+
 #endif

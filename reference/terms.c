@@ -1,6 +1,11 @@
 #include "reference/terms.h"
 
 bool terms_contain(format_id format, const uint32_t *x, size_t length, value_kind kind) {
+    /*@ loop invariant 0 <= i <= length;
+        loop invariant \forall integer k; 0 <= k < i ==> kind_of(format, x[k]) != kind;
+        loop assigns i;
+        loop variant length - i;
+    */
     for (size_t i = 0; i < length; i++) {
         if (encoding_classify(format, x[i]) == kind) {
             return true;
@@ -14,6 +19,10 @@ bool terms_are_poisoned(format_id format, const uint32_t *x, size_t length) {
            terms_contain(format, x, length, KIND_PLUS_INFINITY);
 }
 
+/*@ requires readable(row) && i < row.length;
+    assigns \nothing;
+    ensures exact(\result) == weight(row.weight_format, row.weights, i);
+*/
 static dyadic weight_at(terms row, size_t i) {
     if (row.weights == NULL) {
         return (dyadic){1, 0};
@@ -24,6 +33,10 @@ static dyadic weight_at(terms row, size_t i) {
     return encoding_decode(row.weight_format, row.weights[i]);
 }
 
+/*@ requires readable(row) && i < row.length;
+    assigns \nothing;
+    ensures \result != 0 <==> present(ROW_OF(row), i);
+*/
 static bool is_present(terms row, size_t i) {
     return encoding_classify(row.format, row.x[i]) == KIND_FINITE &&
            weight_at(row, i).significand > 0;
@@ -31,6 +44,14 @@ static bool is_present(terms row, size_t i) {
 
 size_t terms_top(terms row) {
     size_t top = row.length;
+    /*@ loop invariant 0 <= i <= row.length;
+        loop invariant top == row.length || (top < i && present(ROW_OF(row), top));
+        loop invariant top_of(ROW_OF(row), i) == (top == row.length ? -1 : top);
+        loop invariant \forall integer k; 0 <= k < i && present(ROW_OF(row), k) ==>
+          top < i && value_of(row.format, row.x[k]) <= value_of(row.format, row.x[top]);
+        loop assigns i, top;
+        loop variant row.length - i;
+    */
     for (size_t i = 0; i < row.length; i++) {
         if (is_present(row, i) && (top == row.length || encoding_key(row.format, row.x[i]) >
                                                             encoding_key(row.format, row.x[top]))) {
@@ -67,6 +88,13 @@ void terms_add(interval *sum, int32_t precision, log_base base, dyadic weight, d
 
 void terms_init_sum(interval *sum, int32_t precision, log_base base, terms row, dyadic anchor) {
     interval_init(sum, precision, (dyadic){0, 0});
+    /*@ loop invariant 0 <= i <= row.length;
+        loop invariant holds(sum, total(base, ROW_OF(row), i, exact(anchor)));
+        loop invariant total(base, ROW_OF(row), i, exact(anchor)) >= 0;
+        loop invariant has_entry(ROW_OF(row), i) ==> total(base, ROW_OF(row), i, exact(anchor)) > 0;
+        loop assigns i, ENDS(sum);
+        loop variant row.length - i;
+    */
     for (size_t i = 0; i < row.length; i++) {
         if (is_present(row, i)) {
             terms_add(sum, precision, base, weight_at(row, i),

@@ -90,6 +90,8 @@ void hold_sum(int node, int k) {
 }
 
 /*@ requires tree: \forall integer n; 0 <= n <= node ==> well_formed(n);
+    requires readable: \valid_read(terms + (0 .. node)) && \valid_read(lefts + (0 .. node)) &&
+                       \valid_read(rights + (0 .. node));
     requires given: \forall integer n; 0 <= n <= node ==>
                       (terms[n] != 0) == is_term(n) && lefts[n] == left(n) && rights[n] == right(n);
     requires deep_enough: 0 <= node && depth(node) <= k && powers(k);

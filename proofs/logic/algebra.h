@@ -1,0 +1,29 @@
+/* Products and quotients of sums. */
+#ifndef PROOFS_LOGIC_ALGEBRA_H
+#define PROOFS_LOGIC_ALGEBRA_H
+
+#include "proofs/logic/product.h"
+
+#ifdef OPEN_PRODUCT
+#include "proofs/logic/open.h"
+#else
+#include "proofs/logic/closed.h"
+#endif
+
+/*@ FACT moved_sum: \forall integer base, real s, t, u, a, b;
+      (u <= s + t ==> moved(base, u, a, b) <= moved(base, s, a, b) + moved(base, t, a, b)) &&
+      (u >= s + t ==> moved(base, u, a, b) >= moved(base, s, a, b) + moved(base, t, a, b));
+    FACT times_moved: \forall integer base, real c, a, b;
+      times(c, moved(base, 1, a, b)) == moved(base, c, a, b);
+    FACT times_nothing: \forall real c; times(c, 0) == 0;
+    FACT times_sum: \forall real c, s, t, u;
+      ((c >= 0 ? u <= s + t : u >= s + t) ==> times(c, u) <= times(c, s) + times(c, t)) &&
+      ((c >= 0 ? u >= s + t : u <= s + t) ==> times(c, u) >= times(c, s) + times(c, t));
+    FACT over_times: \forall real c, t; t > 0 ==> over(times(c, t), t) == c;
+    FACT over_itself: \forall real t; t > 0 ==> over(t, t) == 1;
+    FACT over_sum: \forall real a, b, c, t; t > 0 ==>
+      (c <= a + b ==> over(c, t) <= over(a, t) + over(b, t)) &&
+      (c >= a + b ==> over(c, t) >= over(a, t) + over(b, t));
+*/
+
+#endif

@@ -1,0 +1,99 @@
+/* The formats as IEEE 754 defines them. A key is a pattern's magnitude bits with its sign. */
+#ifndef PROOFS_LOGIC_ENCODING_H
+#define PROOFS_LOGIC_ENCODING_H
+
+#include "proofs/logic/product.h"
+
+#ifdef OPEN_ENCODING
+#include "proofs/logic/scaling.h"
+
+#include "proofs/logic/open.h"
+#else
+#include "proofs/logic/closed.h"
+#endif
+
+#define BY_FORMAT(bf16, f16, f32) (f == FORMAT_BF16 ? (bf16) : f == FORMAT_F16 ? (f16) : (f32))
+
+/*@ logic real exact(dyadic d) = scaled(d.significand, d.exponent);
+    predicate is_modest(dyadic d) =
+      -0x2000000 <= d.significand <= 0x2000000 && -200 <= d.exponent <= 200;
+
+    logic integer fraction_bits(integer f) = BY_FORMAT(7, 10, 23);
+    logic integer hidden_bit(integer f) = BY_FORMAT(128, 1024, 8388608);
+    logic integer bias(integer f) = BY_FORMAT(127, 15, 127);
+    logic integer infinity(integer f) = BY_FORMAT(255 * 128, 31 * 1024, 255 * 8388608);
+    logic integer sign_bit(integer f) = BY_FORMAT(32768, 32768, 2147483648);
+
+    axiomatic Fields {
+      logic integer key_of(integer f, integer bits)
+        IS(BY_FORMAT(bits / 32768, bits / 32768, bits / 2147483648) % 2 == 1
+             ? -BY_FORMAT(bits % 32768, bits % 32768, bits % 2147483648)
+             : BY_FORMAT(bits % 32768, bits % 32768, bits % 2147483648));
+
+      logic integer exponent_field(integer f, integer k)
+        IS(BY_FORMAT(k / 128, k / 1024, k / 8388608));
+      logic integer significand_of(integer f, integer k)
+        IS(BY_FORMAT(k % 128, k % 1024, k % 8388608) +
+           (exponent_field(f, k) == 0 ? 0 : hidden_bit(f)));
+      logic integer exponent_of(integer f, integer k)
+        IS((exponent_field(f, k) == 0 ? 1 : exponent_field(f, k)) - bias(f) - fraction_bits(f));
+      logic real magnitude_of(integer f, integer k)
+        IS(scaled(significand_of(f, k), exponent_of(f, k)));
+    }
+
+    logic integer kind_of(integer f, integer bits) =
+      key_of(f, bits) == infinity(f) ? KIND_PLUS_INFINITY :
+      key_of(f, bits) == -infinity(f) ? KIND_MINUS_INFINITY :
+      -infinity(f) < key_of(f, bits) < infinity(f) ? KIND_FINITE : KIND_NAN;
+*/
+
+#ifdef OPEN_ENCODING
+/*@ lemma fields_in_range: \forall integer f, k; 0 <= k ==>
+      0 <= significand_of(f, k) < 2 * hidden_bit(f) && (k > 0 <==> significand_of(f, k) > 0);
+
+    lemma fields_order: \forall integer f, j, k; 0 <= j < k ==>
+      (exponent_of(f, j) == exponent_of(f, k) && significand_of(f, j) < significand_of(f, k)) ||
+      (exponent_of(f, j) < exponent_of(f, k) && hidden_bit(f) <= significand_of(f, k));
+
+    lemma fields_step: \forall integer f, j, k; 0 <= j < k < j + 2 ==>
+      (exponent_of(f, k) == exponent_of(f, j) &&
+       significand_of(f, k) == significand_of(f, j) + 1) ||
+      (exponent_of(f, k) == exponent_of(f, j) + 1 &&
+       2 * significand_of(f, k) == significand_of(f, j) + 1);
+
+    lemma magnitude_step: \forall integer f, j, k; 0 <= j < k < j + 2 ==>
+      magnitude_of(f, k) == scaled(significand_of(f, j) + 1, exponent_of(f, j));
+    lemma magnitude_order: \forall integer f, j, k;
+      0 <= j < k ==> 0 <= magnitude_of(f, j) < magnitude_of(f, k);
+
+    lemma least_normal: \forall integer f;
+      f != FORMAT_F16 ==> magnitude_of(f, hidden_bit(f)) == scaled(1, -126);
+    lemma least_f16: magnitude_of(FORMAT_F16, 1) > scaled(1, -126);
+*/
+#endif
+
+/*@ axiomatic Values {
+      // The key of an infinity is given the value that an unbounded exponent would give it.
+      logic real key_value(integer f, integer key)
+        IS(key >= 0 ? magnitude_of(f, key) : -magnitude_of(f, -key));
+    }
+
+    FACT both_zeros_are_zero: \forall integer f; key_value(f, 0) == 0;
+    FACT key_sign_is_value_sign: \forall integer f, k;
+      (k > 0 ==> key_value(f, k) > 0) && (k < 0 ==> key_value(f, k) < 0);
+    FACT key_order_is_value_order: \forall integer f, j, k;
+      j < k ==> key_value(f, j) < key_value(f, k);
+
+    // The least key whose value is 2^-126 or more.
+    logic integer least_large_key(integer f) = f == FORMAT_F16 ? 1 : hidden_bit(f);
+    FACT tiny_keys: \forall integer f, key;
+      -scaled(1, -126) < key_value(f, key) < scaled(1, -126) <==>
+      -least_large_key(f) < key < least_large_key(f);
+
+    logic real value_of(integer f, integer bits) = key_value(f, key_of(f, bits));
+    predicate is_pattern(integer f, integer bits) = 0 <= bits < 2 * sign_bit(f);
+    predicate is_kind(integer kind) = KIND_FINITE <= kind <= KIND_NAN;
+    predicate is_finite(integer f, integer bits) = kind_of(f, bits) == KIND_FINITE;
+*/
+
+#endif

@@ -1,0 +1,70 @@
+/* What it means for an answer to be right. */
+#ifndef PROOFS_LOGIC_ROUNDING_H
+#define PROOFS_LOGIC_ROUNDING_H
+
+#include "reference/answer.h"
+#include "reference/encoding.h"
+
+#ifdef OPEN_ROUNDING
+#include "proofs/logic/open.h"
+#else
+#include "proofs/logic/closed.h"
+#endif
+
+/*@ logic real distance(real a, real b) = a < b ? b - a : a - b;
+
+    axiomatic Rounding {
+      // Round to nearest, ties to even. Since an infinity stands where the next value would, this
+      // is also IEEE 754's rule for overflow.
+      predicate rounds_to(integer f, real v, integer key)
+        IS(-infinity(f) <= key <= infinity(f) &&
+           \forall integer other; -infinity(f) <= other <= infinity(f) && other != key ==>
+             distance(v, key_value(f, key)) < distance(v, key_value(f, other)) ||
+             (distance(v, key_value(f, key)) == distance(v, key_value(f, other)) && key % 2 == 0));
+
+      // n * 2^e is v within 2^-60 of itself, or within 2^-200.
+      predicate approximates(integer n, integer e, real v)
+        IS(scaled(n - 2, e) <= v <= scaled(n + 2, e) &&
+           (n >= 0x2000000000000000 || n <= -0x2000000000000000 || e <= -201));
+
+      predicate is_answer(integer bits, integer n, integer e, integer f, real v)
+        IS(is_pattern(f, bits) && rounds_to(f, v, key_of(f, bits)) && approximates(n, e, v));
+    }
+
+    logic integer multiple_of(answer *y) = y->negative != 0 ? -y->significand : y->significand;
+
+    // y is the real number v, correctly rounded to format f.
+    predicate answers(answer *y, integer f, real v) =
+      y->is_real != 0 && is_answer(y->bits, multiple_of(y), y->exponent, f, v);
+
+    // y is NaN or an infinity or, for the finite kind, exactly 0.
+    predicate gives(answer *y, integer f, integer kind) =
+      kind == KIND_FINITE ? answers(y, f, 0) :
+      y->is_real == 0 && is_pattern(f, y->bits) && kind_of(f, y->bits) == kind;
+
+    predicate all_give(answer *y, integer n, integer f, integer kind) =
+      \forall integer i; 0 <= i < n ==> gives(y + i, f, kind);
+*/
+
+#ifdef OPEN_ROUNDING
+/*@ // The definition leaves no choice, and it keeps what the format can hold.
+    check lemma rounding_is_unique: \forall integer f, j, k, real v;
+      rounds_to(f, v, j) && rounds_to(f, v, k) ==> key_value(f, k) < key_value(f, j + 1);
+    check lemma values_round_to_themselves: \forall integer f, key;
+      -infinity(f) <= key <= infinity(f) ==> rounds_to(f, key_value(f, key), key);
+
+    lemma between_midpoints: \forall integer f, key, real v;
+      -infinity(f) <= key <= infinity(f) &&
+      (key == -infinity(f) || 2 * v > key_value(f, key - 1) + key_value(f, key) ||
+       (2 * v == key_value(f, key - 1) + key_value(f, key) && key % 2 == 0)) &&
+      (key == infinity(f) || 2 * v < key_value(f, key) + key_value(f, key + 1) ||
+       (2 * v == key_value(f, key) + key_value(f, key + 1) && key % 2 == 0)) ==>
+      rounds_to(f, v, key);
+
+    lemma zero_rounds_to_zero: \forall integer f; rounds_to(f, 0, 0);
+*/
+#endif
+
+#define FIELDS(y) (y)->bits, (y)->is_real, (y)->negative, (y)->significand, (y)->exponent
+
+#endif

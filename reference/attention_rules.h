@@ -1,0 +1,17 @@
+/* The conventions of merge_attention. */
+#ifndef REFERENCE_ATTENTION_RULES_H
+#define REFERENCE_ATTENTION_RULES_H
+
+#include "reference/base.h"
+
+enum { ATTENTION_MOST_PARTS = 65535 };
+
+/* A part whose log-sum-exp is -inf is empty under every marker. */
+typedef enum { MARKER_MINUS_INFINITY, MARKER_PLUS_INFINITY, MARKER_EITHER } empty_marker;
+
+typedef struct {
+    log_base base;
+    empty_marker marker;
+} attention_rules;
+
+#endif
