@@ -55,7 +55,7 @@ def _row(outcome: Outcome) -> list[str]:
             accuracy += f", lanes={outcome.claims['lanes']}"
         if kernel["passes_up_to"]:
             accuracy += f", up to {kernel['passes_up_to']} columns"
-        errors = [case.get("max_ulp", 0) for case in kernel["cases"] if case["verdict"] == "pass"]
+        errors = [case.get("max_ulp", 0) for case in kernel["cases"] if case["verdict"] != "fail"]
         worst = f"{max(errors):.4g}" if errors else ""
     counts = kernel["counts"]
     judged = counts["pass"] + counts["fail"] + counts["inconclusive"]
@@ -89,7 +89,7 @@ def render(outcomes: Sequence[Outcome], absences: Mapping[str, str]) -> str:
     lines = ["# Survey", ""]
     lines += [
         "Each kernel is judged under the default claims, then under those that fit it best.",
-        "Class and conventions are from the second run, and worst ULP from its passing cases.",
+        "The figures are from the second run, and leave out the cases that still fail.",
     ]
     for hardware in dict.fromkeys(outcome.hardware for outcome in outcomes):
         here = [outcome for outcome in outcomes if outcome.hardware == hardware]
