@@ -1,6 +1,9 @@
 """The survey, on NumPy and on callables whose claims are known."""
 
+import ctypes
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +11,8 @@ import numpy as np
 import pytest
 import rowcert
 from rowcert.survey.fit import fit
+from rowcert._library import INCLUDE, SURVEY_PLUGINS, Plugin
+from rowcert.survey.libraries import EVERY_DTYPE, PLUGINS
 
 
 def survey(*arguments):
@@ -37,6 +42,29 @@ def test_a_library_that_crashes_is_not_judged(tmp_path, monkeypatch):
 
 def test_nothing_to_judge_is_no_success(tmp_path):
     assert survey("--out", tmp_path, "--library", "numpy", "--op", "softmax").returncode == 3
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+@pytest.mark.skipif("ROWCERT_SANITIZE" in os.environ, reason="nvcc's code is not sanitized")
+@pytest.mark.parametrize("source", sorted({plugin.source for plugin in PLUGINS}))
+def test_an_example_plugin_builds_and_has_the_kernels_that_are_asked_for(source, tmp_path):
+    plugins = [plugin for plugin in PLUGINS if plugin.source == source]
+    command = ["nvcc", "-shared", "-Xcompiler", "-fPIC", f"-I{INCLUDE}", SURVEY_PLUGINS / source]
+    command += [*plugins[0].flags, "-o", tmp_path / "plugin.so"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if "cudnn.h: No such file" in done.stderr:
+        pytest.skip("cuDNN is not installed")
+    assert done.returncode == 0, done.stderr
+    entry = ctypes.CDLL(tmp_path / "plugin.so").rowcert_plugin_entry
+    entry.restype = ctypes.POINTER(Plugin)
+    built = entry().contents
+    kernels = built.kernels[: built.kernel_count]
+    assert {(k.name.partition(b".")[0], k.op, k.dtype) for k in kernels} == {
+        (plugin.name.encode(), op.encode(), dtype.encode())
+        for plugin in plugins
+        for op in plugin.ops
+        for dtype in EVERY_DTYPE
+    }
 
 
 def softmax_in_storage(x):
