@@ -10,8 +10,8 @@ import sys
 import numpy as np
 import pytest
 import rowcert
-from rowcert.survey.fit import fit
 from rowcert._library import INCLUDE, SURVEY_PLUGINS, Plugin
+from rowcert.survey.fit import fit
 from rowcert.survey.libraries import EVERY_DTYPE, PLUGINS
 
 
