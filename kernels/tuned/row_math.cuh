@@ -105,7 +105,7 @@ template <typename T, int Vectors, int Loose> struct row_share {
         for (int i = 0; i < Vectors; i++) {
             held[i] = vector<T>::minus_infinities();
             if (i * step < split.vectors - first) {
-                held[i] = load(from + i * step);
+                held[i] = Vectors == 1 ? load_cached(from) : load(from + i * step);
             }
         }
     }
