@@ -246,6 +246,18 @@ def test_parts_cancel_across_hundreds_of_bits_in_base_2(reference, last, expecte
     assert values(attend(reference, "bf16", outputs, lse, BASE_2)[:1], "bf16") == [expected]
 
 
+@pytest.mark.parametrize("base", [BASE_E, BASE_2])
+@pytest.mark.parametrize("order", [3, 4, 5, 6])
+def test_nearly_equal_parts_miss_a_midpoint_by_a_high_power(reference, base, order):
+    """The outputs form a finite difference, which leaves the step to the power of its order."""
+    outputs, lse = [], []
+    for k in range(order + 1):
+        outputs += [1 + 2**-7 * (k % 2)] * math.comb(order, k)
+        lse += [k * 2.0**-149] * math.comb(order, k)
+    check_attention(reference, "bf16", outputs, lse, base)
+    assert attend(reference, "bf16", outputs, lse, base)[0][0] == 0x3F80 + order % 2
+
+
 def test_an_exact_zero_is_exact(reference):
     for base, outputs, lse in [
         (BASE_E, [3, 5, -3, -5], [0.1, 7.3, 0.1, 7.3]),
