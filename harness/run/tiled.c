@@ -3,11 +3,11 @@
  * again, so the figures are those of the distinct tiles. */
 #include "harness/run/trial.h"
 
-#include <stdlib.h>
+#include <nettle/umac.h>
 #include <string.h>
 
 /* Results may depend on a row's alignment, which repeats within this many tiles. */
-enum { REMEMBERED_TILES = 8 };
+enum { REMEMBERED_TILES = 256 };
 
 typedef struct {
     trial_result *result;
@@ -16,7 +16,7 @@ typedef struct {
     launch_style style;
     uint64_t rows;
     unsigned char *before, *after;
-    unsigned char *judged[REMEMBERED_TILES];
+    uint8_t judged[REMEMBERED_TILES][UMAC128_DIGEST_SIZE];
     size_t judged_count;
     failure wrong;
     reason *why;
@@ -127,17 +127,21 @@ static launch_status fill_and_launch(tiling *run, const batch *tile) {
     return status == LAUNCH_DONE ? copy_guards(run, STEP_DOWNLOAD) : status;
 }
 
+/* UMAC is several times quicker than SHA-256, and a kernel's errors are not aimed at its key. */
 static bool is_new(tiling *run) {
-    const size_t bytes = run->plan.image_bytes;
+    static const uint8_t key[UMAC_KEY_SIZE] = "rowcert's tiles";
+    struct umac128_ctx hash;
+    uint8_t digest[UMAC128_DIGEST_SIZE];
+    umac128_set_key(&hash, key);
+    umac128_update(&hash, run->plan.image_bytes, run->after);
+    umac128_digest(&hash, sizeof digest, digest);
     for (size_t i = 0; i < run->judged_count; i++) {
-        if (memcmp(run->judged[i], run->after, bytes) == 0) {
+        if (memcmp(run->judged[i], digest, sizeof digest) == 0) {
             return false;
         }
     }
-    /* Without the memory to remember it, a tile is merely judged again. */
-    unsigned char *kept = run->judged_count < REMEMBERED_TILES ? malloc(bytes) : NULL;
-    if (kept != NULL) {
-        run->judged[run->judged_count++] = memcpy(kept, run->after, bytes);
+    if (run->judged_count < REMEMBERED_TILES) {
+        memcpy(run->judged[run->judged_count++], digest, sizeof digest);
     }
     return true;
 }
@@ -191,9 +195,6 @@ trial_status trial_tiled(trial_result *result, const candidate *subject, const t
     (void)reserve(&run, true); /* if this fails, so will the next case, which will say why */
     remote_release(&subject->device);
     batch_free_outputs(&tile);
-    for (size_t i = 0; i < run.judged_count; i++) {
-        free(run.judged[i]);
-    }
     result->found.rows = run.rows;
     const trial_status outcome = trial_record(result, status, &run.wrong);
     return trial_keep_evidence(result, &tile, 0, run.style, why) ? outcome : TRIAL_ERROR;

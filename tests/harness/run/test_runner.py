@@ -102,6 +102,8 @@ def test_every_row_of_a_tall_launch_is_judged(run, columns):
     run("sound", *flags, status=0)
     _, printed = run("short-grid", *flags, status=1)
     assert "65535" in printed
+    _, printed = run("one-row", *flags, status=1)
+    assert "row 40000" in printed
 
 
 def test_a_device_that_is_too_small_gives_no_verdict(run):

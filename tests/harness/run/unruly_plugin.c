@@ -88,6 +88,9 @@ static const char *launch(const rowcert_call *call) {
         softmax_row((float *)call->y + row * call->y_stride,
                     (const float *)call->x + row * call->stride, call->columns);
     }
+    if (is(call, "one-row") && rows > 40000) {
+        ((float *)call->y)[40000 * call->y_stride] = -1;
+    }
     if (misbehaves) {
         spoil(call);
     }
@@ -140,6 +143,7 @@ static rowcert_kernel kernels[] = {
     KERNEL("jitter-declared", "nondeterministic"),
     KERNEL("chatty", NULL),
     KERNEL("short-grid", NULL),
+    KERNEL("one-row", NULL),
     KERNEL("narrow", "columns=1000 rows=2-4 alignment=16"),
     {"scratch", "softmax", "f32", NULL, launch, one_byte_a_column, "scratch"},
 };
