@@ -17,6 +17,7 @@ typedef struct {
     target_request where;
     declarations declared;
     report_request report;
+    int percent_drawn; /* -1 until the progress bar appears */
 } run_request;
 
 static atomic_bool stop_requested;
@@ -127,9 +128,8 @@ static int run_and_report(run_request *request, target *subject) {
                 described->device.is_cpu ? "No GPU found" : "Found a GPU", described->backend,
                 described->device.name);
     }
-    int drawn = -1;
     settings->progress = isatty(STDERR_FILENO) ? draw_progress : NULL;
-    settings->progress_context = &drawn;
+    settings->progress_context = &request->percent_drawn;
     settings->stop = &stop_requested;
     settings->chosen.declares = request->declared.text;
     const struct sigaction on_stop = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
@@ -139,7 +139,7 @@ static int run_and_report(run_request *request, target *subject) {
     run_result result;
     reason why;
     const bool ran = run_suite(&result, subject, settings, &why);
-    if (drawn >= 0) {
+    if (request->percent_drawn >= 0) {
         fprintf(stderr, "\r%*s\r", BAR_WIDTH + 8, "");
     }
     const int status = ran ? report_deliver(&result, &request->report, &why) : EXIT_NO_VERDICT;
@@ -148,7 +148,7 @@ static int run_and_report(run_request *request, target *subject) {
 }
 
 int command_run(int argc, char **argv) {
-    run_request request = {.settings.chosen.suite = SUITE_COUNT};
+    run_request request = {.settings.chosen.suite = SUITE_COUNT, .percent_drawn = -1};
     reason why;
     if (!parse_arguments(&request, argc, argv)) {
         return EXIT_USAGE;

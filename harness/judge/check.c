@@ -126,8 +126,10 @@ static bool is_golden(const slot_view *view, const grid *values, size_t i) {
 static inline bool is_inside(const block *part, size_t i, double slack, bool cancels) {
     const double extra = slack * part->scale[i] + copysign(TRUTH_TINY, slack);
     const double growth = part->growth[i];
-    return (part->low[i] - part->value[i] <= reach_above(part, i, growth) + extra) &
-           (part->value[i] - part->high[i] <= reach_below(part, i, growth, cancels) + extra);
+    const int under_the_top = part->low[i] - part->value[i] <= reach_above(part, i, growth) + extra;
+    const int over_the_bottom =
+        part->value[i] - part->high[i] <= reach_below(part, i, growth, cancels) + extra;
+    return under_the_top & over_the_bottom; /* no branch, so that it vectorizes */
 }
 
 /* Each element by itself. */

@@ -274,8 +274,8 @@ bool contract_set(contract *claim, const char *name, const char *value, reason *
          * serves a run of many. */
         contract changed = *claim;
         void *field = (char *)&changed + entry.field;
-        if (entry.words != NULL ? !set_word(field, &entry, value != NULL ? value : "yes", why)
-                                : !set_numbers(field, &entry, value, why)) {
+        const char *text = value != NULL ? value : "yes";
+        if (!(entry.words != NULL ? set_word : set_numbers)(field, &entry, text, why)) {
             return false;
         }
         if (entry.operations >> claim->kind.op & 1U) {

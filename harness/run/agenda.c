@@ -55,7 +55,8 @@ static bool add_cases(item_list *list, const kernel_result *kernel, size_t index
                             (unsigned)kind->convention[CONVENTION_EMPTY_LSE];
     for (size_t i = 0; items != NULL && i < cases.count; i++) {
         if (matches(chosen->case_glob, cases.cases[i].id)) {
-            items[list->count++] = (agenda_item){cases.cases[i], index, in_target, NULL, inputs};
+            items[list->count++] =
+                (agenda_item){cases.cases[i], index, in_target, NULL, inputs, cases.count};
         }
     }
     list->items = items != NULL ? items : list->items;
@@ -165,24 +166,23 @@ static bool keep_shard(agenda *work, size_t shard, size_t shard_count) {
     return true;
 }
 
+/* The first call makes room for all of the kernel's cases. */
+static case_result *next_place(kernel_result *kernel, size_t case_count) {
+    if (kernel->cases == NULL) {
+        kernel->cases = calloc(case_count, sizeof *kernel->cases);
+    }
+    return kernel->cases != NULL ? &kernel->cases[kernel->case_count++] : NULL;
+}
+
 static bool give_places(const agenda *work, run_result *result, suite_id suite) {
-    size_t *counts = calloc(result->kernel_count + 1, sizeof *counts);
-    bool given = counts != NULL;
-    for (size_t u = 0; given && u < work->unit_count; u++) {
-        for (size_t i = 0; i < work->units[u].count; i++) {
-            counts[work->units[u].items[i].kernel]++;
-        }
-    }
-    for (size_t k = 0; given && k < result->kernel_count; k++) {
-        result->kernels[k].cases = calloc(counts[k] + 1, sizeof(case_result));
-        given = result->kernels[k].cases != NULL;
-    }
-    free(counts);
-    for (size_t u = 0; given && u < work->unit_count; u++) {
+    for (size_t u = 0; u < work->unit_count; u++) {
         for (size_t i = 0; i < work->units[u].count; i++) {
             agenda_item *item = &work->units[u].items[i];
             kernel_result *kernel = &result->kernels[item->kernel];
-            item->result = &kernel->cases[kernel->case_count++];
+            item->result = next_place(kernel, item->listed);
+            if (item->result == NULL) {
+                return false;
+            }
             *item->result =
                 (case_result){.verdict = VERDICT_SKIPPED,
                               .rows = trial_rows(&item->spec, item->spec.rows, &kernel->claim),
@@ -192,7 +192,7 @@ static bool give_places(const agenda *work, run_result *result, suite_id suite) 
             memcpy(item->result->id, item->spec.id, CASE_ID_SIZE);
         }
     }
-    return given;
+    return true;
 }
 
 bool agenda_make(agenda *work, run_result *result, const target_description *described,

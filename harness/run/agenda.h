@@ -11,6 +11,7 @@ typedef struct {
     size_t in_target;    /* the same kernel in the target's description */
     case_result *result; /* its place in the run's result */
     unsigned inputs; /* equal for the kernels of an operation and format that get equal inputs */
+    size_t listed;   /* how many cases the suite has for this kernel */
 } agenda_item;
 
 /* Items that share their inputs, and so one generation of them and one oracle. */

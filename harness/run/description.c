@@ -64,12 +64,16 @@ static bool read_kernel(target_description *described, const char **cursor, cons
             return reason_set(why, "two kernels are named '%s'", name);
         }
     }
-    target_kernel *kernel = &described->kernels[described->kernel_count++];
-    *kernel = (target_kernel){strdup(name), contract_default(op, format), has_scratch};
-    if (!contract_parse(&kernel->claim, declares, why)) {
+    contract claim = contract_default(op, format);
+    if (!contract_parse(&claim, declares, why)) {
         return reason_set(why, "in what kernel '%s' declares, %s", name, why->text);
     }
-    return kernel->name != NULL || reason_no_memory(why);
+    char *copy = strdup(name);
+    if (copy == NULL) {
+        return reason_no_memory(why);
+    }
+    described->kernels[described->kernel_count++] = (target_kernel){copy, claim, has_scratch};
+    return true;
 }
 
 bool description_read(target_description *described, const char *bytes, size_t size, reason *why) {
@@ -80,6 +84,7 @@ bool description_read(target_description *described, const char *bytes, size_t s
     memcpy(&head, bytes, sizeof head);
     const char *cursor = bytes + sizeof head;
     const char *end = bytes + size;
+    described->kernel_count = 0;
     described->device = head.device;
     described->can_schedule = head.can_schedule != 0;
     described->backend = strdup(read_text(&cursor, end));

@@ -49,7 +49,10 @@ static void check_margin(const contract *claim, batch *row, random_stream *draw)
     oracle *truth = oracle_create(row);
     const row_truth *estimate = oracle_estimate(truth, &claim->kind, 0, &why);
     const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
-    assert_true(estimate != NULL && exact != NULL);
+    if (estimate == NULL || exact == NULL) {
+        fail_msg("%s", why.text);
+        return;
+    }
     const arithmetic steps = arithmetic_of(ACCURACY_EXACT, claim, 0);
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
         const truth_slot *quick = &estimate->slot[slot];
