@@ -11,7 +11,7 @@ include(cmake/hip.cmake)
 file(GLOB sources CONFIGURE_DEPENDS softmax/*.cu argmax/*.cu state/*.cu attention/*.cu)
 file(GLOB tuned CONFIGURE_DEPENDS tuned/*.cu)
 
-rowcert_add_modules(NAME "" BACKENDS sim32 sim64 cuda hip SOURCES ${sources} UNITY)
+rowcert_add_modules(BACKENDS sim32 sim64 cuda hip SOURCES ${sources} UNITY)
 if(TARGET rowcert-cuda AND tuned)
     target_sources(rowcert-cuda PRIVATE ${tuned})
     target_compile_definitions(rowcert-cuda PRIVATE ROWCERT_TUNED)

@@ -23,7 +23,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TRUSTED = ROOT / "proofs" / "trusted"
 PINNED = TRUSTED / "pinned.txt"
-TOOLS = ("frama-c", "why3", "z3")
+# The proofs are fitted to these releases: others have other options, drivers and search orders.
+TOOLS = {"frama-c": "25.", "why3": "1.5.", "z3": "4.8."}
 NOT_PROVED, NOT_RUN, SKIPPED = 1, 2, 77
 
 # Z3 stops after a number of steps, so a verdict does not depend on the load. The time limit only
@@ -196,9 +197,16 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def has(tool: str, release: str) -> bool:
+    if shutil.which(tool) is None:
+        return False
+    said = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False).stdout
+    return any(word.startswith(release) for word in said.split())
+
+
 def main() -> int:
     arguments = parse_arguments()
-    missing = [tool for tool in TOOLS if shutil.which(tool) is None]
+    missing = [f"{tool} {release}x" for tool, release in TOOLS.items() if not has(tool, release)]
     if missing:
         print(f"The proofs need {', '.join(missing)}.", file=sys.stderr)
         return NOT_RUN if os.environ.get("CI") == "true" else SKIPPED

@@ -77,7 +77,8 @@ def test_the_tree_is_whole_and_names_no_old_place(prefix, build_dir, source_dir)
     assert {path.name for path in (prefix / "lib/rowcert").glob("*")} == modules
     for path in [*(prefix / "lib/cmake/rowcert").iterdir(), prefix / "lib/pkgconfig/rowcert.pc"]:
         for place in (build_dir, source_dir, prefix.parent):
-            assert f"{place}/" not in path.read_text()
+            # A checkout may be /rowcert, which also ends relative paths.
+            assert not re.search(rf"(?<![\w}}]){re.escape(str(place))}/", path.read_text())
 
 
 def test_the_moved_program_finds_its_modules(prefix, tmp_path):
