@@ -56,7 +56,9 @@ fit inquiry_weigh(const inquiry *row, partial state) {
         const double guesses = smaller((double)seen->count, 16);
         return fits_if(fabs(inquiry_error(row)) > 8 * guesses * inquiry_doubt(row));
     }
-    return fits_if(has_a_number(seen) && seen->sum_error < 0.01);
+    /* A supposed sum that all but underflows is so uncertain that it would fit anything. */
+    return fits_if(has_a_number(seen) &&
+                   larger(seen->sum_error, model_sum_error(seen, state)) < 0.01);
 }
 
 bool hypotheses_try(suspects *list, const contract *claim, const batch *data,

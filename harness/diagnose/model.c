@@ -21,8 +21,7 @@ static double term_error(const clues *seen, double gap) {
     return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), MODEL_FARTHEST);
 }
 
-/* The relative error of a state's sum, which grows when its terms are far from the shift. */
-static double sum_error(const clues *seen, partial state) {
+double model_sum_error(const clues *seen, partial state) {
     if (!(state.sum > 0 && state.sum < INFINITY)) {
         return 0;
     }
@@ -47,7 +46,7 @@ typedef struct {
 } normalizer;
 
 static normalizer normalizer_of(const clues *seen, partial state) {
-    return (normalizer){state, sum_error(seen, state), log(state.sum)};
+    return (normalizer){state, model_sum_error(seen, state), log(state.sum)};
 }
 
 static interval element(const clues *seen, const normalizer *by, size_t i) {
@@ -124,7 +123,7 @@ static interval log_sum_exp(const clues *seen, partial state, double of_sum) {
 }
 
 bool model_fits(const clues *seen, partial state) {
-    const double error = sum_error(seen, state);
+    const double error = model_sum_error(seen, state);
     if (seen->op == OP_ARGMAX) {
         return state.max > -INFINITY && state.at == seen->row->bits[SLOT_Y][0];
     }

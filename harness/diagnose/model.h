@@ -26,4 +26,7 @@ partial model_shifted(partial state, double shift);
  * it may be off, rounding errors of the sum aside. */
 bool model_sum_alone(interval *log_factor, const clues *seen);
 
+/* The relative error of a state's sum, which grows when its terms are far from the shift. */
+double model_sum_error(const clues *seen, partial state);
+
 #endif

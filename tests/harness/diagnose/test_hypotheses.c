@@ -272,6 +272,10 @@ static void indices(void **state) {
 
 static void near_misses_are_unknown(void **state) {
     (void)state;
+    /* An argument clamped at -80. Without column 0 the sum would underflow, and fit anything. */
+    pose(OP_SOFTMAX, FORMAT_F32, 2, VALUES(0, -88.9));
+    put(SLOT_Y, VALUES(1, exp(-80)));
+    assert_string_equal(diagnosed(), "unknown");
     pose(OP_SOFTMAX, FORMAT_F32, 100, NULL);
     give_all(NAN); /* with no -inf and no large value to blame */
     assert_string_equal(diagnosed(), "unknown");
