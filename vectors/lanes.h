@@ -6,7 +6,7 @@
 
 /* Each lane does the same IEEE operations as scalar code, so results do not depend on the CPU. */
 #if defined(__x86_64__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORIZED
 #endif

@@ -1,15 +1,10 @@
 #include "harness/judge/argmax.h"
 
+#include "harness/judge/truth.h"
 #include "reference/argmax.h"
 
 #include <math.h>
 #include <stdio.h>
-
-/* The first and the last index that wins under one way of ranking. */
-typedef struct {
-    bool known;
-    size_t first, last;
-} winners;
 
 typedef struct {
     format_id format;
@@ -17,18 +12,18 @@ typedef struct {
     size_t count;
     int64_t got;
     bool has_nan;
-    winners under[2][2]; /* by skips_nan and flushes_subnormals */
+    row_winners *known;
 } argmax_row;
 
 static bool is_tiny(const argmax_row *row, size_t index) {
-    return fabs(dtype_decode(row->format, row->x[index])) < 0x1p-126;
+    return fabs(dtype_decode(row->format, row->x[index])) < F32_LEAST_NORMAL;
 }
 
 static const winners *winners_under(argmax_row *row, bool skips_nan, bool flushes) {
     skips_nan = skips_nan && row->has_nan;
     /* Flushing changes the winners only if they are tiny. */
     flushes = flushes && is_tiny(row, winners_under(row, skips_nan, false)->first);
-    winners *found = &row->under[skips_nan][flushes];
+    winners *found = &row->known->under[skips_nan][flushes];
     if (!found->known) {
         argmax_rules rules = {.skips_nan = skips_nan, .flushes_subnormals = flushes};
         found->first = reference_argmax(row->format, row->x, row->count, rules);
@@ -134,11 +129,13 @@ static void describe(failure *wrong, argmax_row *row, const int *declared) {
     }
 }
 
-void judge_argmax_row(judgement *found, const contract *claim, const batch *data) {
+static void judge_row(judgement *found, const contract *claim, const batch *data,
+                      row_winners *known) {
     argmax_row row = {.format = claim->kind.format,
                       .x = data->bits[SLOT_X],
                       .count = data->columns,
-                      .got = (int32_t)data->bits[SLOT_Y][0]};
+                      .got = (int32_t)data->bits[SLOT_Y][0],
+                      .known = known};
     row.has_nan = dtype_is_nan(row.format, row.x[winners_under(&row, false, false)->first]);
     const bool right = is_allowed(&row, claim->kind.convention);
     note_special(&found->profile, &row, !right);
@@ -149,4 +146,21 @@ void judge_argmax_row(judgement *found, const contract *claim, const batch *data
         found->first_failure.row = found->rows;
         found->strictest = ACCURACY_COUNT;
     }
+}
+
+bool judge_argmax(judgement *found, const contract *claim, const batch *data, oracle *truth,
+                  reason *why) {
+    if (data->columns >= INT32_MAX) {
+        return reason_set(why, "argmax is judged on rows of fewer than 2^31-1 columns");
+    }
+    row_winners *shared = truth != NULL ? oracle_winners(truth) : NULL;
+    if (truth != NULL && shared == NULL) {
+        return reason_no_memory(why);
+    }
+    for (size_t i = 0; i < data->rows; i++, found->rows++) {
+        const batch row = batch_rows(data, i, 1);
+        row_winners own = {0};
+        judge_row(found, claim, &row, shared != NULL ? &shared[i] : &own);
+    }
+    return true;
 }

@@ -4,7 +4,8 @@
 
 #include "harness/judge/judge.h"
 
-/* `data` has one row of at least one column. */
-void judge_argmax_row(judgement *found, const contract *claim, const batch *data);
+/* judge_batch() for rows of at least one column. */
+bool judge_argmax(judgement *found, const contract *claim, const batch *data, oracle *truth,
+                  reason *why);
 
 #endif

@@ -223,14 +223,7 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
         return reason_set(why, "%s has no answer for an empty row", op->name);
     }
     if (op->y_is_index) {
-        if (data->columns >= INT32_MAX) {
-            return reason_set(why, "argmax is judged on rows of fewer than 2^31-1 columns");
-        }
-        for (size_t i = 0; i < data->rows; i++, found->rows++) {
-            const batch row = batch_rows(data, i, 1);
-            judge_argmax_row(found, claim, &row);
-        }
-        return true;
+        return judge_argmax(found, claim, data, truth, why);
     }
     batch declared = *data;
     declared.kind = claim->kind;

@@ -73,12 +73,17 @@ typedef struct oracle oracle;
 
 oracle *oracle_create(const batch *inputs);
 void oracle_destroy(oracle *truth);
+size_t oracle_rows(const oracle *truth);
 
 /* Judges the outputs of `data` and adds them to `found`, which starts zeroed. Rows are numbered on
  * from found->rows, so a file can be judged piece by piece. `truth` is NULL, or the oracle of the
  * same inputs. False if there is no verdict to be had, as when memory is short. */
 bool judge_batch(judgement *found, const contract *claim, const batch *data, oracle *truth,
                  reason *why);
+
+/* The same for inputs that are the oracle's rows, over and over. */
+bool judge_repeats(judgement *found, const contract *claim, const batch *data, oracle *truth,
+                   reason *why);
 
 /* Whether an output says nothing: beside a sum that is NaN, the rest of a state is not judged. */
 bool judge_passes_over(const batch *data, slot_id slot, size_t row);

@@ -16,13 +16,13 @@ struct oracle {
     known_row *rows;
     double *arrays;
     double *work;
+    row_winners *winners; /* argmax needs nothing else */
 };
 
 /* Of the inputs' own signature, only this may vary between kernels. */
 static unsigned key_of(const signature *kind, const row_facts *facts) {
     const int masked_row = row_is_masked(facts) ? kind->convention[CONVENTION_MASKED_ROW] : 0;
-    return 1U | (unsigned)kind->tile_max << 1 | (unsigned)masked_row << 2 |
-           (unsigned)kind->convention[CONVENTION_LSE_BASE] << 4 |
+    return 1U | (unsigned)masked_row << 2 | (unsigned)kind->convention[CONVENTION_LSE_BASE] << 4 |
            (unsigned)kind->convention[CONVENTION_EMPTY_LSE] << 6;
 }
 
@@ -89,7 +89,20 @@ void oracle_reuse(oracle *truth, const batch *inputs) {
     for (size_t row = 0; truth->rows != NULL && row < truth->inputs.rows; row++) {
         forget(&truth->rows[row]);
     }
+    free(truth->winners);
+    truth->winners = NULL;
     truth->inputs = *inputs;
+}
+
+size_t oracle_rows(const oracle *truth) {
+    return truth->inputs.rows;
+}
+
+row_winners *oracle_winners(oracle *truth) {
+    if (truth->winners == NULL) {
+        truth->winners = calloc(truth->inputs.rows + 1, sizeof *truth->winners);
+    }
+    return truth->winners;
 }
 
 void oracle_destroy(oracle *truth) {
@@ -106,6 +119,7 @@ static batch one_row(const oracle *truth, const signature *kind, size_t row) {
     batch data = batch_rows(&truth->inputs, row, 1);
     data.kind = *kind;
     data.kind.convention[CONVENTION_SUBNORMALS] = SUBNORMALS_KEEP; /* flushing is not the truth */
+    data.kind.tile_max = true; /* so that one answer serves kernels with and without it */
     return data;
 }
 

@@ -87,9 +87,7 @@ static void estimate_flash_update(row_truth *truth, const batch *data, double *w
     memcpy(truth->slot[SLOT_Y].distance, distance, count * sizeof *distance);
     truth->slot[SLOT_RESCALE].value[0] = term[count];
     truth->slot[SLOT_RESCALE].distance[0] = distance[count];
-    if (data->kind.tile_max) {
-        truth->slot[SLOT_TILE_MAX].value[0] = tile.maximum;
-    }
+    truth->slot[SLOT_TILE_MAX].value[0] = tile.maximum;
     term[count] *= old_sum;
     set_state(truth, term, count + 1);
 }

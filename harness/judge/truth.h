@@ -52,6 +52,19 @@ typedef struct {
 const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why);
 const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t row, reason *why);
 
+/* The first and the last index that wins argmax under one way of ranking. */
+typedef struct {
+    bool known;
+    size_t first, last;
+} winners;
+
+typedef struct {
+    winners under[2][2]; /* by skips_nan and flushes_subnormals */
+} row_winners;
+
+/* A place for each row's winners, which whoever needs one fills. NULL if memory is short. */
+row_winners *oracle_winners(oracle *truth);
+
 /* Forgets everything, and turns to other inputs of the same shape. */
 void oracle_reuse(oracle *truth, const batch *inputs);
 

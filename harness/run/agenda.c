@@ -43,6 +43,13 @@ typedef struct {
     size_t count;
 } item_list;
 
+/* Equal for signatures that get the same inputs from a case, and have the same answers to them. */
+static unsigned question_of(const signature *kind) {
+    const unsigned tensors = (kind->op * FORMAT_COUNT + kind->format) * 4 + kind->state;
+    return (tensors * 4 + (unsigned)kind->convention[CONVENTION_EMPTY_LSE]) * 4 +
+           (unsigned)kind->convention[CONVENTION_LSE_BASE];
+}
+
 static bool add_cases(item_list *list, const kernel_result *kernel, size_t index, size_t in_target,
                       const selection *chosen) {
     const signature *kind = &kernel->claim.kind;
@@ -51,8 +58,7 @@ static bool add_cases(item_list *list, const kernel_result *kernel, size_t index
         return false;
     }
     agenda_item *items = reallocarray(list->items, list->count + cases.count + 1, sizeof *items);
-    const unsigned inputs = ((kind->op * FORMAT_COUNT + kind->format) * 4 + kind->state) * 4 +
-                            (unsigned)kind->convention[CONVENTION_EMPTY_LSE];
+    const unsigned inputs = question_of(kind);
     for (size_t i = 0; items != NULL && i < cases.count; i++) {
         if (matches(chosen->case_glob, cases.cases[i].id)) {
             items[list->count++] =

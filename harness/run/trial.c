@@ -148,7 +148,7 @@ static trial_status repeat(const repetition *run, batch *again, launch_style sty
     launch_status status = launch_in_parts(again, &wrong, run->subject, style, run->why);
     if (status == LAUNCH_DONE && find_difference(&wrong, run->first, again, style.poison)) {
         judgement second = {.rows = run->first_row};
-        if (!judge_batch(&second, claim, again, run->truth, run->why)) {
+        if (!judge_repeats(&second, claim, again, run->truth, run->why)) {
             return TRIAL_ERROR;
         }
         add_repeat(&result->found, &second);
@@ -206,7 +206,7 @@ trial_status trial_call(trial_result *result, batch *data, const candidate *subj
     if (status != LAUNCH_DONE && status != LAUNCH_STRAYED) {
         batch_free_outputs(data);
     }
-    if (status == LAUNCH_DONE && !judge_batch(&result->found, subject->claim, data, truth, why)) {
+    if (status == LAUNCH_DONE && !judge_repeats(&result->found, subject->claim, data, truth, why)) {
         return TRIAL_ERROR;
     }
     wrong.row += first_row;
@@ -236,7 +236,6 @@ trial_status trial_run(trial_result *result, const candidate *subject, const tri
     trial_status status = TRIAL_ERROR;
     if (rows != inputs.rows) {
         own.inputs = &repeated;
-        own.truth = NULL;
     }
     if (own.inputs == &repeated && !batch_repeat(&repeated, &inputs, rows)) {
         reason_write(why, "out of memory");

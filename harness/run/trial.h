@@ -9,7 +9,7 @@ typedef struct {
     const case_spec *spec;
     const batch *inputs;
     uint64_t seed;
-    oracle *truth; /* of the inputs, or NULL */
+    oracle *truth; /* of the inputs, or of the rows that they repeat; or NULL */
 } trial;
 
 typedef struct {
