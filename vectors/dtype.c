@@ -88,7 +88,7 @@ double dtype_ulp(format_id format, double value) {
     return power_of_two(binade(&dtypes[format], value) - (dtypes[format].precision - 1));
 }
 
-void dtype_pack(void *packed, const uint32_t *bits, size_t count, unsigned bytes) {
+VECTORIZED void dtype_pack(void *packed, const uint32_t *bits, size_t count, unsigned bytes) {
     unsigned char *to = packed;
     if (bytes == sizeof(uint16_t)) {
         for (size_t i = 0; i < count; i++) {
@@ -105,7 +105,7 @@ void dtype_pack(void *packed, const uint32_t *bits, size_t count, unsigned bytes
     }
 }
 
-void dtype_unpack(uint32_t *bits, const void *packed, size_t count, unsigned bytes) {
+VECTORIZED void dtype_unpack(uint32_t *bits, const void *packed, size_t count, unsigned bytes) {
     const unsigned char *from = packed;
     if (bytes == sizeof(uint16_t)) {
         for (size_t i = 0; i < count; i++) {

@@ -117,7 +117,8 @@ static bound bound_attention(slot_id slot, const arithmetic *steps, const row_fa
 }
 
 const rules merge_attention_rules = {
-    SLOT_Y,
-    {[SLOT_Y] = WITH_DISTANCE | WITH_MAGNITUDE | WITH_MASS, [SLOT_LSE] = WITH_MAGNITUDE},
-    estimate,
-    bound_attention};
+    .main = SLOT_Y,
+    .arrays = {[SLOT_Y] = WITH_DISTANCE | WITH_MAGNITUDE | WITH_MASS, [SLOT_LSE] = WITH_MAGNITUDE},
+    .estimate = estimate,
+    .bound = bound_attention,
+    .has_separate_columns = true};

@@ -1,5 +1,7 @@
 #include "harness/judge/block.h"
 
+#include "harness/judge/terms.h"
+
 /* Beyond this distance every term underflows, whatever the error of its argument. */
 static const double FARTHEST = 750;
 /* Up to here, e^t - 1 <= t + 0.53 t^2. */
@@ -18,11 +20,42 @@ grid grid_of(format_id format, bool flushes) {
                   .overflow = top * (2 - half_ulp)};
 }
 
+const double *block_distances(const slot_view *view, size_t first) {
+    return view->truth->distance != NULL ? view->truth->distance + first : zeros;
+}
+
+VECTORIZED static bool has_live(const slot_view *view, size_t first, size_t count) {
+    const double *value = view->truth->value + first;
+    const double *distance = block_distances(view, first);
+    int64_t live = 0;
+    for (size_t i = 0; i < count; i++) {
+        live |= is_live(value[i], distance[i]);
+    }
+    return live != 0;
+}
+
+/* Gives the errors beyond SMALL_ERROR their growth, as 1 / e^-t - 1. */
+VECTORIZED static void load_large_errors(block *part, const bound limit) {
+    double *exponent = part->growth;
+    double shrinkage[BLOCK_SIZE];
+    double error[BLOCK_SIZE];
+    const size_t count = part->count;
+    for (size_t i = 0; i < count; i++) {
+        const double distance = smaller(part->distance[i], FARTHEST);
+        exponent[i] = -smaller(limit.relative + limit.relative_per_distance * distance, 200);
+    }
+    terms_exponentials(shrinkage, error, exponent, count, 0, false);
+    for (size_t i = 0; i < count; i++) {
+        const double t = error[i];
+        part->growth[i] = t > SMALL_ERROR ? 1 / shrinkage[i] - 1 : t + 0.53 * t * t;
+    }
+}
+
 VECTORIZED static void load_truth(block *part, const slot_view *view, size_t first) {
     const truth_slot *truth = view->truth;
     const bound limit = view->limit;
     const double *value = truth->value + first;
-    const double *distance = truth->distance != NULL ? truth->distance + first : zeros;
+    const double *distance = block_distances(view, first);
     const double *magnitude = truth->magnitude != NULL ? truth->magnitude + first : value;
     const double *mass = truth->mass != NULL ? truth->mass + first : zeros;
     const size_t count = part->count;
@@ -34,7 +67,7 @@ VECTORIZED static void load_truth(block *part, const slot_view *view, size_t fir
         const double t = limit.relative + limit.relative_per_distance * smaller(d, FARTHEST);
         const double absolute =
             limit.absolute + limit.absolute_per_distance * d + limit.absolute_per_mass * mass[i];
-        const bool live = fabs(y) + d < INFINITY;
+        const bool live = is_live(y, d);
         part->live[i] = live ? 1 : 0;
         part->value[i] = live ? y : 1;
         part->distance[i] = live ? d : 0;
@@ -43,11 +76,7 @@ VECTORIZED static void load_truth(block *part, const slot_view *view, size_t fir
         part->absolute[i] = live ? absolute : 0;
     }
     if (limit.relative + limit.relative_per_distance * FARTHEST > SMALL_ERROR) {
-        for (size_t i = 0; i < count; i++) {
-            const double t =
-                limit.relative + limit.relative_per_distance * smaller(part->distance[i], FARTHEST);
-            part->growth[i] = t > SMALL_ERROR ? expm1(smaller(t, 200)) : t + 0.53 * t * t;
-        }
+        load_large_errors(part, limit);
     }
 }
 
@@ -70,9 +99,18 @@ VECTORIZED static void load_outputs(block *part, const double *got, const grid v
     }
 }
 
-void block_load(block *part, const slot_view *view, const grid *values, size_t first, size_t most) {
-    const size_t left = view->truth->count - first;
-    part->count = left < most ? left : most;
+bool block_load(block *part, const slot_view *view, const grid *values, size_t first) {
+    part->count = block_count(view, first);
+    if (!has_live(view, first, part->count)) {
+        return false;
+    }
     load_truth(part, view, first);
-    load_outputs(part, view->got != NULL ? view->got + first : zeros, *values);
+    load_outputs(part, view->got + first, *values);
+    return true;
+}
+
+void block_load_one(block *part, const slot_view *view, const grid *values, size_t i) {
+    part->count = 1;
+    load_truth(part, view, i);
+    load_outputs(part, view->got != NULL ? view->got + i : zeros, *values);
 }

@@ -50,8 +50,24 @@ typedef struct {
     double high[BLOCK_SIZE];
 } block;
 
-/* Takes up to `most` elements from `first`. Without outputs in `view`, low and high say nothing. */
-void block_load(block *part, const slot_view *view, const grid *values, size_t first, size_t most);
+static inline bool is_live(double value, double distance) {
+    return fabs(value) + distance < INFINITY;
+}
+
+/* How many elements the block that starts at `first` has. */
+static inline size_t block_count(const slot_view *view, size_t first) {
+    const size_t left = view->truth->count - first;
+    return left < BLOCK_SIZE ? left : BLOCK_SIZE;
+}
+
+/* The distances of that block: zeros if the output has none. */
+const double *block_distances(const slot_view *view, size_t first);
+
+/* Loads that block, unless none of its elements is live. */
+bool block_load(block *part, const slot_view *view, const grid *values, size_t first);
+
+/* Loads element `i` alone. Without outputs in `view`, low and high say nothing. */
+void block_load_one(block *part, const slot_view *view, const grid *values, size_t i);
 
 /* `flushes` lets everything below 2^-126 become zero. */
 grid grid_of(format_id format, bool flushes);

@@ -18,7 +18,7 @@ interval check_allowed(const slot_view *view, size_t i, double common) {
     const grid values = grid_of(view->format, false);
     const double value = view->truth->value[i];
     block one;
-    block_load(&one, view, &values, i, 1);
+    block_load_one(&one, view, &values, i);
     const double growth = one.growth[0] + (1 + one.growth[0]) * expm1(smaller(common, UNBOUNDED));
     const double low = value - reach_below(&one, 0, growth, view->truth->magnitude != NULL);
     const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE && low < 0;
@@ -30,14 +30,15 @@ static slot_verdict fail(failure_id kind, size_t column) {
 }
 
 /* Rules that hold whatever the bound: special values, signs, and subnormals under `flush`. */
-static slot_verdict check_kinds(const slot_view *view, const block *part, size_t first) {
+static slot_verdict check_kinds(const slot_view *view, size_t first) {
     const expectation expect = view->limit.expect;
     const bool flushes = view->subnormals == SUBNORMALS_FLUSH && expect != EXPECT_COPY;
     const double least = expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    for (size_t i = first; i < first + part->count; i++) {
+    const double *distance = block_distances(view, first);
+    for (size_t i = first; i < first + block_count(view, first); i++) {
         const double value = view->truth->value[i];
         const double got = view->got[i];
-        if (!part->live[i - first]) {
+        if (!is_live(value, distance[i - first])) {
             const bool nan_will_do = isnan(value) || (isinf(value) && expect == EXPECT_WEIGHTED);
             if (isnan(got) ? !nan_will_do : got != value) {
                 return fail(FAILURE_SPECIAL, i);
@@ -52,13 +53,17 @@ static slot_verdict check_kinds(const slot_view *view, const block *part, size_t
 }
 
 /* False if check_kinds() has nothing to find. */
-VECTORIZED static bool has_odd_kinds(const slot_view *view, const block *part, size_t first) {
+VECTORIZED static bool has_odd_kinds(const slot_view *view, size_t first) {
     const double *got = view->got + first;
     const double *value = view->truth->value + first;
+    const double *distance = block_distances(view, first);
     const double least = view->limit.expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
+    const size_t count = block_count(view, first);
     int64_t odd = view->subnormals == SUBNORMALS_FLUSH;
-    for (size_t i = 0; i < part->count; i++) {
-        odd |= (part->live[i] & !(got[i] >= least)) | (!part->live[i] & (got[i] != value[i]));
+    for (size_t i = 0; i < count; i++) {
+        const int64_t live = is_live(value[i], distance[i]);
+        const int64_t same = (got[i] == value[i]) | ((isnan(got[i]) != 0) & (isnan(value[i]) != 0));
+        odd |= (live & !(got[i] >= least)) | (!live & !same);
     }
     return odd != 0;
 }
@@ -98,20 +103,30 @@ VECTORIZED static bool is_near_a_midpoint(const block *part, double margin) {
 /* Raises *used to the largest share of its bound that an element needs. */
 VECTORIZED static void find_share(double *used, const block *part, double common_growth,
                                   bool cancels) {
-    double share[BLOCK_SIZE];
-    const double before = *used;
+    /* Few blocks set a record, and that is seen without dividing. */
+    const double record = *used;
     int64_t rises = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
+        const double spread = cancels ? 1 : 1 + growth;
+        const double below = part->scale[i] * growth + part->absolute[i] * spread;
+        rises |= (part->low[i] - part->value[i] > record * reach_above(part, i, growth)) |
+                 ((part->value[i] - part->high[i]) * spread > record * below);
+    }
+    if (rises == 0) {
+        return;
+    }
+    double most = record;
+#pragma omp simd reduction(max : most)
     for (size_t i = 0; i < part->count; i++) {
         const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
         const double over = (part->low[i] - part->value[i]) / reach_above(part, i, growth);
         const double under =
             (part->value[i] - part->high[i]) / reach_below(part, i, growth, cancels);
-        share[i] = larger(over, under);
-        rises |= share[i] > before;
+        const double share = larger(over, under);
+        most = larger(share < INFINITY ? share : 0, most);
     }
-    for (size_t i = 0; rises != 0 && i < part->count; i++) {
-        *used = share[i] < INFINITY ? larger(share[i], *used) : *used;
-    }
+    *used = most;
 }
 
 /* In the class `exact` the reference's bits decide, since a double cannot hold a hair's breadth. */
@@ -196,8 +211,8 @@ static slot_verdict blame(const slot_view *view, const grid *values, const facto
     size_t with_low_element = 0;
     block part;
     for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
-        block_load(&part, view, values, first, BLOCK_SIZE);
-        for (size_t i = 0; i < part.count; i++) {
+        const bool loaded = block_load(&part, view, values, first);
+        for (size_t i = 0; loaded && i < part.count; i++) {
             const interval own = factors_at(&part, i, slack);
             with_high_element += own.high >= fits->low.factor;
             with_low_element += own.low <= fits->high.factor;
@@ -246,12 +261,14 @@ static slot_verdict check_numbers(const slot_view *view, const grid *values, dou
     bool near_midpoint = false;
     block part;
     for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
-        block_load(&part, view, values, first, BLOCK_SIZE);
-        if (has_odd_kinds(view, &part, first)) {
-            const slot_verdict kinds = check_kinds(view, &part, first);
+        if (has_odd_kinds(view, first)) {
+            const slot_verdict kinds = check_kinds(view, first);
             if (kinds.fails) {
                 return kinds;
             }
+        }
+        if (!block_load(&part, view, values, first)) {
+            continue;
         }
         near_midpoint = near_midpoint || is_near_a_midpoint(&part, view->margin);
         if (!bounded) {

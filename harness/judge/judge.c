@@ -70,13 +70,16 @@ static ruling rule_on(const hearing *row, const row_truth *truth, accuracy_id ac
     return result;
 }
 
-/* With `for_record`, a failure or a doubtful rounding always goes to the reference. */
+/* With `for_record`, a failure always goes to the reference, and so does a doubtful rounding. */
 static ruling decide(const hearing *row, accuracy_id accuracy, bool for_record) {
     const signature *kind = &row->claim->kind;
     const row_truth *estimate = oracle_estimate(row->truth, kind, row->row, row->why);
     ruling result = rule_on(row, estimate, accuracy, SURELY);
-    if (estimate == NULL ||
-        !(result.verdict.fails || (for_record && result.verdict.near_midpoint))) {
+    if (!result.verdict.fails) {
+        if (for_record && result.verdict.near_midpoint) {
+            result.truth = oracle_rounded(row->truth, kind, row->row, row->why);
+            result.verdict.near_midpoint = false;
+        }
         return result;
     }
     if (!for_record) {

@@ -10,102 +10,143 @@ static inline size_t histogram_bin(double error_ulp) {
     return bin < HISTOGRAM_BINS ? bin : HISTOGRAM_BINS - 1;
 }
 
-/* A probability that is well inside f32's subnormals shows whether the kernel keeps them. */
-static void note_subnormal(profile *seen, const slot_view *view, size_t i) {
-    const double value = view->truth->value[i];
-    if (view->limit.expect == EXPECT_NONNEGATIVE && value < F32_LEAST_NORMAL / 4 &&
-        value > 16 * dtype_ulp(view->format, 0) && view->got[i] < F32_LEAST_NORMAL) {
-        profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, true);
-        profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_KEEP, view->got[i] != 0);
-        profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_FLUSH, view->got[i] == 0);
-    }
+static inline double reciprocal_of_power(double power_of_two) {
+    return double_of_bits(2 * bits_of_double(1) - bits_of_double(power_of_two));
 }
 
-enum { NOT_MEASURED, COUNTED, APART };
-
+/* The errors of a block's elements. Those that are not counted have none, in no bin. */
 typedef struct {
+    int64_t correct[BLOCK_SIZE];
+    int64_t counted[BLOCK_SIZE];
     double error_ulp[BLOCK_SIZE];
     double bound_ulp[BLOCK_SIZE];
-    int64_t group[BLOCK_SIZE];
-    int64_t correct[BLOCK_SIZE];
+    uint64_t bin[BLOCK_SIZE];
 } errors;
 
-VECTORIZED static void find_errors(errors *found, const block *part, const double *got,
-                                   const bound *limit, const grid values) {
+VECTORIZED static bool find_correct(errors *each, const block *part, const slot_view *view,
+                                    size_t first) {
+    const size_t count = part->count;
+    int64_t all_correct = 1;
+    if (view->truth->bits == NULL) {
+        for (size_t i = 0; i < count; i++) {
+            each->correct[i] = (part->low[i] <= part->value[i]) & (part->value[i] <= part->high[i]);
+        }
+    } else {
+        double golden[BLOCK_SIZE];
+        dtype_decode_row(golden, view->format, view->truth->bits + first, count);
+        for (size_t i = 0; i < count; i++) {
+            each->correct[i] = !part->live[i] | (view->got[first + i] == golden[i]);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        all_correct &= each->correct[i];
+    }
+    return all_correct != 0;
+}
+
+/* Gives all the block's figures but the sum. */
+VECTORIZED static figures find_errors(errors *each, const block *part, const double *got,
+                                      const bound *limit, const grid values) {
     const double ulps_at_one = 0.5 / values.half_ulp;
     const double least = limit->expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
     const double common_growth = expm1(smaller(limit->common, 1));
     const size_t count = part->count;
-#pragma omp simd
+    int64_t elements = 0, correct = 0, elements_apart = 0;
+    double worst = 0, worst_apart = 0;
+#pragma omp simd reduction(+ : elements, correct, elements_apart) reduction(max : worst, worst_apart)
     for (size_t i = 0; i < count; i++) {
         const double value = part->value[i];
-        const double per_ulp = ulps_at_one / grid_binade(&values, value);
+        const double per_ulp = ulps_at_one * reciprocal_of_power(grid_binade(&values, value));
         const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
         const double error_ulp = fabs(got[i] - value) * per_ulp;
-        const int64_t apart = fabs(value) < larger(least, part->scale[i] / 8);
-        found->error_ulp[i] = error_ulp;
-        found->bound_ulp[i] = 0.5 + (part->scale[i] * growth + part->absolute[i]) * per_ulp;
-        found->group[i] = -(part->live[i] & (error_ulp < INFINITY)) & (COUNTED + apart);
-        found->correct[i] = (part->low[i] <= value) & (value <= part->high[i]);
+        const double bound_ulp = 0.5 + (part->scale[i] * growth + part->absolute[i]) * per_ulp;
+        const int64_t measured = part->live[i] & (error_ulp < INFINITY);
+        const int64_t apart = measured & (fabs(value) < larger(least, part->scale[i] / 8));
+        const int64_t counted = measured - apart;
+        const double own = counted != 0 ? error_ulp : 0;
+        each->counted[i] = counted;
+        each->error_ulp[i] = own;
+        each->bound_ulp[i] = counted != 0 ? bound_ulp : 0;
+        each->bin[i] = histogram_bin(own);
+        elements += counted;
+        correct += counted & each->correct[i];
+        elements_apart += apart;
+        worst = larger(own, worst);
+        worst_apart = larger(apart != 0 ? error_ulp : 0, worst_apart);
+    }
+    return (figures){.elements = (uint64_t)elements,
+                     .correctly_rounded = (uint64_t)correct,
+                     .max_ulp = worst,
+                     .elements_apart = (uint64_t)elements_apart,
+                     .max_ulp_apart = worst_apart};
+}
+
+/* A probability that is well inside f32's subnormals shows whether the kernel keeps them. */
+VECTORIZED static void note_subnormals(profile *seen, const block *part, const double *got,
+                                       format_id format) {
+    const double least = 16 * dtype_ulp(format, 0);
+    int64_t kept = 0, flushed = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const int64_t shows = (part->value[i] < F32_LEAST_NORMAL / 4) & (part->value[i] > least) &
+                              (fabs(got[i]) < F32_LEAST_NORMAL);
+        kept |= shows & (got[i] != 0);
+        flushed |= shows & (got[i] == 0);
+    }
+    for (int keeps = 0; keeps < 2; keeps++) {
+        if (keeps ? kept : flushed) {
+            profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, true);
+            profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_KEEP, keeps);
+            profile_note(seen, CONVENTION_SUBNORMALS, SUBNORMALS_FLUSH, !keeps);
+        }
     }
 }
 
-static void add_errors(judgement *found, const slot_view *view, const block *part, size_t first,
-                       const errors *each) {
-    const bool plotted =
-        view->slot == SLOT_Y && view->truth->distance != NULL && bound_is_conclusive(&view->limit);
-    profile *seen = &found->profile;
-    figures sum = {0};
-    for (size_t i = 0; i < part->count; i++) {
+/* Returns the sum of the errors, taken in order so that it is the same on every CPU. */
+static double tally(profile *seen, const block *part, const errors *each, bool plotted) {
+    const size_t count = part->count;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
         const double error_ulp = each->error_ulp[i];
-        if (each->group[i] == APART) {
-            sum.elements_apart++;
-            sum.max_ulp_apart = larger(error_ulp, sum.max_ulp_apart);
-            if (part->value[i] > 0x1p-149) {
-                note_subnormal(seen, view, first + i);
-            }
-        } else if (each->group[i] == COUNTED) {
-            sum.elements++;
-            sum.correctly_rounded += (uint64_t)each->correct[i];
-            sum.max_ulp = larger(error_ulp, sum.max_ulp);
-            sum.sum_ulp += error_ulp;
-            seen->histogram[histogram_bin(error_ulp)]++;
-            const int bin = (int)smaller(part->distance[i], DISTANCE_BINS - 1);
-            /* Records are rare, so a test costs less than a store. */
-            if (plotted && (error_ulp > seen->distance[bin].error_ulp ||
-                            each->bound_ulp[i] > seen->distance[bin].bound_ulp)) {
-                seen->distance[bin].error_ulp = larger(error_ulp, seen->distance[bin].error_ulp);
-                seen->distance[bin].bound_ulp =
-                    larger(each->bound_ulp[i], seen->distance[bin].bound_ulp);
-            }
+        sum += error_ulp;
+        seen->histogram[each->bin[i]] += (uint64_t)each->counted[i];
+        const int bin = (int)smaller(part->distance[i], DISTANCE_BINS - 1);
+        /* Records are rare, so a test costs less than a store. */
+        if (plotted && (error_ulp > seen->distance[bin].error_ulp ||
+                        each->bound_ulp[i] > seen->distance[bin].bound_ulp)) {
+            seen->distance[bin].error_ulp = larger(error_ulp, seen->distance[bin].error_ulp);
+            seen->distance[bin].bound_ulp =
+                larger(each->bound_ulp[i], seen->distance[bin].bound_ulp);
         }
     }
-    figures_add(&found->figures, &sum);
+    return sum;
 }
 
 bool measure_errors(judgement *found, const slot_view *view) {
     const grid values = grid_of(view->format, false);
     const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
-    const uint32_t *golden = view->truth->bits;
-    int64_t all_correct = 1;
+    const bool plotted =
+        view->slot == SLOT_Y && view->truth->distance != NULL && bound_is_conclusive(&view->limit);
+    bool all_correct = true;
     block part;
     errors each;
     for (size_t first = 0; first < count; first += BLOCK_SIZE) {
-        block_load(&part, view, &values, first, BLOCK_SIZE);
-        find_errors(&each, &part, view->got + first, &view->limit, values);
-        for (size_t i = 0; golden != NULL && i < part.count; i++) {
-            each.correct[i] = !part.live[i] ||
-                              view->got[first + i] == dtype_decode(view->format, golden[first + i]);
+        if (!block_load(&part, view, &values, first)) {
+            continue;
         }
-        for (size_t i = 0; i < part.count; i++) {
-            all_correct &= each.correct[i];
+        all_correct &= find_correct(&each, &part, view, first);
+        figures sum = find_errors(&each, &part, view->got + first, &view->limit, values);
+        if (sum.elements > 0) {
+            sum.sum_ulp = tally(&found->profile, &part, &each, plotted);
         }
-        add_errors(found, view, &part, first, &each);
+        if (sum.elements_apart > 0 && view->limit.expect == EXPECT_NONNEGATIVE) {
+            note_subnormals(&found->profile, &part, view->got + first, view->format);
+        }
+        figures_add(&found->figures, &sum);
     }
-    return all_correct != 0;
+    return all_correct;
 }
 
-static outcome_id outcome_of(const slot_view *view) {
+VECTORIZED static outcome_id outcome_of(const slot_view *view) {
     const size_t count = view->truth->count;
     size_t nans = 0;
     size_t like_first = 0;

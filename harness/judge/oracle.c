@@ -1,14 +1,13 @@
 /* Works out the truth of rows when it is first asked for, and keeps it. */
+#include "harness/judge/consult.h"
 #include "harness/judge/rules.h"
-
-#include "vectors/golden.h"
 
 #include <stdlib.h>
 
 typedef struct {
     unsigned key; /* of the conventions that `estimate` holds for; 0 if there is none */
     row_truth estimate;
-    row_truth *reference; /* with its values and bits in the same allocation */
+    row_truth *reference, *rounded; /* NULL until they are asked for */
 } known_row;
 
 struct oracle {
@@ -82,7 +81,8 @@ oracle *oracle_create(const batch *inputs) {
 static void forget(known_row *known) {
     known->key = 0;
     free(known->reference);
-    known->reference = NULL;
+    free(known->rounded);
+    known->reference = known->rounded = NULL;
 }
 
 void oracle_reuse(oracle *truth, const batch *inputs) {
@@ -138,53 +138,29 @@ const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t ro
     return &known->estimate;
 }
 
-/* Puts the reference's answers in place of the estimate's values. */
-static const char *consult(row_truth *exact, answer *memory, size_t total, const batch *data) {
-    double *values = (double *)(exact + 1);
-    uint32_t *bits = (uint32_t *)(values + total);
-    answer *answers[SLOT_COUNT] = {0};
-    size_t used = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        answers[slot] = batch_has(data, slot) ? memory + used : NULL;
-        exact->slot[slot].value = values + used;
-        exact->slot[slot].bits = bits + used;
-        used += batch_width(data, slot);
+static const row_truth *consult(oracle *truth, const signature *kind, size_t row, bool in_full,
+                                reason *why) {
+    const row_truth *estimate = oracle_estimate(truth, kind, row, why);
+    if (estimate == NULL) {
+        return NULL;
     }
-    const char *problem = golden_row(answers, data, 0);
-    for (slot_id slot = SLOT_FIRST_OUTPUT; problem == NULL && slot < SLOT_COUNT; slot++) {
-        const format_id format = signature_format(&data->kind, slot);
-        for (size_t i = 0; answers[slot] != NULL && i < batch_width(data, slot); i++) {
-            exact->slot[slot].value[i] = golden_value(&answers[slot][i], format);
-            exact->slot[slot].bits[i] = answers[slot][i].bits;
+    row_truth **kept = in_full ? &truth->rows[row].reference : &truth->rows[row].rounded;
+    if (*kept == NULL) {
+        const batch data = one_row(truth, kind, row);
+        const char *problem = (in_full ? consult_row : consult_doubtful)(kept, estimate, &data);
+        if (problem != NULL) {
+            free(*kept);
+            *kept = NULL;
+            reason_write(why, "the reference has no answer: %s", problem);
         }
     }
-    return problem;
+    return *kept;
 }
 
 const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t row, reason *why) {
-    const row_truth *estimate = oracle_estimate(truth, kind, row, why);
-    if (estimate == NULL || truth->rows[row].reference != NULL) {
-        return estimate != NULL ? truth->rows[row].reference : NULL;
-    }
-    const batch data = one_row(truth, kind, row);
-    size_t total = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        total += batch_width(&data, slot);
-    }
-    row_truth *exact = malloc(sizeof *exact + total * (sizeof(double) + sizeof(uint32_t)));
-    answer *answers = calloc(total + 1, sizeof *answers);
-    const char *problem = "out of memory";
-    if (exact != NULL && answers != NULL) {
-        *exact = *estimate;
-        exact->margin = 0;
-        problem = consult(exact, answers, total, &data);
-    }
-    free(answers);
-    if (problem != NULL) {
-        free(exact);
-        reason_write(why, "the reference has no answer: %s", problem);
-        return NULL;
-    }
-    truth->rows[row].reference = exact;
-    return exact;
+    return consult(truth, kind, row, true, why);
+}
+
+const row_truth *oracle_rounded(oracle *truth, const signature *kind, size_t row, reason *why) {
+    return consult(truth, kind, row, !rules_of(kind->op)->has_separate_columns, why);
 }

@@ -42,6 +42,8 @@ typedef struct {
      * doubles, n the larger of columns and parts. */
     void (*estimate)(row_truth *truth, const batch *data, double *work);
     bound (*bound)(slot_id slot, const arithmetic *steps, const row_facts *facts);
+    /* A column of y needs no other column of x, and has a magnitude. */
+    bool has_separate_columns;
 } rules;
 
 extern const rules softmax_rules, log_softmax_rules, logsumexp_rules;

@@ -117,8 +117,15 @@ static bound bound_logsumexp(slot_id slot, const arithmetic *steps, const row_fa
                              : logsumexp_bound(steps, facts, arithmetic_depth(steps, facts));
 }
 
-const rules softmax_rules = {SLOT_Y, {[SLOT_Y] = WITH_DISTANCE}, estimate_softmax, bound_softmax};
-const rules log_softmax_rules = {
-    SLOT_Y, {[SLOT_Y] = WITH_DISTANCE}, estimate_log_softmax, bound_log_softmax};
-const rules logsumexp_rules = {
-    SLOT_Y, {[SLOT_Y] = WITH_MAGNITUDE}, estimate_logsumexp, bound_logsumexp};
+const rules softmax_rules = {.main = SLOT_Y,
+                             .arrays = {[SLOT_Y] = WITH_DISTANCE},
+                             .estimate = estimate_softmax,
+                             .bound = bound_softmax};
+const rules log_softmax_rules = {.main = SLOT_Y,
+                                 .arrays = {[SLOT_Y] = WITH_DISTANCE},
+                                 .estimate = estimate_log_softmax,
+                                 .bound = bound_log_softmax};
+const rules logsumexp_rules = {.main = SLOT_Y,
+                               .arrays = {[SLOT_Y] = WITH_MAGNITUDE},
+                               .estimate = estimate_logsumexp,
+                               .bound = bound_logsumexp};

@@ -134,9 +134,11 @@ static bound bound_flash_update(slot_id slot, const arithmetic *steps, const row
                    .absolute = term.absolute};
 }
 
-const rules normalizer_rules = {SLOT_SUM, {0}, estimate_normalizer, bound_state};
-const rules merge_rules = {SLOT_SUM, {0}, estimate_merge, bound_state};
-const rules flash_update_rules = {SLOT_SUM,
-                                  {[SLOT_Y] = WITH_DISTANCE, [SLOT_RESCALE] = WITH_DISTANCE},
-                                  estimate_flash_update,
-                                  bound_flash_update};
+const rules normalizer_rules = {
+    .main = SLOT_SUM, .estimate = estimate_normalizer, .bound = bound_state};
+const rules merge_rules = {.main = SLOT_SUM, .estimate = estimate_merge, .bound = bound_state};
+const rules flash_update_rules = {
+    .main = SLOT_SUM,
+    .arrays = {[SLOT_Y] = WITH_DISTANCE, [SLOT_RESCALE] = WITH_DISTANCE},
+    .estimate = estimate_flash_update,
+    .bound = bound_flash_update};

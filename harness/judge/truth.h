@@ -30,7 +30,7 @@ typedef struct {
     double *distance;  /* from the maximum; +inf means that nothing but `value` will do */
     double *magnitude; /* of what was summed, where that can cancel; otherwise it is |value| */
     double *mass;      /* the same before weighting */
-    uint32_t *bits;    /* the reference's; NULL in an estimate */
+    uint32_t *bits;    /* correctly rounded; NULL in an estimate */
 } truth_slot;
 
 typedef struct {
@@ -51,6 +51,10 @@ typedef struct {
  * asked about other conventions. NULL, with `why` set, if there is none. */
 const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why);
 const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t row, reason *why);
+
+/* A truth that has the correctly rounded bits, as cheaply as they can be had: its values may be the
+ * estimate's. */
+const row_truth *oracle_rounded(oracle *truth, const signature *kind, size_t row, reason *why);
 
 /* The first and the last index that wins argmax under one way of ranking. */
 typedef struct {

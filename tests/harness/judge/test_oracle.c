@@ -75,6 +75,31 @@ static void estimates_stay_within_their_margin(void **state) {
     for_every_row(check_margin);
 }
 
+static void check_rounded(const contract *claim, batch *row, random_stream *draw) {
+    (void)draw;
+    reason why;
+    oracle *truth = oracle_create(row);
+    const row_truth *rounded = oracle_rounded(truth, &claim->kind, 0, &why);
+    if (rounded == NULL) {
+        fail_msg("%s", why.text);
+        return;
+    }
+    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
+        const format_id format = signature_format(&claim->kind, slot);
+        for (size_t i = 0; i < batch_width(row, slot); i++) {
+            const double golden = dtype_decode(format, row->bits[slot][i]);
+            const double given = dtype_decode(format, rounded->slot[slot].bits[i]);
+            assert_true(given == golden || (isnan(given) && isnan(golden)));
+        }
+    }
+    oracle_destroy(truth);
+}
+
+static void asking_only_about_doubtful_columns_gives_the_golden_bits(void **state) {
+    (void)state;
+    for_every_row(check_rounded);
+}
+
 static void check_golden(const contract *claim, batch *row, random_stream *draw) {
     (void)draw;
     for (accuracy_id accuracy = 0; accuracy < ACCURACY_COUNT; accuracy++) {
@@ -156,6 +181,7 @@ static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(estimates_stay_within_their_margin),
+        cmocka_unit_test(asking_only_about_doubtful_columns_gives_the_golden_bits),
         cmocka_unit_test(golden_values_meet_every_class),
         cmocka_unit_test(both_paths_agree_next_to_the_bound_and_classes_nest),
     };
