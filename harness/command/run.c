@@ -4,6 +4,7 @@
 #include "harness/base/text.h"
 #include "harness/report/report.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -115,6 +116,13 @@ static void draw_progress(void *context, uint64_t done, uint64_t total) {
     }
 }
 
+/* Every case takes megabytes and frees them. Left alone, the C library gives them back to the
+ * system, which clears them again for the next. These are hints, so they may be refused. */
+static void keep_freed_memory(void) {
+    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    (void)mallopt(M_TOP_PAD, 64 << 20);
+}
+
 static int run_and_report(run_request *request, target *subject) {
     run_settings *settings = &request->settings;
     const target_description *described = target_describe(subject);
@@ -136,6 +144,7 @@ static int run_and_report(run_request *request, target *subject) {
     if (sigaction(SIGINT, &on_stop, NULL) != 0 || sigaction(SIGTERM, &on_stop, NULL) != 0) {
         return command_fail(EXIT_NO_VERDICT, "Ctrl-C cannot be caught");
     }
+    keep_freed_memory();
     run_result result;
     reason why;
     const bool ran = run_suite(&result, subject, settings, &why);

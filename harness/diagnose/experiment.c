@@ -8,24 +8,23 @@ observation experiment_run(laboratory *lab, const batch *inputs, size_t row, lau
     size_t first = count > 0 ? row / count * count : 0;
     first = first + count > inputs->rows ? inputs->rows - count : first;
     const batch part = batch_rows(inputs, first, count);
-    batch data = batch_inputs(&part);
+    attempt once = {.data = batch_inputs(&part), .style = style, .status = LAUNCH_ERROR};
     observation seen = {0};
-    failure wrong = {0};
     reason unasked;
-    launch_status status = LAUNCH_ERROR;
-    if (!lab->is_spoiled && batch_allocate_outputs(&data)) {
-        status = launch_batch(&data, &wrong, lab->subject, style, &unasked);
+    if (!lab->is_spoiled && batch_allocate_outputs(&once.data)) {
+        launch_attempts(&once, 1, lab->subject, &unasked);
     }
+    const launch_status status = once.status;
     lab->is_spoiled = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
-                      (status == LAUNCH_FAILED && wrong.kind == FAILURE_TIMEOUT);
+                      (status == LAUNCH_FAILED && once.wrong.kind == FAILURE_TIMEOUT);
     seen.passes = status == LAUNCH_DONE;
     if (seen.passes && count > 0) {
-        const batch own = batch_rows(&data, row - first, 1);
+        const batch own = batch_rows(&once.data, row - first, 1);
         seen.has_outputs = batch_repeat(&seen.row, &own, 1);
         seen.passes = clues_judge_passes(lab->subject->claim, &own, NULL);
         lab->is_spoiled = !seen.has_outputs;
     }
-    batch_free_outputs(&data);
+    batch_free_outputs(&once.data);
     return seen;
 }
 

@@ -62,7 +62,7 @@ static void charge(shrinking *run, const specimen *next, const trial_result *tri
 }
 
 /* Takes over `next`, which is_made or else incomplete. True if it became the best. */
-static bool attempt(shrinking *run, specimen next, bool is_made) {
+static bool try_specimen(shrinking *run, specimen next, bool is_made) {
     trial_result tried = {0};
     bool is_kept = false;
     if (is_made && can_go_on(run) && specimen_excluded(&next, run->subject->claim) == NULL) {
@@ -97,7 +97,7 @@ static bool attempt_with(shrinking *run, batch rows, case_spec spec) {
     specimen next = {.spec = spec, .seed = run->best->seed};
     rows = batch_inputs(&rows);
     const bool is_made = batch_repeat(&next.inputs, &rows, rows.rows);
-    return attempt(run, next, is_made);
+    return try_specimen(run, next, is_made);
 }
 
 /* ---- Rows ---- */
@@ -172,7 +172,7 @@ static bool attempt_cut(shrinking *run, bool of_parts, size_t first, size_t coun
             }
         }
     }
-    return attempt(run, next, is_made);
+    return try_specimen(run, next, is_made);
 }
 
 /* Cuts of a power of two leave the other values at their offsets in smaller tiles. */
@@ -218,7 +218,7 @@ static bool attempt_fill(shrinking *run, slot_id slot, size_t first, size_t end,
     for (size_t i = first; is_made && i < end; i++) {
         next.inputs.bits[slot][i] = bits;
     }
-    return attempt(run, next, is_made);
+    return try_specimen(run, next, is_made);
 }
 
 /* Makes a stretch plain: 0, or for a sum 1; or else one of its own values, rounded if it can be. */

@@ -96,6 +96,9 @@ static const char *carry_out(steps_reply *reply, executor *self, unsigned char *
         return kernel->launch(&call);
     case STEP_WAIT:
         return device->wait();
+    case STEP_MARK:
+        window[now->window_offset] = 1;
+        return NULL;
     case STEP_STREAM:
         reply->status = STEPS_REFUSED;
         return device->stream == NULL

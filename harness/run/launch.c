@@ -54,44 +54,69 @@ launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
     return status;
 }
 
-/* The window holds the image before the launch, and then the image after it. The image is one
- * buffer on the device too, which takes one copy each way, unless a memory checker is to see the
- * ends of the tensors. */
-static size_t list_steps(step *steps, const layout *tensors, const candidate *subject,
-                         uint32_t order) {
-    layout plan = *tensors;
-    step launch = layout_launch(&plan, subject->kernel);
-    if (!subject->no_guards) {
-        for (size_t i = 0; i < BUFFER_COUNT; i++) {
-            launch.tensors[i].offset += tensors->buffers[launch.tensors[i].buffer].start;
-            launch.tensors[i].buffer = 0;
-            plan.buffers[i].used = i == 0;
-        }
-        plan.buffers[0].bytes = plan.image_bytes;
-    }
+/* Up to this size, the round trips to a GPU cost more than the bytes. */
+enum { SMALL_IMAGE_BYTES = 1 << 19 };
+
+/* One request to the device. The window holds each attempt's image before the launches, then each
+ * one's image after them, and then a byte for each that says whether it began. */
+typedef struct {
+    const candidate *subject;
+    const layout *plan;
+    attempt *attempts;
+    size_t count;
+} exchange;
+
+static size_t after_at(const exchange *trip) {
+    return trip->count * trip->plan->image_bytes;
+}
+
+static size_t marks_at(const exchange *trip) {
+    return 2 * after_at(trip);
+}
+
+/* All images are one buffer on the device, which takes one copy each way, unless a memory checker
+ * is to see the ends of the tensors. */
+static size_t list_copies(step *steps, const exchange *trip, step_kind kind) {
+    const bool apart = trip->subject->no_guards;
     size_t count = 0;
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        if (plan.buffers[buffer].used) {
-            const step whole = {.to = {true, buffer, 0},
-                                .window_offset = plan.buffers[buffer].start,
-                                .bytes = plan.buffers[buffer].bytes};
-            steps[count] = steps[count + 1] = whole;
-            steps[count++].kind = subject->no_guards ? STEP_RESERVE_EXACTLY : STEP_RESERVE;
-            steps[count++].kind = STEP_UPLOAD;
-        }
-    }
-    steps[count++] = (step){.kind = STEP_SCHEDULE, .order = order};
-    steps[count++] = launch;
-    steps[count++] = (step){.kind = STEP_WAIT};
-    for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        if (plan.buffers[buffer].used) {
-            steps[count++] = (step){.kind = STEP_DOWNLOAD,
-                                    .from = {true, buffer, 0},
-                                    .window_offset = plan.image_bytes + plan.buffers[buffer].start,
-                                    .bytes = plan.buffers[buffer].bytes};
+        if (apart ? trip->plan->buffers[buffer].used : buffer == 0) {
+            const size_t start = apart ? trip->plan->buffers[buffer].start : 0;
+            steps[count++] =
+                (step){.kind = kind,
+                       .to = {true, buffer, 0},
+                       .from = {true, buffer, 0},
+                       .window_offset = start + (kind == STEP_DOWNLOAD ? after_at(trip) : 0),
+                       .bytes = apart ? trip->plan->buffers[buffer].bytes : after_at(trip)};
         }
     }
     return count;
+}
+
+static step launch_of(const exchange *trip, size_t index) {
+    step launch = layout_launch(trip->plan, trip->subject->kernel);
+    for (size_t i = 0; !trip->subject->no_guards && i < BUFFER_COUNT; i++) {
+        place *tensor = &launch.tensors[i];
+        tensor->offset +=
+            index * trip->plan->image_bytes + trip->plan->buffers[tensor->buffer].start;
+        tensor->buffer = 0;
+    }
+    return launch;
+}
+
+enum { MOST_STEPS = 3 * BUFFER_COUNT + 4 * MOST_ATTEMPTS };
+
+static size_t list_steps(step steps[MOST_STEPS], const exchange *trip) {
+    size_t count =
+        list_copies(steps, trip, trip->subject->no_guards ? STEP_RESERVE_EXACTLY : STEP_RESERVE);
+    count += list_copies(steps + count, trip, STEP_UPLOAD);
+    for (size_t i = 0; i < trip->count; i++) {
+        steps[count++] = (step){.kind = STEP_MARK, .window_offset = marks_at(trip) + i};
+        steps[count++] = (step){.kind = STEP_SCHEDULE, .order = trip->attempts[i].style.order};
+        steps[count++] = launch_of(trip, i);
+        steps[count++] = (step){.kind = STEP_WAIT};
+    }
+    return count + list_copies(steps + count, trip, STEP_DOWNLOAD);
 }
 
 /* Tells which memory a kernel read, by poisoning it differently from the rest. */
@@ -103,35 +128,60 @@ static void swap_poison(unsigned char *image, const layout *plan, launch_style s
     }
 }
 
-launch_status launch_batch(batch *data, failure *wrong, const candidate *subject,
-                           launch_style style, reason *why) {
-    const remote *device = &subject->device;
-    layout plan = layout_plan(data, subject->claim, style.placement, !subject->no_guards);
-    remote_share(device);
-    launch_status status = launch_plan_scratch(&plan, data->rows, wrong, subject, why);
-    remote_release(device);
-    if (status != LAUNCH_DONE) {
-        return status;
+static void take_outputs(const exchange *trip, unsigned char *window) {
+    for (size_t i = 0; i < trip->count; i++) {
+        attempt *one = &trip->attempts[i];
+        unsigned char *before = window + i * trip->plan->image_bytes;
+        const bool is_tidy =
+            layout_unpack(&one->data, &one->wrong, trip->plan, before + after_at(trip), before);
+        one->status = is_tidy ? LAUNCH_DONE : LAUNCH_STRAYED;
+        if (!is_tidy && one->wrong.kind == FAILURE_OUT_OF_BOUNDS) {
+            remote_distrust(&trip->subject->device);
+        }
     }
-    unsigned char *before = remote_window(device, 2 * plan.image_bytes);
-    if (before == NULL) {
-        reason_write(why, "out of memory for a launch of %zu bytes", plan.image_bytes);
-        return LAUNCH_ERROR;
+}
+
+static void make_exchange(const exchange *trip, reason *why) {
+    const remote *device = &trip->subject->device;
+    attempt *first = trip->attempts;
+    unsigned char *window = remote_window(device, marks_at(trip) + trip->count);
+    if (window == NULL) {
+        reason_write(why, "out of memory for a launch of %zu bytes", trip->plan->image_bytes);
+        first->status = LAUNCH_ERROR;
+        return;
     }
-    layout_pack(before, &plan, data, style.poison);
-    swap_poison(before, &plan, style);
-    step steps[3 * BUFFER_COUNT + 3];
-    const size_t count = list_steps(steps, &plan, subject, style.order);
+    for (size_t i = 0; i < trip->count; i++) {
+        unsigned char *image = window + i * trip->plan->image_bytes;
+        layout_pack(image, trip->plan, &first->data, trip->attempts[i].style.poison);
+        swap_poison(image, trip->plan, trip->attempts[i].style);
+        window[marks_at(trip) + i] = 0;
+    }
+    step steps[MOST_STEPS];
+    const size_t count = list_steps(steps, trip);
     steps_reply reply;
     remote_share(device);
-    status = launch_steps(&reply, wrong, subject, steps, count, why);
+    first->status = launch_steps(&reply, &first->wrong, trip->subject, steps, count, why);
     remote_release(device);
-    if (status != LAUNCH_DONE ||
-        layout_unpack(data, wrong, &plan, before + plan.image_bytes, before)) {
-        return status;
+    if (first->status == LAUNCH_DONE) {
+        take_outputs(trip, window);
+        return;
     }
-    if (wrong->kind == FAILURE_OUT_OF_BOUNDS) {
-        remote_distrust(device);
+    for (size_t i = 1; i < trip->count && window[marks_at(trip) + i] != 0; i++) {
+        first->style = trip->attempts[i].style;
     }
-    return LAUNCH_STRAYED;
+}
+
+void launch_attempts(attempt *attempts, size_t count, const candidate *subject, reason *why) {
+    attempt *first = attempts;
+    layout plan =
+        layout_plan(&first->data, subject->claim, first->style.placement, !subject->no_guards);
+    remote_share(&subject->device);
+    first->status = launch_plan_scratch(&plan, first->data.rows, &first->wrong, subject, why);
+    remote_release(&subject->device);
+    const size_t at_once = plan.image_bytes <= SMALL_IMAGE_BYTES && !subject->no_guards ? count : 1;
+    launch_status latest = first->status;
+    for (size_t i = 0; i < count && latest == LAUNCH_DONE; i += at_once) {
+        make_exchange(&(exchange){subject, &plan, attempts + i, at_once}, why);
+        latest = attempts[i].status;
+    }
 }

@@ -1,4 +1,4 @@
-/* Runs a kernel once on a batch, and checks that it touched nothing but its outputs. */
+/* Runs a kernel on a batch, and checks that it touched nothing but its outputs. */
 #ifndef HARNESS_RUN_LAUNCH_H
 #define HARNESS_RUN_LAUNCH_H
 
@@ -32,9 +32,19 @@ typedef enum {
     LAUNCH_ERROR    /* the harness could not go on; see the reason */
 } launch_status;
 
-/* Fills the outputs of `data`, which are allocated. Its rows are as many as the kernel takes. */
-launch_status launch_batch(batch *data, failure *wrong, const candidate *subject,
-                           launch_style style, reason *why);
+typedef struct {
+    batch data; /* with its outputs allocated, and as many rows as the kernel takes */
+    launch_style style;
+    launch_status status;
+    failure wrong;
+} attempt;
+
+enum { MOST_ATTEMPTS = 2 };
+
+/* Launches attempts that have the same inputs and placement, and fills their outputs. Those after
+ * the first that does not end as LAUNCH_DONE say nothing. If a later one breaks down and takes the
+ * outputs of the first with it, the first gets its status, failure and style. */
+void launch_attempts(attempt *attempts, size_t count, const candidate *subject, reason *why);
 
 /* The parts of a launch, for those who compose their own. */
 

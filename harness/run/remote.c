@@ -76,7 +76,7 @@ static bool take_turn(steps_reply *reply, const remote *device, queue *line, con
     const patience in_line = {limit.seconds * (double)(line->issued - line->serving), limit.stop};
     const steps_status sent = process_send(&line->worker, &request, steps, in_line);
     while (line->losses == losses && line->serving != ticket) {
-        surely(pthread_cond_wait(&line->moved, &line->mutex));
+        surely(pthread_cond_wait(&line->called[ticket % WORKER_MOST_LANES], &line->mutex));
     }
     if (line->losses != losses) {
         return false;
@@ -84,12 +84,11 @@ static bool take_turn(steps_reply *reply, const remote *device, queue *line, con
     surely(pthread_mutex_unlock(&line->mutex));
     *reply = process_receive(&line->worker, sent, limit);
     surely(pthread_mutex_lock(&line->mutex));
-    line->serving++;
-    if (process_end_if_lost(&line->worker, reply, limit)) {
-        line->losses++;
-        line->serving = line->issued;
-    }
-    surely(pthread_cond_broadcast(&line->moved));
+    const bool is_lost = process_end_if_lost(&line->worker, reply, limit);
+    line->losses += is_lost;
+    do {
+        surely(pthread_cond_broadcast(&line->called[++line->serving % WORKER_MOST_LANES]));
+    } while (is_lost && line->serving < line->issued);
     return true;
 }
 

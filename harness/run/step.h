@@ -24,6 +24,7 @@ typedef enum {
     STEP_SCHEDULE,        /* sets the `order` of waves, if the device has a choice */
     STEP_LAUNCH,          /* `kernel` with the sizes of `call` and the pointers of `tensors` */
     STEP_WAIT,
+    STEP_MARK,   /* sets the window's byte at `window_offset` to 1, which outlasts a crash */
     STEP_STREAM, /* the device's plain copy of `bytes`, or its plain read if `to` is absent */
     STEP_TIMER_START,
     STEP_TIMER_STOP /* waits, and replies with seconds: the device's if it can, else the host's */

@@ -18,8 +18,10 @@ static target *target_create(reason *why) {
     subject->sharing = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     bool created = true;
     for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
-        subject->queues[lane] =
-            (queue){.mutex = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
+        subject->queues[lane] = (queue){.mutex = PTHREAD_MUTEX_INITIALIZER};
+        for (size_t i = 0; i < WORKER_MOST_LANES; i++) {
+            subject->queues[lane].called[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+        }
         created = window_create(&subject->windows[lane]) && created;
     }
     if (!created) {

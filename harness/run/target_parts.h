@@ -11,9 +11,9 @@
 typedef struct {
     process worker;
     pthread_mutex_t mutex;
-    pthread_cond_t moved;
-    uint64_t issued, serving; /* tickets */
-    uint64_t losses;          /* of workers; each voids the tickets that are out */
+    pthread_cond_t called[WORKER_MOST_LANES]; /* for the holder of ticket t, t modulo that */
+    uint64_t issued, serving;                 /* tickets */
+    uint64_t losses;                          /* of workers; each voids the tickets that are out */
 } queue;
 
 struct target {

@@ -52,23 +52,31 @@ bool trial_keep_evidence(trial_result *result, const batch *data, uint64_t first
 }
 
 /* Cuts the batch into launches of as many rows as the kernel takes. The last may overlap. */
-static launch_status launch_in_parts(batch *data, failure *wrong, const candidate *subject,
-                                     launch_style style, reason *why) {
+static void launch_in_parts(attempt runs[MOST_ATTEMPTS], const candidate *subject, reason *why) {
     const size_range taken = subject->claim->rows;
-    launch_status status;
+    const size_t rows = runs[0].data.rows;
+    size_t going = MOST_ATTEMPTS; /* the first so many have gone well so far */
     size_t first = 0;
     do {
-        size_t count = data->rows - first < taken.last ? data->rows - first : taken.last;
-        if (count < taken.first && data->rows >= taken.first) {
+        size_t count = rows - first < taken.last ? rows - first : taken.last;
+        if (count < taken.first && rows >= taken.first) {
             count = taken.first;
-            first = data->rows - count;
+            first = rows - count;
         }
-        batch part = batch_rows(data, first, count);
-        status = launch_batch(&part, wrong, subject, style, why);
-        wrong->row += status == LAUNCH_DONE ? 0 : first;
+        attempt parts[MOST_ATTEMPTS];
+        for (size_t i = 0; i < going; i++) {
+            parts[i] =
+                (attempt){.data = batch_rows(&runs[i].data, first, count), .style = runs[i].style};
+        }
+        launch_attempts(parts, going, subject, why);
+        for (size_t i = 0; i < going; i++) {
+            parts[i].data = runs[i].data;
+            parts[i].wrong.row += first;
+            runs[i] = parts[i];
+            going = runs[i].status == LAUNCH_DONE ? going : i;
+        }
         first += count;
-    } while (status == LAUNCH_DONE && first < data->rows);
-    return status;
+    } while (going > 0 && first < rows);
 }
 
 static uint32_t poison_bits(const batch *data, slot_id slot, int poison) {
@@ -141,55 +149,78 @@ typedef struct {
     reason *why;
 } repetition;
 
-static trial_status repeat(const repetition *run, batch *again, launch_style style) {
-    trial_result *result = run->result;
-    const contract *claim = run->subject->claim;
-    failure wrong = {0};
-    launch_status status = launch_in_parts(again, &wrong, run->subject, style, run->why);
-    if (status == LAUNCH_DONE && find_difference(&wrong, run->first, again, style.poison)) {
-        judgement second = {.rows = run->first_row};
-        if (!judge_repeats(&second, claim, again, run->truth, run->why)) {
-            return TRIAL_ERROR;
-        }
-        add_repeat(&result->found, &second);
-        const bool only_differs = result->found.failed_rows == 0 && !claim->nondeterministic;
-        status = wrong.kind == FAILURE_UNWRITTEN || only_differs ? LAUNCH_STRAYED : LAUNCH_DONE;
-        wrong.row += run->first_row;
-    }
-    const trial_status outcome = trial_record(result, status, &wrong);
-    if (status == LAUNCH_FAILED) {
-        batch_free_outputs(again);
-    }
+/* Records how a launch ended, and keeps it as the evidence if it is the first to fail. */
+static trial_status conclude(const repetition *run, attempt *ended) {
+    ended->wrong.row += run->first_row;
+    const trial_status outcome = trial_record(run->result, ended->status, &ended->wrong);
     /* A failure stands even if the user stops the run that would have told more about it. */
-    if (outcome == TRIAL_SKIPPED && result->found.failed_rows > 0) {
+    if (outcome == TRIAL_SKIPPED && run->result->found.failed_rows > 0) {
         return TRIAL_JUDGED;
     }
-    return trial_keep_evidence(result, again, run->first_row, style, run->why) ? outcome
-                                                                               : TRIAL_ERROR;
+    const bool has_outputs = ended->status == LAUNCH_DONE || ended->status == LAUNCH_STRAYED;
+    const batch shown = has_outputs ? ended->data : batch_inputs(&ended->data);
+    return trial_keep_evidence(run->result, &shown, run->first_row, ended->style, run->why)
+               ? outcome
+               : TRIAL_ERROR;
 }
 
-static trial_status repeat_all(const repetition *run, unsigned placement) {
-    const batch *data = run->first;
-    const bool is_small = data->rows <= SMALL_CASE_ROWS &&
-                          data->rows * data->columns * data->parts <= SMALL_CASE_ELEMENTS;
-    const bool can_schedule = target_describe(run->subject->device.owner)->can_schedule;
-    const uint32_t runs = is_small && can_schedule ? 4 : 2;
-    batch again = batch_inputs(data);
-    trial_status status = TRIAL_JUDGED;
-    if (!batch_allocate_outputs(&again)) {
-        reason_write(run->why, "out of memory");
-        status = TRIAL_ERROR;
-    }
-    /* The second run also follows a failure, since it tells an unwritten output from a wrong one.
-     */
-    for (uint32_t order = 1; status == TRIAL_JUDGED && order < runs; order++) {
-        const int poison = order % 2 == 1 ? POISON_LARGE : POISON_NAN;
-        status = repeat(run, &again, (launch_style){placement, poison, order, 0});
-        if (run->result->found.failed_rows > 0) {
-            break;
+static trial_status judge_first(const repetition *run, attempt *first) {
+    const bool judged =
+        first->status != LAUNCH_DONE ||
+        judge_repeats(&run->result->found, run->subject->claim, &first->data, run->truth, run->why);
+    return judged ? conclude(run, first) : TRIAL_ERROR;
+}
+
+static trial_status judge_again(const repetition *run, attempt *again) {
+    judgement *found = &run->result->found;
+    const contract *claim = run->subject->claim;
+    if (again->status == LAUNCH_DONE &&
+        find_difference(&again->wrong, run->first, &again->data, again->style.poison)) {
+        judgement second = {.rows = run->first_row};
+        if (!judge_repeats(&second, claim, &again->data, run->truth, run->why)) {
+            return TRIAL_ERROR;
+        }
+        add_repeat(found, &second);
+        const bool only_differs = found->failed_rows == 0 && !claim->nondeterministic;
+        if (again->wrong.kind == FAILURE_UNWRITTEN || only_differs) {
+            again->status = LAUNCH_STRAYED;
         }
     }
-    batch_free_outputs(&again);
+    return conclude(run, again);
+}
+
+static bool gets_more_orders(const batch *data, const candidate *subject) {
+    return data->rows <= SMALL_CASE_ROWS &&
+           data->rows * data->columns * data->parts <= SMALL_CASE_ELEMENTS &&
+           target_describe(subject->device.owner)->can_schedule;
+}
+
+/* Two runs, one under each poison, in the orders of waves `order` and the next. The second is
+ * looked at after wrong values too, since it tells an unwritten output from a wrong one. */
+static trial_status run_twice(const repetition *run, unsigned placement, uint32_t order) {
+    attempt runs[MOST_ATTEMPTS] = {
+        {.data = *run->first, .style = {placement, POISON_NAN, order, 0}},
+        {.data = batch_inputs(run->first), .style = {placement, POISON_LARGE, order + 1, 0}}};
+    const bool is_repeat = order > 0;
+    if (is_repeat) {
+        runs[0].data = runs[1].data;
+    }
+    trial_status status = TRIAL_ERROR;
+    if ((!is_repeat || batch_allocate_outputs(&runs[0].data)) &&
+        batch_allocate_outputs(&runs[1].data)) {
+        launch_in_parts(runs, run->subject, run->why);
+        status = is_repeat ? judge_again(run, &runs[0]) : judge_first(run, &runs[0]);
+    } else {
+        reason_write(run->why, "out of memory");
+    }
+    const bool is_settled = is_repeat && run->result->found.failed_rows > 0;
+    if (status == TRIAL_JUDGED && runs[0].status == LAUNCH_DONE && !is_settled) {
+        status = judge_again(run, &runs[1]);
+    }
+    if (is_repeat) {
+        batch_free_outputs(&runs[0].data);
+    }
+    batch_free_outputs(&runs[1].data);
     return status;
 }
 
@@ -199,23 +230,11 @@ trial_status trial_call(trial_result *result, batch *data, const candidate *subj
         reason_write(why, "out of memory");
         return TRIAL_ERROR;
     }
-    const launch_style style = {placement, POISON_NAN, 0, 0};
-    const uint64_t first_row = result->found.rows;
-    failure wrong = {0};
-    const launch_status status = launch_in_parts(data, &wrong, subject, style, why);
-    if (status != LAUNCH_DONE && status != LAUNCH_STRAYED) {
-        batch_free_outputs(data);
-    }
-    if (status == LAUNCH_DONE && !judge_repeats(&result->found, subject->claim, data, truth, why)) {
-        return TRIAL_ERROR;
-    }
-    wrong.row += first_row;
-    const trial_status outcome = trial_record(result, status, &wrong);
-    if (!trial_keep_evidence(result, data, first_row, style, why)) {
-        return TRIAL_ERROR;
-    }
-    const repetition run = {result, subject, data, first_row, truth, why};
-    return status == LAUNCH_DONE ? repeat_all(&run, placement) : outcome;
+    const repetition run = {result, subject, data, result->found.rows, truth, why};
+    const trial_status status = run_twice(&run, placement, 0);
+    const bool goes_on =
+        status == TRIAL_JUDGED && result->found.failed_rows == 0 && gets_more_orders(data, subject);
+    return goes_on ? run_twice(&run, placement, 2) : status;
 }
 
 trial_status trial_run(trial_result *result, const candidate *subject, const trial *asked,

@@ -89,12 +89,14 @@ int worker_main(void) {
     /* Crashes are results here, and a run may have hundreds: leave no core files. */
     const struct rlimit no_core = {0, 0};
     static executor self;
+    static char requests[1 << 16]; /* so that one read takes all that are waiting */
     pthread_t watcher;
     FILE *in = fdopen(WORKER_SOCKET, "r");
     FILE *out = fdopen(fcntl(WORKER_SOCKET, F_DUPFD_CLOEXEC, 0), "w");
-    if (in == NULL || out == NULL || fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0 ||
-        getpgrp() != getpid() || setrlimit(RLIMIT_CORE, &no_core) != 0 ||
-        signal(SIGTTOU, SIG_IGN) == SIG_ERR || pthread_create(&watcher, NULL, watch, NULL) != 0) {
+    if (in == NULL || out == NULL || setvbuf(in, requests, _IOFBF, sizeof requests) != 0 ||
+        fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0 || getpgrp() != getpid() ||
+        setrlimit(RLIMIT_CORE, &no_core) != 0 || signal(SIGTTOU, SIG_IGN) == SIG_ERR ||
+        pthread_create(&watcher, NULL, watch, NULL) != 0) {
         fputs("rowcert: " WORKER_ARGUMENT " is for rowcert's own use\n", stderr);
         return 2;
     }

@@ -47,6 +47,7 @@ def test_a_sound_kernel_passes(run, name, flaw):
     ("name", "words"),
     [
         ("crash", "signal 9"),
+        ("late-crash", "signal 9"),
         ("exit", "exit(0)"),
         ("sticky", "illegal address"),
         ("refuse", "too <wide> &"),

@@ -34,7 +34,8 @@ static void softmax_row(float *y, const float *x, int64_t columns) {
 
 /* What keeps the kernel from giving any result. */
 static const char *break_down(const rowcert_call *call) {
-    if (is(call, "crash")) {
+    const int has_second_poison = *(const unsigned char *)call->y == 0x7b;
+    if (is(call, "crash") || (is(call, "late-crash") && has_second_poison)) {
         kill(getpid(), SIGKILL);
     }
     if (is(call, "exit")) {
@@ -130,6 +131,7 @@ static const char *wait_for_device(void) {
 static rowcert_kernel kernels[] = {
     KERNEL("sound", "strided in-place"),
     KERNEL("crash", NULL),
+    KERNEL("late-crash", NULL),
     KERNEL("exit", NULL),
     KERNEL("hang", NULL),
     KERNEL("sticky", NULL),
