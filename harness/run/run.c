@@ -120,10 +120,18 @@ static int thread_count(const running *run) {
     return wanted < lanes ? wanted : lanes;
 }
 
+/* Narrow cases keep the device's worker busy and wide ones the cores, so the threads take theirs
+ * from as many stretches of the agenda in turn. */
 static void run_agenda(running *run, const agenda *work) {
     const run_settings *settings = run->settings;
-#pragma omp parallel for schedule(dynamic) num_threads(thread_count(run))
-    for (size_t i = 0; i < work->unit_count; i++) {
+    const size_t threads = (size_t)thread_count(run);
+    const size_t stretch = (work->unit_count + threads - 1) / threads;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t turn = 0; turn < stretch * threads; turn++) {
+        const size_t i = turn % threads * stretch + turn / threads;
+        if (i >= work->unit_count) {
+            continue;
+        }
         run_unit(run, &work->units[i], (size_t)omp_get_thread_num());
 #pragma omp critical(rowcert_progress)
         if (settings->progress != NULL) {
