@@ -39,7 +39,7 @@ static const size_t other_widths[] = {6,    12,   24,   48,   80,    96,    192,
 static const struct {
     size_t rows, columns;
 } standard_long_rows[] = {{3, 32767},  {3, 32768},  {5, 32769},  {3, 32000},
-                          {4, 50257},  {1, 65535},  {2, 65536},  {3, 65537},
+                          {4, 50257},  {1, 65535},  {2, 65536},  {12, 65537},
                           {2, 128256}, {1, 131071}, {5, 131072}, {2, 131073},
                           {1, 262144}, {5, 262147}, {1, 524289}, {2, 1049603}};
 
@@ -108,6 +108,19 @@ static size_t list_sweep(size_t swept[MOST_SWEPT], size_t widest) {
         swept[count++] = other_widths[i];
     }
     return count;
+}
+
+/* Kernels pick a path by the size of a row and by the vectors that divide it. So each quarter of an
+ * octave gets a width, and the four leave 4, 0, 2 and 6 over from vectors of eight. */
+static void add_between_powers(planner *plan, size_t widest) {
+    static const size_t short_by[] = {4, 0, 6, 2};
+    for (size_t power = 8; power < widest; power *= 2) {
+        const size_t fewest_rows = power < 16384 ? 5 : 65536 / power;
+        for (size_t quarter = 0; quarter < 4; quarter++) {
+            const size_t columns = power + (quarter + 1) * power / 4 - short_by[quarter];
+            add_within(plan, make(plan, &recipe_mixed, columns, quarter), 16000, fewest_rows);
+        }
+    }
 }
 
 static void add_placed(planner *plan, unsigned placement, size_t columns, size_t rows) {
@@ -234,6 +247,7 @@ static void plan_standard_attention(planner *plan) {
         spec.parts = swept[i];
         add_within(plan, spec, 0, 12);
     }
+    add_between_powers(plan, 512);
     case_spec largest = make(plan, &recipe_mixed, 512, 0);
     largest.parts = 256;
     add_within(plan, largest, 0, 2);
@@ -249,6 +263,7 @@ static void plan_standard_rows(planner *plan) {
     for (size_t i = 0, count = list_sweep(swept, 16385); i < count; i++) {
         add_within(plan, make(plan, &recipe_mixed, swept[i], i), 56000, 5);
     }
+    add_between_powers(plan, 131072);
     for (size_t i = 0; i < COUNT(standard_long_rows); i++) {
         add_rows(plan, &recipe_mixed, standard_long_rows[i].rows, standard_long_rows[i].columns);
     }
@@ -260,6 +275,9 @@ static void plan_standard_rows(planner *plan) {
     }
     add_rows(plan, &recipe_every_lane, 64, 4096);
     add_rows(plan, &recipe_every_lane, 64, 16392);
+    add_rows(plan, &recipe_every_block, 32, 65540);
+    add_rows(plan, &recipe_every_block, 8, 131078);
+    add_rows(plan, &recipe_nan, 5, 81922);
     add_every_placement(plan, 2, 12);
     add_every_placement(plan, 513, 12);
     add_every_placement(plan, 1024, 12);
@@ -311,6 +329,7 @@ static void plan_full(planner *plan) {
         add_every_recipe(plan, 262147, 0, 1);
         add_rows(plan, &recipe_spike, 4099, 4099);
         add_rows(plan, &recipe_every_lane, 64, 131072);
+        add_rows(plan, &recipe_every_block, 32, 262150);
         add_rows(plan, &recipe_comb, 257, 32771);
         add_rows(plan, &recipe_nan, 1285, 1027);
         add_rows(plan, &recipe_mixed, 2, 2 * MILLION + 5);

@@ -40,6 +40,7 @@ const recipe *const recipe_catalogue[] = {&recipe_mixed,
                                           &recipe_gpt2_attention,
                                           &recipe_nan_output,
                                           &recipe_every_lane,
+                                          &recipe_every_block,
                                           NULL};
 
 enum { MIXED_MEMBERS = 12 };

@@ -41,6 +41,30 @@ const recipe recipe_every_lane = {
     .ample_rows = 64,
     .draw = draw_every_lane};
 
+/* Rows 0 to 2^k - 1 put the spike somewhere in each 2^k-th of the row. All else is masked but the
+ * ends, which makes so many long rows quick to judge. */
+static void draw_every_block(draft *row) {
+    size_t first = 0;
+    size_t span = row->length;
+    for (size_t halves = row->index | 32; halves > 1 && span > 1; halves /= 2) {
+        first += halves % 2 * (span / 2);
+        span = halves % 2 == 1 ? span - span / 2 : span / 2;
+    }
+    const fixed floor = row->index % 3 == 1 ? -900 * FIXED_ONE : 0;
+    draft_mask(row, 0, row->length);
+    draft_set(row, 0, floor + draft_normal(row, FIXED_ONE));
+    draft_set(row, row->length - 1, floor + draft_normal(row, FIXED_ONE));
+    draft_set(row, first + draft_below(row, span), floor + 800 * FIXED_ONE);
+}
+
+const recipe recipe_every_block = {
+    .name = "every-block",
+    .hunts = "One stretch of a row that is split over blocks, left out of the maximum or the sum.",
+    .operations = FOR_ALL,
+    .least_rows = 8,
+    .ample_rows = 32,
+    .draw = draw_every_block};
+
 /* One column holds about half of the sum. */
 static void draw_dominant(draft *row) {
     draft_noise(row, -fixed_log(row->length) - FIXED_ONE, FIXED_ONE);

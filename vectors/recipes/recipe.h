@@ -34,8 +34,8 @@ struct recipe {
 extern const recipe recipe_normal, recipe_log_probabilities, recipe_flat, recipe_plateau,
     recipe_ramp, recipe_repeated;
 /* places.c */
-extern const recipe recipe_spike, recipe_every_lane, recipe_dominant, recipe_comb, recipe_ties,
-    recipe_odd_index;
+extern const recipe recipe_spike, recipe_every_lane, recipe_every_block, recipe_dominant,
+    recipe_comb, recipe_ties, recipe_odd_index;
 /* masks.c */
 extern const recipe recipe_lone, recipe_sparse, recipe_masked_prefix, recipe_masked_suffix,
     recipe_stripes, recipe_masked_row, recipe_finite_mask;

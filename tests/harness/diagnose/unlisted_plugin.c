@@ -1,0 +1,190 @@
+/* Host kernels with faults that kernels/faulty/ does not have, to keep the suite and the diagnosis
+ * honest beyond the list that they were made for. The skeleton works in doubles. */
+#include "vectors/dtype.h"
+
+#include <rowcert/plugin.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    SOUND,
+    EPSILON,
+    ARGUMENT_CLAMPED,
+    RESULT_CLAMPED,
+    INPUT_CLAMPED,
+    INPUT_NARROWED,
+    SHORT_LOG2E,
+    BASE_2,
+    LAST_PAIR_SWAPPED,
+    SUM_STARTS_AT_ONE,
+    PAIRS_LOSE_THE_LAST,
+    QUADS_LOSE_THE_LAST,
+    WIDTH_CLASS,
+    LONG_FIRST_BLOCK,
+    LONG_INNER_BLOCK,
+    LONG_INNER_NAN,
+    LONG_INFINITY,
+    FAULT_COUNT
+} fault;
+
+enum { SOFTMAX = 1, LOG_SOFTMAX = 2, LOGSUMEXP = 4, ARGMAX = 8, SUMS = 7, ALL = 15, OP_COUNT = 4 };
+enum { LONG_ROW = 65536, BLOCKS = 32 };
+
+static const char *const op_names[OP_COUNT] = {"softmax", "log_softmax", "logsumexp", "argmax"};
+
+static const struct {
+    const char *name;
+    unsigned ops;
+} faults[FAULT_COUNT] = {[SOUND] = {"sound", ALL},
+                         [EPSILON] = {"epsilon", SUMS},
+                         [ARGUMENT_CLAMPED] = {"argument-clamped", SOFTMAX},
+                         [RESULT_CLAMPED] = {"result-clamped", SOFTMAX},
+                         [INPUT_CLAMPED] = {"input-clamped", ALL},
+                         [INPUT_NARROWED] = {"input-narrowed", SUMS},
+                         [SHORT_LOG2E] = {"short-log2e", SOFTMAX},
+                         [BASE_2] = {"base-2", SOFTMAX},
+                         [LAST_PAIR_SWAPPED] = {"last-pair-swapped", SOFTMAX | LOG_SOFTMAX},
+                         [SUM_STARTS_AT_ONE] = {"sum-starts-at-one", SUMS},
+                         [PAIRS_LOSE_THE_LAST] = {"pairs-lose-the-last", ALL},
+                         [QUADS_LOSE_THE_LAST] = {"quads-lose-the-last", ALL},
+                         [WIDTH_CLASS] = {"width-class", ALL},
+                         [LONG_FIRST_BLOCK] = {"long-first-block", ALL},
+                         [LONG_INNER_BLOCK] = {"long-inner-block", ALL},
+                         [LONG_INNER_NAN] = {"long-inner-nan", LOGSUMEXP | ARGMAX},
+                         [LONG_INFINITY] = {"long-infinity", LOGSUMEXP}};
+
+typedef struct {
+    char name[64];
+    unsigned op;
+    format_id format;
+    fault wrong;
+} variant;
+
+/* Whether the search for the maximum passes over column i. */
+static bool is_unsearched(fault wrong, size_t i, size_t n) {
+    const size_t block = i * BLOCKS / n;
+    return n > LONG_ROW && ((wrong == LONG_FIRST_BLOCK && block == 0) ||
+                            (wrong == LONG_INNER_BLOCK && block == 11));
+}
+
+/* Whether it is left out altogether, by a path that only some widths take. */
+static bool is_lost(fault wrong, const double *x, size_t i, size_t n) {
+    if (wrong == LONG_INNER_NAN) {
+        return n > LONG_ROW && isnan(x[i]) && i > n / BLOCKS && i < n - n / BLOCKS;
+    }
+    return i + 1 == n && ((wrong == PAIRS_LOSE_THE_LAST && n > 1024 && n % 4 == 2) ||
+                          (wrong == QUADS_LOSE_THE_LAST && n > 1024 && n % 8 == 4) ||
+                          (wrong == WIDTH_CLASS && (n + 1023) / 1024 == 7));
+}
+
+static double rounded(format_id format, double value) {
+    return dtype_decode(format, dtype_encode(format, value));
+}
+
+static double as_loaded(const variant *self, double x) {
+    if (self->wrong == INPUT_CLAMPED && isfinite(x)) {
+        return fmax(fmin(x, 1000), -1000);
+    }
+    return self->wrong == INPUT_NARROWED && fabs(x) < 0x1p127 ? rounded(FORMAT_BF16, x) : x;
+}
+
+static size_t find_maximum(fault wrong, const double *x, size_t n) {
+    size_t best = n;
+    for (size_t i = 0; i < n; i++) {
+        const bool counts = !is_lost(wrong, x, i, n) && !is_unsearched(wrong, i, n);
+        if (counts && (best == n || (!isnan(x[best]) && !(x[i] <= x[best])))) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+static double term(fault wrong, double gap) {
+    gap = wrong == ARGUMENT_CLAMPED && gap < -20 ? -20 : gap;
+    const double scale = wrong == SHORT_LOG2E ? 1.4427 * M_LN2 : (wrong == BASE_2 ? M_LN2 : 1);
+    return gap * scale > 88.7 ? INFINITY : exp(gap * scale);
+}
+
+/* Replaces the row by its results. */
+static void normalize(const variant *self, double *x, size_t n) {
+    const fault wrong = self->wrong;
+    const double maximum = x[find_maximum(wrong, x, n)];
+    double sum = wrong == EPSILON ? 1e-5 : (wrong == SUM_STARTS_AT_ONE ? 1 : 0);
+    for (size_t i = 0; i < n; i++) {
+        sum += is_lost(wrong, x, i, n) ? 0 : term(wrong, x[i] - maximum);
+    }
+    if (self->op == LOGSUMEXP) {
+        const bool forgets = wrong == LONG_INFINITY && n > LONG_ROW && maximum > 0;
+        x[0] = isinf(maximum) && !forgets ? maximum : maximum + log(sum);
+        return;
+    }
+    const double logarithm = log(sum);
+    for (size_t i = 0; i < n; i++) {
+        const double gap = x[i] - maximum;
+        x[i] = self->op == SOFTMAX ? term(wrong, gap) / sum : gap - logarithm;
+        x[i] = wrong == RESULT_CLAMPED && x[i] < 1e-7 ? 1e-7 : x[i];
+    }
+    if (wrong == LAST_PAIR_SWAPPED && n % 2 == 1 && n > 1) {
+        const double last = x[n - 1];
+        x[n - 1] = x[n - 2];
+        x[n - 2] = last;
+    }
+}
+
+static void serve_row(const rowcert_call *call, size_t row, double *x, uint32_t *bits) {
+    const variant *self = call->context;
+    const size_t n = (size_t)call->columns;
+    const unsigned bytes = dtypes[self->format].bytes;
+    dtype_unpack(bits, (const char *)call->x + row * n * bytes, n, bytes);
+    for (size_t i = 0; i < n; i++) {
+        x[i] = as_loaded(self, dtype_decode(self->format, bits[i]));
+    }
+    if (self->op == ARGMAX) {
+        ((int64_t *)call->y)[row] = (int64_t)find_maximum(self->wrong, x, n);
+        return;
+    }
+    normalize(self, x, n);
+    const size_t count = self->op == LOGSUMEXP ? 1 : n;
+    for (size_t i = 0; i < count; i++) {
+        bits[i] = dtype_encode(self->format, x[i]);
+    }
+    dtype_pack((char *)call->y + row * count * bytes, bits, count, bytes);
+}
+
+static const char *launch(const rowcert_call *call) {
+    double *x = calloc((size_t)call->columns + 1, sizeof *x);
+    uint32_t *bits = calloc((size_t)call->columns + 1, sizeof *bits);
+    const bool has_memory = x != NULL && bits != NULL;
+    for (int64_t row = 0; has_memory && row < call->rows; row++) {
+        serve_row(call, (size_t)row, x, bits);
+    }
+    free(x);
+    free(bits);
+    return has_memory ? NULL : "out of memory";
+}
+
+const rowcert_plugin *rowcert_plugin_entry(void) {
+    enum { MOST = FAULT_COUNT * OP_COUNT * FORMAT_COUNT };
+    static variant variants[MOST];
+    static rowcert_kernel kernels[MOST];
+    static rowcert_plugin plugin = {
+        .version = ROWCERT_PLUGIN_VERSION, .backend = "host", .kernels = kernels};
+    plugin.kernel_count = 0;
+    for (size_t i = 0; i < MOST; i++) {
+        const size_t op = i / FORMAT_COUNT % OP_COUNT;
+        variant *self = &variants[i];
+        *self = (variant){"", 1U << op, i % FORMAT_COUNT, i / FORMAT_COUNT / OP_COUNT};
+        const char *format = dtypes[self->format].name;
+        const bool can_show = self->wrong != INPUT_NARROWED || self->format != FORMAT_BF16;
+        if ((faults[self->wrong].ops & self->op) != 0 && can_show) {
+            snprintf(self->name, sizeof self->name, "%s.%s.%s", op_names[op],
+                     faults[self->wrong].name, format);
+            kernels[plugin.kernel_count++] =
+                (rowcert_kernel){self->name, op_names[op], format, NULL, launch, NULL, self};
+        }
+    }
+    return &plugin;
+}
