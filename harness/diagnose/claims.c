@@ -63,7 +63,9 @@ void suspect_prescaling(suspects *list, const inquiry *row) {
     const double left_over = fabs(scaled) < 0x1p128 ? scaled - (float)scaled : INFINITY;
     const double worst = fabs(scaled) * 0x1p-24;
     if (seen->wrong->kind == FAILURE_SPECIAL || clues_all_equal(seen, 0)) {
-        if (worst > 64) {
+        const format_id format = signature_format(&seen->row->kind, seen->wrong->slot);
+        const double got = dtype_decode(format, seen->wrong->got);
+        if (worst > 64 && (!isfinite(got) || got == 0)) {
             suspects_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
                          "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
                          "of 0, which is beyond the range of exp2. Subtract before scaling.",

@@ -199,6 +199,17 @@ bool clues_all_equal(const clues *seen, double value) {
     return count > 0;
 }
 
+size_t clues_note_distinct(double *noted, size_t count, size_t most, double value) {
+    bool is_new = count < most;
+    for (size_t i = 0; is_new && i < count; i++) {
+        is_new = noted[i] != value;
+    }
+    if (is_new) {
+        noted[count++] = value;
+    }
+    return count;
+}
+
 bool clues_judge_passes(const contract *claim, const batch *row, oracle *truth) {
     /* With a failure on record already, the judge spares the reference a clear second one. */
     judgement found = {.failed_rows = 1, .strictest = ACCURACY_COUNT};

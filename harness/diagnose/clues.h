@@ -73,6 +73,10 @@ phrase_of_terms clues_name_terms(const clues *seen, size_t first, size_t end);
 /* Whether the main output is `value` throughout, which may be NaN. */
 bool clues_all_equal(const clues *seen, double value);
 
+/* Adds `value` to the `count` that are noted, unless it is among them or there are `most`. Returns
+ * the new count. */
+size_t clues_note_distinct(double *noted, size_t count, size_t most, double value);
+
 /* Whether the judge passes `row` under `claim`. `truth` is NULL or the oracle of its inputs. */
 bool clues_judge_passes(const contract *claim, const batch *row, oracle *truth);
 

@@ -54,8 +54,8 @@ void probe_maximum(suspects *list, laboratory *lab, const batch *row) {
     batch_free(&flat);
 }
 
-/* Whether `cause` shows in a row that is -inf but for equal values in `count` columns. Their terms
- * are 1, which any sum adds exactly. */
+/* Whether `cause`, or with CAUSE_UNKNOWN any failure, shows in a row that is -inf but for equal
+ * values in `count` columns. Their terms are 1, which any sum adds exactly. */
 static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const size_t *columns,
                      size_t count) {
     const format_id format = row->kind.format;
@@ -71,7 +71,7 @@ static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const si
         seen = experiment_run_alone(lab, &sparse, 0, PLAIN);
     }
     bool shows = seen.has_outputs && !seen.passes;
-    if (shows && count == 1) {
+    if (shows && cause != CAUSE_UNKNOWN) {
         suspects list = {0};
         const failure wrong = {.kind = FAILURE_VALUE, .slot = SLOT_Y};
         shows = hypotheses_try(&list, lab->subject->claim, &seen.row, &wrong) &&
@@ -107,24 +107,26 @@ void probe_edges(suspects *list, laboratory *lab, const batch *row) {
     size_t edges[MOST_EDGES];
     size_t count = list_edges(edges, row->columns);
     const size_t *first = edges;
-    if (!shows_in(lab, row, cause, first, count)) {
+    if (!shows_in(lab, row, CAUSE_UNKNOWN, first, count)) {
         return;
     }
     while (count > 1) {
         const size_t half = count / 2;
-        const bool is_in_first = shows_in(lab, row, cause, first, half);
+        const bool is_in_first = shows_in(lab, row, CAUSE_UNKNOWN, first, half);
         first += is_in_first ? 0 : half;
         count = is_in_first ? half : count - half;
     }
-    if (shows_in(lab, row, cause, first, 1)) {
+    /* Without its one column a row is masked, which kernels treat apart. A second prevents that. */
+    const size_t pair[] = {*first, *first == 0 ? row->columns - 1 : 0};
+    if (shows_in(lab, row, cause, pair, 1) || shows_in(lab, row, cause, pair, 2)) {
         /* One column that is left out may be one of many. */
         const cause_id wider[] = {CAUSE_MISSING_LANES, CAUSE_TOO_MANY_PARTIALS};
         for (size_t i = 0; i < 2 && cause == CAUSE_DROPPED; i++) {
             list->fits[wider[i]] = list->fits[wider[i]] == RULED_OUT ? RULED_OUT : FITS;
         }
         suspects_add(list, cause, CONFIRMED,
-                     "The sum is %s by a term or a few, and a row that is -inf but for column %zu "
-                     "of %zu shows that this column is %s.",
+                     "The sum is %s by a term or a few, and a row that is -inf nearly throughout "
+                     "shows that column %zu of %zu is %s.",
                      cause == CAUSE_DROPPED ? "short" : "long", *first, row->columns,
                      cause == CAUSE_DROPPED ? "left out" : "counted more than once");
     }

@@ -1,9 +1,6 @@
 /* Hypotheses about how each result is computed and rounded, given the right state. */
 #include "harness/diagnose/hypotheses.h"
 
-/* So many different wrong results that all fit are no coincidence. */
-enum { CONVINCING = 6 };
-
 /* Maps what an element may be to what a faulty kernel stores for it. */
 typedef interval distortion(const clues *seen, interval right);
 
@@ -43,12 +40,8 @@ static size_t count_explained(const clues *seen, distortion *distort) {
         if (!model_rounds_to(seen, SLOT_Y, i, distort(seen, right))) {
             return 0;
         }
-        bool is_new = count < CONVINCING && !model_rounds_to(seen, SLOT_Y, i, right);
-        for (size_t j = 0; is_new && j < count; j++) {
-            is_new = wrong[j] != seen->x[i];
-        }
-        if (is_new) {
-            wrong[count++] = seen->x[i];
+        if (!model_rounds_to(seen, SLOT_Y, i, right)) {
+            count = clues_note_distinct(wrong, count, CONVINCING, seen->x[i]);
         }
     }
     return count;

@@ -57,6 +57,25 @@ void suspect_rescaling(suspects *list, const inquiry *row) {
     }
 }
 
+void suspect_offset(suspects *list, const inquiry *row) {
+    static const double offsets[] = {1, 1e-3, 1e-4, 1e-5, 1e-6};
+    const clues *seen = &row->seen;
+    if (row->truth_fits) {
+        suspects_keep(list, CAUSE_SUM_OFFSET);
+    }
+    for (size_t i = 0; row->sum_alone && i < sizeof offsets / sizeof *offsets; i++) {
+        partial state = seen->whole;
+        state.sum += offsets[i];
+        if (model_fits(seen, state)) {
+            const bool tells = offsets[i] / state.sum > 4 * inquiry_doubt(row);
+            suspects_add(list, CAUSE_SUM_OFFSET, fits_if(tells),
+                         "The sum is exactly %g too large: it does not start from 0, or has an "
+                         "epsilon added. It is at least 1, so it needs none.",
+                         offsets[i]);
+        }
+    }
+}
+
 void suspect_narrow_sum(suspects *list, const inquiry *row) {
     const clues *seen = &row->seen;
     if (row->truth_fits) {
@@ -77,7 +96,7 @@ void suspect_narrow_sum(suspects *list, const inquiry *row) {
     const bool is_exact = seen->least == seen->whole.max && seen->weight == NULL &&
                           seen->earlier.sum == 0 && seen->whole.sum * unit <= 1;
     if (!is_exact) {
-        suspects_add(list, CAUSE_NARROW_SUM, fits_if(error > unit / 64 && error < 2 * unit),
+        suspects_add(list, CAUSE_NARROW_SUM, fits_if(least > unit / 64 && error < 2 * unit),
                      "Only the sum is off, by a relative %+.2g. That is the size of error that "
                      "comes of passing the sum, or parts of it, through a 16-bit format.",
                      expm1(inquiry_error(row)));

@@ -80,6 +80,35 @@ static bool take_in(const json_t *cases, const char *cause, const json_t *waitin
     return made;
 }
 
+static size_t count_cases(const json_t *cases, const char *cause) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        count += strcmp(cause_counted(failure_of(cases, i)), cause) == 0;
+    }
+    return count;
+}
+
+/* These causes admit a range of errors, so they fit some rows of nearly any fault. They are not
+ * named for a kernel that has more cases which nothing explains. */
+static bool doubt_lenient_causes(const json_t *cases) {
+    static const char *const lenient[] = {"prescaled", "deep-sum", "narrow-sum", "crude-exp",
+                                          "looser-class"};
+    const size_t unexplained = count_cases(cases, "unknown");
+    bool made = true;
+    for (size_t i = 0; i < sizeof lenient / sizeof *lenient; i++) {
+        const bool is_doubted = count_cases(cases, lenient[i]) < unexplained;
+        for (size_t j = 0; made && is_doubted && j < json_array_size(cases); j++) {
+            json_t *wrong = failure_of(cases, j);
+            if (strcmp(cause_counted(wrong), lenient[i]) == 0) {
+                made = field_is(wrong, "cause", "unknown")
+                           ? json_object_del(wrong, "counted_as") == 0
+                           : field_put(wrong, "counted_as", json_string("unknown"));
+            }
+        }
+    }
+    return made;
+}
+
 bool causes_fold(const json_t *cases) {
     for (size_t i = 0; i < json_array_size(cases); i++) {
         json_object_del(failure_of(cases, i), "counted_as");
@@ -93,6 +122,7 @@ bool causes_fold(const json_t *cases) {
         json_decref(cause);
     }
     json_decref(waiting);
+    made = made && doubt_lenient_causes(cases);
     (void)stands(cases, "unknown");
     return made;
 }

@@ -82,6 +82,8 @@ def test_shrinking_keeps_to_the_claimed_width(rowcert, faulty, failing, reproduc
     [
         ("crash", "crash"),
         ("sticky", "crash"),
+        ("late-crash", "crash"),
+        ("diverge", "divergent-barrier"),
         ("hang", "hang"),
         ("refuse", "refused"),
         ("overrun", "writes-past-row"),

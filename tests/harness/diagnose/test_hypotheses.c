@@ -159,6 +159,8 @@ static void wrong_sums(void **state) {
     expect("not-rescaled", "1 lane took 1 column");
     divide_by(dtype_decode(FORMAT_BF16, dtype_encode(FORMAT_BF16, sum_of(0, 3))));
     expect("narrow-sum", "16-bit");
+    divide_by(sum_of(0, 3) + 1e-4);
+    expect("sum-offset", "0.0001 too large");
     /* The bound is about 7 * 2^-24 a step, and 16 lanes take 32 + 4096 / 16 steps. */
     pose(OP_SOFTMAX, FORMAT_F32, 4096, NULL);
     divide_by(sum_of(0, 4096) * (1 + 1e-4));
@@ -194,6 +196,52 @@ static void wrong_elements(void **state) {
     put(SLOT_Y, VALUES(1, exp(-17) * (1 + 0x1p-22), exp(-30)));
     claim.accuracy = ACCURACY_WIDE;
     expect("looser-class", "meets precise, not wide");
+}
+
+static void softmax_of(double change(double)) {
+    double sum = 0;
+    for (size_t i = 0; i < row.columns; i++) {
+        sum += y[i] = exp(change(x[i]));
+    }
+    for (size_t i = 0; i < row.columns; i++) {
+        y[i] /= sum;
+    }
+    put(SLOT_Y, y);
+}
+
+static double without_log2e(double value) {
+    return value * M_LN2;
+}
+
+static double with_short_log2e(double value) {
+    return value * 1.443 * M_LN2;
+}
+
+static double through_f16(double value) {
+    return dtype_decode(FORMAT_F16, dtype_encode(FORMAT_F16, value));
+}
+
+static double clamped(double value) {
+    return fmax(value, -20);
+}
+
+static void changed_elements(void **state) {
+    (void)state;
+    pose(OP_SOFTMAX, FORMAT_F32, 64, NULL);
+    softmax_of(without_log2e);
+    expect("exp-scale", "without the factor log2(e)");
+    softmax_of(with_short_log2e);
+    expect("exp-scale", "k = 1.00021");
+    softmax_of(through_f16);
+    expect("narrow-input", "rounded to f16");
+    divide_by(sum_of(0, 64));
+    const uint32_t held = row.bits[SLOT_Y][9];
+    row.bits[SLOT_Y][9] = row.bits[SLOT_Y][13];
+    row.bits[SLOT_Y][13] = held;
+    expect("misplaced-result", "4 away");
+    pose(OP_SOFTMAX, FORMAT_BF16, 4, VALUES(0, -15, -25, -30));
+    softmax_of(clamped);
+    expect("result-floor", "below 2.07e-09");
 }
 
 static void logarithms(void **state) {
@@ -319,6 +367,7 @@ int main(void) {
                                        cmocka_unit_test(wrong_terms),
                                        cmocka_unit_test(wrong_sums),
                                        cmocka_unit_test(wrong_elements),
+                                       cmocka_unit_test(changed_elements),
                                        cmocka_unit_test(logarithms),
                                        cmocka_unit_test(states),
                                        cmocka_unit_test(attention),

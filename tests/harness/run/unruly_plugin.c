@@ -50,6 +50,9 @@ static const char *break_down(const rowcert_call *call) {
     if (is(call, "sticky")) {
         device_error = "illegal address";
     }
+    if (is(call, "diverge")) { /* in the CPU executor's words */
+        device_error = "only some threads reach a barrier";
+    }
     return is(call, "refuse") ? "too <wide> & \xff" : NULL;
 }
 
@@ -135,6 +138,7 @@ static rowcert_kernel kernels[] = {
     KERNEL("exit", NULL),
     KERNEL("hang", NULL),
     KERNEL("sticky", NULL),
+    KERNEL("diverge", NULL),
     KERNEL("refuse", NULL),
     KERNEL("overrun", NULL),
     KERNEL("underrun", NULL),
