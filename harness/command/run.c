@@ -119,8 +119,8 @@ static void draw_progress(void *context, uint64_t done, uint64_t total) {
 /* Every case takes megabytes and frees them. Left alone, the C library gives them back to the
  * system, which clears them again for the next. These are hints, so they may be refused. */
 static void keep_freed_memory(void) {
-    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    (void)mallopt(M_TOP_PAD, 64 << 20);
+    (void)mallopt(M_MMAP_THRESHOLD, 12 << 20);
+    (void)mallopt(M_TOP_PAD, 24 << 20);
 }
 
 static int run_and_report(run_request *request, target *subject) {

@@ -93,8 +93,9 @@ const char *wait() {
 }
 
 const char *upload(void *device, const void *host, size_t bytes) {
-    TRY(GPU(Memcpy)(device, host, bytes, GPU(MemcpyHostToDevice)))
-    return wait(); /* a copy from pageable memory returns once it is staged */
+    /* A plain copy from pageable memory would return once it is staged, and need a second wait. */
+    TRY(GPU(MemcpyAsync)(device, host, bytes, GPU(MemcpyHostToDevice), nullptr))
+    return check(GPU(StreamSynchronize)(nullptr));
 }
 
 const char *download(void *host, const void *device, size_t bytes) {
