@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -34,4 +35,8 @@ int text_find(const char *const *words, const char *word) {
         }
     }
     return -1;
+}
+
+bool text_matches(const char *glob, const char *name) {
+    return glob == NULL || strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }

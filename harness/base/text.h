@@ -16,4 +16,8 @@ bool text_read_number(uint64_t *number, const char **cursor);
 /* The place of `word` in a list that ends with NULL, or -1. */
 int text_find(const char *const *words, const char *word);
 
+/* Whether a glob takes `name`. NULL takes every name, and a name takes itself even if it holds a
+ * pattern's characters, as softmax[f16] does. */
+bool text_matches(const char *glob, const char *name);
+
 #endif

@@ -5,7 +5,6 @@
 #include "harness/judge/profiles.h"
 #include "harness/run/agenda.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +60,7 @@ static bool print_cases(size_t *listed, const list_request *request, op_id op, f
     }
     for (size_t i = 0; i < cases.count; i++) {
         const case_spec *spec = &cases.cases[i];
-        if (chosen->case_glob == NULL || fnmatch(chosen->case_glob, spec->id, 0) == 0) {
+        if (text_matches(chosen->case_glob, spec->id)) {
             printf("%-52s %s\n", spec->id, case_hunts(spec));
             ++*listed;
         }

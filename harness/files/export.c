@@ -5,15 +5,14 @@
 #include "harness/files/claim.h"
 #include "harness/report/atomic.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 bool selection_takes(const selection *chosen, const listed_case *entry) {
-    return (chosen->op == NULL || strcmp(chosen->op, operations[entry->op].name) == 0) &&
-           (chosen->dtype == NULL || strcmp(chosen->dtype, dtypes[entry->format].name) == 0) &&
-           (chosen->case_glob == NULL || fnmatch(chosen->case_glob, entry->spec.id, 0) == 0);
+    return text_matches(chosen->op, operations[entry->op].name) &&
+           text_matches(chosen->dtype, dtypes[entry->format].name) &&
+           text_matches(chosen->case_glob, entry->spec.id);
 }
 
 static bool make_room(listing *list, size_t more, reason *why) {

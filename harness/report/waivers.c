@@ -1,8 +1,7 @@
 #include "harness/report/waivers.h"
 
+#include "harness/base/text.h"
 #include "harness/report/document.h"
-
-#include <fnmatch.h>
 
 enum { WAIVERS_FORMAT_VERSION = 1 };
 
@@ -54,10 +53,8 @@ json_t *waivers_load(const char *path, reason *why) {
     return kept_if(valid, waivers);
 }
 
-/* A name matches itself even if it holds a pattern's characters, as softmax[f16] does. */
 static bool matches(const json_t *waiver, const char *key, const char *name) {
-    const char *pattern = json_string_value(json_object_get(waiver, key));
-    return !pattern || strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+    return text_matches(json_string_value(json_object_get(waiver, key)), name);
 }
 
 static bool covers_kernel(const json_t *waiver, const json_t *kernel, const json_t *run) {

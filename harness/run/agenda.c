@@ -1,8 +1,8 @@
 #include "harness/run/agenda.h"
 
+#include "harness/base/text.h"
 #include "harness/run/trial.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,15 +11,11 @@ enum { ROW_COST = 200 };
 /* Outside `huge`, a case that a kernel's own limits blow up beyond this is left out. */
 static const double MOST_ELEMENTS = 0x1p27;
 
-static bool matches(const char *glob, const char *name) {
-    return glob == NULL || strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
 bool agenda_takes(const selection *chosen, const target_kernel *kernel) {
     const signature *kind = &kernel->claim.kind;
-    return matches(chosen->kernel_glob, kernel->name) &&
-           matches(chosen->op, operations[kind->op].name) &&
-           matches(chosen->dtype, dtypes[kind->format].name);
+    return text_matches(chosen->kernel_glob, kernel->name) &&
+           text_matches(chosen->op, operations[kind->op].name) &&
+           text_matches(chosen->dtype, dtypes[kind->format].name);
 }
 
 static double elements_of(const case_spec *spec, const contract *claim) {
@@ -60,7 +56,7 @@ static bool add_cases(item_list *list, const kernel_result *kernel, size_t index
     agenda_item *items = reallocarray(list->items, list->count + cases.count + 1, sizeof *items);
     const unsigned inputs = question_of(kind);
     for (size_t i = 0; items != NULL && i < cases.count; i++) {
-        if (matches(chosen->case_glob, cases.cases[i].id)) {
+        if (text_matches(chosen->case_glob, cases.cases[i].id)) {
             items[list->count++] =
                 (agenda_item){cases.cases[i], index, in_target, NULL, inputs, cases.count};
         }
