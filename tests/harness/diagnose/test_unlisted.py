@@ -16,6 +16,7 @@ CATCHES = [
     ("pairs-lose-the-last", "*-mixed-*x2046"),
     ("quads-lose-the-last", "*-mixed-*x1276"),
     ("width-class", "*-mixed-*x7162"),
+    ("crowd-path", "*x7174-launch*"),
     ("long-first-block", "*-every-block-*x131078"),
     ("long-inner-block", "*-every-block-*x65540"),
     ("long-inner-nan", "*-nan-*x81922"),

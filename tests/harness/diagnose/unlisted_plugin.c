@@ -23,6 +23,7 @@ typedef enum {
     PAIRS_LOSE_THE_LAST,
     QUADS_LOSE_THE_LAST,
     WIDTH_CLASS,
+    CROWD_PATH,
     LONG_FIRST_BLOCK,
     LONG_INNER_BLOCK,
     LONG_INNER_NAN,
@@ -51,6 +52,7 @@ static const struct {
                          [PAIRS_LOSE_THE_LAST] = {"pairs-lose-the-last", ALL},
                          [QUADS_LOSE_THE_LAST] = {"quads-lose-the-last", ALL},
                          [WIDTH_CLASS] = {"width-class", ALL},
+                         [CROWD_PATH] = {"crowd-path", ALL},
                          [LONG_FIRST_BLOCK] = {"long-first-block", ALL},
                          [LONG_INNER_BLOCK] = {"long-inner-block", ALL},
                          [LONG_INNER_NAN] = {"long-inner-nan", LOGSUMEXP | ARGMAX},
@@ -141,6 +143,9 @@ static void serve_row(const rowcert_call *call, size_t row, double *x, uint32_t 
     dtype_unpack(bits, (const char *)call->x + row * n * bytes, n, bytes);
     for (size_t i = 0; i < n; i++) {
         x[i] = as_loaded(self, dtype_decode(self->format, bits[i]));
+    }
+    if (self->wrong == CROWD_PATH && call->rows > 264 && n > 4096) {
+        x[n - 1] = -INFINITY;
     }
     if (self->op == ARGMAX) {
         ((int64_t *)call->y)[row] = (int64_t)find_maximum(self->wrong, x, n);
