@@ -137,6 +137,9 @@ static void try_missing_lanes(suspects *list, const inquiry *row) {
 
 void suspect_omissions(suspects *list, const inquiry *row) {
     const size_t count = row->seen.count;
+    if (row->truth_fits && count >= 2) { /* one term of a long row is as slight */
+        suspects_keep(list, CAUSE_DROPPED);
+    }
     if (row->truth_fits || count < 2) {
         return;
     }
@@ -183,6 +186,9 @@ static void try_overlap(suspects *list, const inquiry *row, size_t tile) {
 
 void suspect_repeats(suspects *list, const inquiry *row) {
     const size_t count = row->seen.count;
+    if (row->truth_fits && count > 0) {
+        suspects_keep(list, CAUSE_COUNTED_TWICE);
+    }
     if (!row->sum_alone || inquiry_error(row) <= 0 || count == 0) {
         return;
     }

@@ -1,5 +1,6 @@
 /* One fault can look like several: a case is often explained by more than one cause, and its own
  * evidence cannot choose. The other cases of the kernel can. */
+#include "harness/base/text.h"
 #include "harness/report/document.h"
 
 static json_t *failure_of(const json_t *cases, size_t i) {
@@ -16,7 +17,12 @@ static bool lists(const json_t *wrong, const char *key, const char *cause) {
     return false;
 }
 
-/* For each cause that some case names: the cases that it fits, and then those that name it. */
+/* These admit a range of errors, so they fit some rows of nearly any fault. */
+static const char *const lenient[] = {"prescaled", "deep-sum",     "narrow-sum",
+                                      "crude-exp", "looser-class", NULL};
+
+/* For each cause that some case names: the cases that it fits, and then those that name it. A
+ * lenient cause gains nothing from wrong numbers that an exact one explains. */
 static json_t *support_of(const json_t *cases) {
     const json_int_t fitting = (json_int_t)json_array_size(cases) + 1;
     json_t *support = json_object();
@@ -30,9 +36,14 @@ static json_t *support_of(const json_t *cases) {
     }
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
         const json_t *others = json_object_get(failure_of(cases, i), "also_fits");
+        const bool is_exact = text_find(lenient, field_text(failure_of(cases, i), "cause")) < 0 &&
+                              !field_is(failure_of(cases, i), "kind", "special-value");
         for (size_t j = 0; j < json_array_size(others); j++) {
-            json_t *count = json_object_get(support, text_of(json_array_get(others, j)));
-            json_integer_set(count, json_integer_value(count) + fitting);
+            const char *other = text_of(json_array_get(others, j));
+            json_t *count = json_object_get(support, other);
+            if (!is_exact || text_find(lenient, other) < 0) {
+                json_integer_set(count, json_integer_value(count) + fitting);
+            }
         }
     }
     return kept_if(made, support);
@@ -88,14 +99,11 @@ static size_t count_cases(const json_t *cases, const char *cause) {
     return count;
 }
 
-/* These causes admit a range of errors, so they fit some rows of nearly any fault. They are not
- * named for a kernel that has more cases which nothing explains. */
+/* They are not named for a kernel that has more cases which nothing explains. */
 static bool doubt_lenient_causes(const json_t *cases) {
-    static const char *const lenient[] = {"prescaled", "deep-sum", "narrow-sum", "crude-exp",
-                                          "looser-class"};
     const size_t unexplained = count_cases(cases, "unknown");
     bool made = true;
-    for (size_t i = 0; i < sizeof lenient / sizeof *lenient; i++) {
+    for (size_t i = 0; lenient[i] != NULL; i++) {
         const bool is_doubted = count_cases(cases, lenient[i]) < unexplained;
         for (size_t j = 0; made && is_doubted && j < json_array_size(cases); j++) {
             json_t *wrong = failure_of(cases, j);

@@ -160,6 +160,15 @@ def test_one_fault_is_one_finding_in_shards_and_on_any_threads(rowcert, faulty, 
     assert json.loads((tmp_path / "report.json").read_text())["kernels"] == [whole]
 
 
+def test_an_exact_cause_outranks_a_lenient_one_that_fits_as_many_cases(faulty, failing):
+    chosen = ["--kernel", "log_softmax.19-log-sum-added-first.f16", "--case", "*x?", "--no-shrink"]
+    kernel = failing(*faulty, *chosen)
+    assert "prescaled" in {
+        case["failure"]["cause"] for case in kernel["cases"] if "failure" in case
+    }
+    assert [finding["cause"] for finding in kernel["findings"]] == ["log-sum-added-first"]
+
+
 def test_a_waiver_of_the_finding_covers_its_folded_cases(rowcert, faulty, tmp_path):
     waiver = {"kernel": "*", "cause": "finite-padding", "reason": "known"}
     path = tmp_path / "waivers.json"

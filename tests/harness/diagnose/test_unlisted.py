@@ -4,7 +4,7 @@ import pytest
 
 # fault, cases of `standard` that catch all its kernels
 CATCHES = [
-    ("epsilon", "*-log-probabilities-32x2"),
+    ("epsilon", "*-mixed-36x14"),
     ("argument-clamped", "*-mixed-*x65537"),
     ("result-clamped", "*-mixed-*x33"),
     ("input-clamped", "*-binades-*x67"),

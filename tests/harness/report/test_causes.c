@@ -1,0 +1,54 @@
+/* How the causes of a kernel's cases fold into findings. */
+#include "harness/report/document.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* Each case is its kind of failure, its cause, and another that fits or "". */
+typedef struct {
+    const char *kind, *cause, *also_fits, *counted;
+} folding;
+
+static void check(const folding *rows, size_t count) {
+    json_t *cases = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *entry = json_pack("{s{ss ss s[s]}}", "failure", "kind", rows[i].kind, "cause",
+                                  rows[i].cause, "also_fits", rows[i].also_fits);
+        assert_int_equal(json_array_append_new(cases, entry), 0);
+    }
+    assert_true(causes_fold(cases));
+    for (size_t i = 0; i < count; i++) {
+        const json_t *wrong = json_object_get(json_array_get(cases, i), "failure");
+        assert_string_equal(cause_counted(wrong), rows[i].counted);
+    }
+    json_decref(cases);
+}
+
+#define CHECK(...)                                                                                 \
+    check((const folding[]){__VA_ARGS__}, sizeof(folding[]){__VA_ARGS__} / sizeof(folding))
+
+static void a_lenient_cause_yields_to_more_cases_that_fit_nothing(void **state) {
+    (void)state;
+    CHECK({"value", "deep-sum", "", "unknown"}, {"value", "truncation", "", "truncation"},
+          {"value", "unknown", "", "unknown"}, {"value", "unknown", "", "unknown"});
+    CHECK({"value", "deep-sum", "", "deep-sum"}, {"value", "unknown", "", "unknown"});
+}
+
+static void a_lenient_cause_does_not_take_numbers_from_an_exact_one(void **state) {
+    (void)state;
+    CHECK({"value", "truncation", "prescaled", "truncation"},
+          {"value", "truncation", "prescaled", "truncation"},
+          {"value", "prescaled", "", "prescaled"});
+    CHECK({"special-value", "finite-start", "prescaled", "prescaled"},
+          {"special-value", "finite-start", "prescaled", "prescaled"},
+          {"special-value", "prescaled", "", "prescaled"});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_lenient_cause_yields_to_more_cases_that_fit_nothing),
+        cmocka_unit_test(a_lenient_cause_does_not_take_numbers_from_an_exact_one)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
