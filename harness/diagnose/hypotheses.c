@@ -18,6 +18,7 @@ static const struct {
                   {suspect_search, ARGMAX},
                   {suspect_comparison, ARGMAX},
                   {suspect_ties, ARGMAX},
+                  {suspect_overflow, WITH_PLAIN_SUM},
                   {suspect_padding, WITH_PLAIN_SUM},
                   {suspect_log_base, WITH_SUM},
                   {suspect_log_softmax, 1 << OP_LOG_SOFTMAX},

@@ -30,13 +30,13 @@ fit inquiry_weigh(const inquiry *row, partial state);
 
 typedef void hypothesis(suspects *list, const inquiry *row);
 
-hypothesis suspect_conventions, suspect_prescaling, suspect_depth, suspect_class;  /* claims.c */
-hypothesis suspect_masks, suspect_padding, suspect_laundering;                     /* specials.c */
-hypothesis suspect_shift, suspect_partial_maximum;                                 /* maximum.c */
-hypothesis suspect_omissions, suspect_repeats;                                     /* coverage.c */
-hypothesis suspect_rescaling, suspect_offset, suspect_narrow_sum;                  /* sums.c */
-hypothesis suspect_rounding, suspect_exponential;                                  /* rounding.c */
-hypothesis suspect_floor, suspect_scale, suspect_narrow_input, suspect_misplacing; /* elements.c */
+hypothesis suspect_conventions, suspect_prescaling, suspect_depth, suspect_class;   /* claims.c */
+hypothesis suspect_masks, suspect_padding, suspect_laundering;                      /* specials.c */
+hypothesis suspect_shift, suspect_partial_maximum;                                  /* maximum.c */
+hypothesis suspect_omissions, suspect_repeats;                                      /* coverage.c */
+hypothesis suspect_rescaling, suspect_overflow, suspect_offset, suspect_narrow_sum; /* sums.c */
+hypothesis suspect_rounding, suspect_exponential;                                   /* rounding.c */
+hypothesis suspect_floor, suspect_scale, suspect_narrow_input, suspect_misplacing;  /* elements.c */
 hypothesis suspect_log_softmax, suspect_log_base;                           /* logarithms.c */
 hypothesis suspect_ties, suspect_search, suspect_comparison, suspect_index; /* indices.c */
 

@@ -23,6 +23,10 @@ static bool is_log_of_probability(const clues *seen, format_id format) {
 static void try_added_first(suspects *list, const inquiry *row, format_id format) {
     const clues *seen = &row->seen;
     const double total = seen->whole.max + log(seen->whole.sum);
+    if (dtype_ulp(format, total) < seen->sum_error / 2) { /* its rounding would go unnoticed */
+        suspects_keep(list, CAUSE_LOG_SUM_ADDED_FIRST);
+        return;
+    }
     /* The sum's own error may tip the rounding either way. */
     for (int side = -1; side <= 1; side++) {
         const double rounded =

@@ -57,6 +57,19 @@ void suspect_rescaling(suspects *list, const inquiry *row) {
     }
 }
 
+void suspect_overflow(suspects *list, const inquiry *row) {
+    const clues *seen = &row->seen;
+    partial state = seen->whole;
+    state.sum = INFINITY;
+    if (seen->row->kind.format == FORMAT_F16 && clues_are_ordinary(seen) &&
+        seen->whole.sum >= grid_of(FORMAT_F16, false).overflow && model_fits(seen, state)) {
+        suspects_add(list, CAUSE_SUM_OVERFLOW, FITS,
+                     "The results are those of an infinite sum, and %.6g is beyond f16: the sum is "
+                     "held in that format. Keep it in f32, or claim fewer --columns.",
+                     seen->whole.sum);
+    }
+}
+
 void suspect_offset(suspects *list, const inquiry *row) {
     static const double offsets[] = {1, 1e-3, 1e-4, 1e-5, 1e-6};
     const clues *seen = &row->seen;

@@ -29,6 +29,7 @@ typedef enum {
     CAUSE_NOT_RESCALED,
     CAUSE_DEEP_SUM,
     CAUSE_NARROW_SUM,
+    CAUSE_SUM_OVERFLOW,
     CAUSE_SUM_OFFSET,
     /* Each result. */
     CAUSE_TRUNCATION,

@@ -74,8 +74,9 @@ static slot_verdict check_extremes(const slot_view *view, const grid *values) {
     bool all_zero = view->limit.expect == EXPECT_NONNEGATIVE;
     for (size_t i = 0; i < view->truth->count; i++) {
         const double value = view->truth->value[i];
-        /* Only a bound that is conclusive can explain an infinity near the top of the range. */
-        if (isinf(view->got[i]) && fabs(value) < values->overflow * (1 - 8 * values->half_ulp)) {
+        /* An infinity is left to the bound only if the truth is near that end of the range. */
+        const double toward = view->got[i] < 0 ? -value : value;
+        if (isinf(view->got[i]) && toward < values->overflow * (1 - 8 * values->half_ulp)) {
             return fail(FAILURE_SPECIAL, i);
         }
         all_zero = all_zero && view->got[i] == 0;

@@ -165,6 +165,10 @@ static void wrong_sums(void **state) {
     pose(OP_SOFTMAX, FORMAT_F32, 4096, NULL);
     divide_by(sum_of(0, 4096) * (1 + 1e-4));
     expect("deep-sum", "--lanes 16");
+    memset(x, 0, sizeof x);
+    pose(OP_SOFTMAX, FORMAT_F16, 65520, x);
+    give_all(0);
+    expect("sum-overflow", "65520 is beyond f16");
 }
 
 static void wrong_elements(void **state) {
@@ -252,6 +256,13 @@ static void logarithms(void **state) {
     pose(OP_LOG_SOFTMAX, FORMAT_F16, 2, VALUES(0, -18));
     put(SLOT_Y, VALUES(0, -INFINITY));
     expect("log-of-softmax", "f16");
+    /* A sum just beyond its bound is not the rounding of m + log s, if that is far finer. */
+    pose(OP_LOG_SOFTMAX, FORMAT_F32, 4096, NULL);
+    for (size_t i = 0; i < 4096; i++) {
+        y[i] = x[i] - log(sum_of(0, 4096)) + 3e-5;
+    }
+    put(SLOT_Y, y);
+    expect("deep-sum", "--lanes");
 }
 
 static void states(void **state) {

@@ -247,8 +247,24 @@ static void figures_are_in_ulps_of_the_true_value(void **state) {
     batch_free(&data);
 }
 
+static void an_overflow_fails_beside_the_lowest_value_too(void **state) {
+    (void)state;
+    enum { COLUMNS = 65537 };
+    const contract claim = declared(OP_LOGSUMEXP, FORMAT_F16, "");
+    batch data = blank_row(&claim, COLUMNS, 1);
+    for (size_t i = 0; i < COLUMNS; i++) {
+        data.bits[SLOT_X][i] = dtype_lowest(FORMAT_F16);
+    }
+    set_golden(&data);
+    assert_int_equal(verdict_under("accuracy=native lanes=1", &data), VERDICT_INCONCLUSIVE);
+    set_value(&data, SLOT_Y, 0, INFINITY);
+    assert_fails("accuracy=native lanes=1", &data);
+    batch_free(&data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_overflow_fails_beside_the_lowest_value_too),
         cmocka_unit_test(a_wrong_sum_is_told_from_a_wrong_element),
         cmocka_unit_test(the_shape_loosens_with_distance_only),
         cmocka_unit_test(a_nan_for_a_number_fails_in_every_class),
