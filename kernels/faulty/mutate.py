@@ -36,7 +36,7 @@ SUBJECTS = {
     "softmax/split.h": Subject("softmax", "*.split.bf16.p*", "*.split.bf16.precise"),
     "argmax/candidate.h": Subject("argmax", "argmax.block.bf16*", "argmax.[bs]*.bf16"),
     "argmax/split.h": Subject("argmax", "argmax.split.f32*", "argmax.split.f32"),
-    "state/normalizer.h": Subject("state", "[ln]*.bf16.*", "logsumexp.split.bf16.precise"),
+    "state/normalizer.h": Subject("state", "[ln]*.bf16.*", "logsumexp.*.bf16.precise"),
     "state/stored.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.*max"),
     "attention/flash_update.h": Subject("attention", "flash*.block.f16.*", "flash*.block.f16.*nz"),
     "attention/merge_attention.h": Subject("attention", "merge*.block.bf16.*", "m*.block.f32.*e"),
