@@ -135,10 +135,13 @@ def is_running(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_stopping_leaves_no_process_and_a_partial_report(build_dir, plugin, tmp_path, stop):
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_stopping_leaves_no_process_and_a_partial_report(
+    build_dir, plugin, tmp_path, stop, threads
+):
     command = [build_dir / "rowcert", "run", "--plugin", plugin, "--kernel", "hang"]
     with subprocess.Popen(
-        [*command, *AROUND_BAD_WIDTH, "--out", tmp_path],
+        [*command, *AROUND_BAD_WIDTH, "--threads", threads, "--out", tmp_path],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -155,7 +158,8 @@ def test_stopping_leaves_no_process_and_a_partial_report(build_dir, plugin, tmp_
         report = json.loads((tmp_path / "report.json").read_text())
         assert running.returncode == 3
         assert report["complete"] is False
-        assert widths(report["kernels"][0], "pass") == {32}
+        passed = widths(report["kernels"][0], "pass")
+        assert passed == {32} if threads == "1" else 33 not in passed  # one goes narrowest first
         assert not widths(report["kernels"][0], "fail")
         assert "incomplete" in printed.lower()
 
