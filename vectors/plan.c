@@ -304,7 +304,7 @@ static void plan_standard(planner *plan) {
     add_exhaustive(plan);
     plan_crowd(plan, is_attention(plan) ? 128 : 66001, 600000);
     if (!is_attention(plan)) { /* a GPU with two rows for each multiprocessor splits none */
-        plan_crowd(plan, 7174, 2 * MILLION);
+        plan_crowd(plan, 7174, (size_t)2 * MILLION);
     }
     plan_many_rows(plan, PAST_A_GRID_AXIS);
     /* A kernel for short rows alone is likely to put several in a block. */
