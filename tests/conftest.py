@@ -1,12 +1,17 @@
-"""Fixtures for the tests that drive the built program."""
+"""Fixtures for the tests that drive the built program, and the checkout's package on the path."""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
+PACKAGE_PARENT = str(SOURCE / "harness/python")
+sys.path.insert(0, PACKAGE_PARENT)
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [PACKAGE_PARENT, os.getenv("PYTHONPATH")]))
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,117 @@
+/* The rowcert plugin interface: how kernels are handed over to be judged.
+ *
+ * A plugin is a shared library that defines rowcert_plugin_entry(). rowcert's own back ends are
+ * plugins too. Within one ROWCERT_PLUGIN_VERSION, only rowcert_call and rowcert_device_info, which
+ * rowcert allocates, gain fields, at their ends. rowcert loads every version it has released.
+ *
+ * Every function that can fail returns NULL on success, or a message that stays valid until the
+ * next call. rowcert calls a plugin from one thread.
+ */
+#ifndef ROWCERT_PLUGIN_H
+#define ROWCERT_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ROWCERT_PLUGIN_VERSION 1
+
+/* One launch. Pointers are device pointers, NULL where the operation has no such tensor. Strides
+ * count elements. T is the kernel's dtype; a state's M is T and its S is f32, unless `state` is
+ * declared.
+ *
+ *   softmax, log_softmax  x T[rows, columns]                  -> y T[rows, columns]
+ *   logsumexp             x                                   -> y T[rows]
+ *   argmax                x                                   -> y int64_t[rows]
+ *   normalizer            x                                   -> max M[rows], sum S[rows]
+ *   merge                 max_in M, sum_in S [rows, columns]  -> max, sum
+ *   flash_update          x, max_in M[rows], sum_in S[rows] (both NULL for a first tile)
+ *                         -> y T[rows, columns], max, sum, rescale S[rows], tile_max M[rows]
+ *   merge_attention       x T[rows, parts, columns], lse_in f32[rows, parts]
+ *                         -> y T[rows, columns], lse f32[rows]
+ *
+ * In place, y is x; for flash_update, max is max_in and sum is sum_in as well.
+ */
+typedef struct rowcert_call {
+    int64_t rows;
+    int64_t columns;
+    int64_t parts;          /* merge_attention; otherwise 1 */
+    int64_t stride;         /* between rows of x (for merge, of max_in and sum_in) */
+    int64_t y_stride;       /* between rows of y; 1 where y has one value a row */
+    int64_t padded_columns; /* from `columns` up to here, x holds garbage and y may be written */
+    const void *x;
+    const void *max_in;
+    const void *sum_in;
+    const void *lse_in;
+    void *y;
+    void *max;
+    void *sum;
+    void *rescale;
+    void *tile_max; /* only if `tile-max` is declared */
+    void *lse;
+    void *scratch;       /* scratch_bytes(call) bytes of garbage, aligned to 256 */
+    const void *context; /* the kernel's own `context` */
+} rowcert_call;
+
+typedef struct rowcert_kernel {
+    const char *name;  /* unique in the plugin */
+    const char *op;    /* "softmax", "argmax", ... */
+    const char *dtype; /* "bf16", "f16" or "f32" */
+    /* What the kernel claims, as the flags of `rowcert run` without their dashes, such as
+     * "accuracy=precise masked-row=zero columns=1-4096 strided". NULL takes every default. */
+    const char *declares;
+    /* Starts the kernel. It need not wait for it. */
+    const char *(*launch)(const rowcert_call *call);
+    /* Optional. Sees the call's sizes and context; its tensors are not yet there. */
+    size_t (*scratch_bytes)(const rowcert_call *call);
+    const void *context;
+} rowcert_kernel;
+
+typedef struct rowcert_device_info {
+    char name[128];
+    char driver[128];
+    uint64_t memory_bytes; /* how much rowcert may allocate */
+    uint64_t cache_bytes;  /* the last-level cache, which benchmarks stay out of */
+    int32_t wave_size;     /* 0 if the device has no waves */
+    int32_t is_cpu;        /* nonzero lets rowcert open the device once for each core */
+} rowcert_device_info;
+
+/* Memory and waiting, for a device that rowcert does not know. Copies return when they are done. */
+typedef struct rowcert_device {
+    const char *(*open)(int index, rowcert_device_info *info);
+    const char *(*allocate)(void **pointer, size_t bytes); /* aligned to 256 */
+    const char *(*release)(void *pointer);
+    const char *(*upload)(void *device, const void *host, size_t bytes);
+    const char *(*download)(void *host, const void *device, size_t bytes);
+    const char *(*wait)(void); /* until launches end; returns their error */
+    /* The rest is optional. */
+    void (*schedule)(uint32_t order); /* picks an order of waves and blocks; 0 is the plain one */
+    /* For `rowcert bench`: the device's own time for the launches between the two calls. */
+    const char *(*timer_start)(void);
+    const char *(*timer_stop)(double *seconds);
+    /* The yardsticks of a benchmark: launches a plain copy, or with `to` NULL a plain read. */
+    const char *(*stream)(void *to, const void *from, size_t bytes);
+    /* Prepares host memory that many copies will use, and undoes that. */
+    const char *(*pin)(void *host, size_t bytes);
+    const char *(*unpin)(void *host);
+} rowcert_device;
+
+typedef struct rowcert_plugin {
+    uint32_t version;    /* ROWCERT_PLUGIN_VERSION */
+    const char *backend; /* "cuda", "hip" or "host"; any name if `device` is given */
+    const rowcert_kernel *kernels;
+    size_t kernel_count;
+    const rowcert_device *device; /* NULL: rowcert supplies the back end's memory */
+    const char *compiler;         /* optional: compiler and flags, for the report */
+} rowcert_plugin;
+
+__attribute__((visibility("default"))) const rowcert_plugin *rowcert_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
