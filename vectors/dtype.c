@@ -1,6 +1,6 @@
 #include "vectors/dtype.h"
 
-#include "vectors/lanes.h"
+#include "vectors/simd.h"
 
 #include <math.h>
 #include <string.h>

@@ -20,7 +20,7 @@ static case_spec case_of(bench_shape shape, const contract *claim) {
                        .launch_rows = shape.rows};
 }
 
-static bool judge(measurement *made, const candidate *subject, const case_spec *spec,
+static bool judge(measurement *made, const device_kernel *subject, const case_spec *spec,
                   const batch *tile) {
     trial_result result;
     const trial asked = {.spec = spec, .inputs = tile};
@@ -36,7 +36,7 @@ static bool judge(measurement *made, const candidate *subject, const case_spec *
     return status != TRIAL_ERROR;
 }
 
-static bool time_it(measurement *made, const candidate *subject, const batch *tile,
+static bool time_it(measurement *made, const device_kernel *subject, const batch *tile,
                     size_t samples) {
     failure wrong = {0};
     const launch_status status =
@@ -50,8 +50,8 @@ static bool time_it(measurement *made, const candidate *subject, const batch *ti
     return status != LAUNCH_ERROR;
 }
 
-bool bench_measure(measurement *made, const candidate *subject, bench_shape shape, size_t samples,
-                   reason *why) {
+bool bench_measure(measurement *made, const device_kernel *subject, bench_shape shape,
+                   size_t samples, reason *why) {
     const case_spec spec = case_of(shape, subject->claim);
     const char *limit = contract_excludes(subject->claim, &spec);
     *made = (measurement){.shape = shape, .claimed = limit == NULL, .verdict = VERDICT_SKIPPED};

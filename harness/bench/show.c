@@ -1,7 +1,7 @@
 #include "harness/bench/show.h"
 
+#include "harness/base/fields.h"
 #include "harness/report/console.h"
-#include "harness/report/fields.h"
 #include "harness/report/sentence.h"
 
 static const char *const yardstick_names[] = {[YARDSTICK_COPY] = "copy", [YARDSTICK_READ] = "read"};

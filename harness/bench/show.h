@@ -2,8 +2,8 @@
 #ifndef HARNESS_BENCH_SHOW_H
 #define HARNESS_BENCH_SHOW_H
 
+#include "harness/base/page.h"
 #include "harness/bench/measure.h"
-#include "harness/report/page.h"
 
 enum { BENCH_FORMAT_VERSION = 1 };
 

@@ -7,7 +7,7 @@ enum { CACHES_BETWEEN_USES = 4, MOST_SETS = 1024, SET_ALIGNMENT = 256, MOST_LAUN
 static const double SAMPLE_SECONDS = 0.004;
 
 typedef struct {
-    const candidate *subject;
+    const device_kernel *subject;
     layout plan; /* of one tile */
     uint64_t rows;
     uint64_t set_bytes[SLOT_COUNT]; /* from one set to the next, in each buffer */
@@ -193,7 +193,7 @@ static launch_status take_samples(timing *taken, rotation *self, size_t samples)
     return status;
 }
 
-launch_status timing_take(timing *taken, failure *wrong, const candidate *subject,
+launch_status timing_take(timing *taken, failure *wrong, const device_kernel *subject,
                           const batch *tile, uint64_t rows, size_t samples, reason *why) {
     rotation self = {.subject = subject,
                      .plan = layout_plan(tile, subject->claim, 0, false),

@@ -27,7 +27,7 @@ typedef struct {
 } timing;
 
 /* The inputs are `tile`, repeated to `rows` rows. `samples` is from 1 to TIMING_MOST_SAMPLES. */
-launch_status timing_take(timing *taken, failure *wrong, const candidate *subject,
+launch_status timing_take(timing *taken, failure *wrong, const device_kernel *subject,
                           const batch *tile, uint64_t rows, size_t samples, reason *why);
 
 #endif

@@ -1,10 +1,9 @@
 /* rowcert bench */
+#include "harness/base/fields.h"
 #include "harness/bench/show.h"
 #include "harness/command/command.h"
 #include "harness/report/console.h"
-#include "harness/report/fields.h"
 #include "harness/report/render.h"
-#include "harness/run/agenda.h"
 
 enum { KEY_KERNEL = 0x100, KEY_OP, KEY_DTYPE, KEY_SHAPE, KEY_SAMPLES, KEY_JSON };
 enum { MOST_SHAPES = 256, DEFAULT_SAMPLES = 11 };
@@ -93,12 +92,12 @@ static bool takes(const bench_request *request, const target_kernel *kernel) {
         chosen.kernel_glob =
             kernel->claim.kind.op == OP_ARGMAX ? "*.auto.*[0-9]" : "*.auto.*.precise";
     }
-    return agenda_takes(&chosen, kernel);
+    return selection_takes(&chosen, kernel->name, &kernel->claim.kind);
 }
 
 /* Adds to `results`, and to the table if there is one. */
 static bool bench_kernel(json_t *document, page *table, const bench_request *request,
-                         const candidate *subject, reason *why) {
+                         const device_kernel *subject, reason *why) {
     const target_description *described = target_describe(subject->device.owner);
     json_t *results = json_object_get(document, "results");
     size_t count = request->shape_count;
@@ -160,7 +159,7 @@ static int bench_target(json_t *document, const bench_request *request, target *
         if (!contract_parse(&claim, request->declared.text, &why)) {
             return command_fail(EXIT_USAGE, "%s", why.text);
         }
-        const candidate subject = {.device = {.owner = opened}, .kernel = i, .claim = &claim};
+        const device_kernel subject = {.device = {.owner = opened}, .kernel = i, .claim = &claim};
         if (!bench_kernel(document, request->json ? NULL : &out, request, &subject, &why)) {
             return command_fail(EXIT_NO_VERDICT, "%s", why.text);
         }

@@ -2,7 +2,7 @@
 #ifndef HARNESS_COMMAND_COMMAND_H
 #define HARNESS_COMMAND_COMMAND_H
 
-#include "harness/run/run.h"
+#include "harness/suite/run.h"
 
 #include <argp.h>
 

@@ -2,7 +2,7 @@
 #include "harness/command/command.h"
 
 #include "harness/explain/explain.h"
-#include "harness/files/pasted.h"
+#include "harness/text/pasted.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "harness/base/text.h"
 #include "harness/judge/profiles.h"
-#include "harness/run/agenda.h"
+#include "harness/run/loader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static int list_kernels(const list_request *request) {
     size_t listed = 0;
     for (size_t i = 0; i < described->kernel_count; i++) {
         const target_kernel *kernel = &described->kernels[i];
-        if (agenda_takes(&request->chosen, kernel)) {
+        if (selection_takes(&request->chosen, kernel->name, &kernel->claim.kind)) {
             char declared[CONTRACT_TEXT_SIZE];
             contract_format(declared, &kernel->claim);
             printf("%-44s %-15s %-4s %s\n", kernel->name, operations[kernel->claim.kind.op].name,
@@ -48,10 +48,9 @@ static int list_kernels(const list_request *request) {
 static bool print_cases(size_t *listed, const list_request *request, op_id op, format_id format,
                         reason *why) {
     const selection *chosen = &request->chosen;
-    const target_kernel any = {"", contract_default(op, format), false};
-    contract claim = any.claim;
+    contract claim = contract_default(op, format);
     case_list cases = {0};
-    if (!agenda_takes(&(selection){.op = chosen->op, .dtype = chosen->dtype}, &any)) {
+    if (!selection_takes(chosen, NULL, &claim.kind)) {
         return true;
     }
     if (!contract_parse(&claim, request->declared.text, why) ||

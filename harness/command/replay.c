@@ -1,7 +1,7 @@
 /* rowcert replay */
 #include "harness/command/command.h"
 
-#include "harness/diagnose/exhibit.h"
+#include "harness/explain/replay.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -126,12 +126,12 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
         return command_fail(EXIT_NO_VERDICT, "the kernel does not claim this input (%s)", limit);
     }
     page_print(out, "%s on %s\n", name, described->backend);
-    const candidate on_device = {{subject, 0, NULL}, kernel, &claim, request->no_guards};
+    const device_kernel on_device = {{subject, 0, NULL}, kernel, &claim, request->no_guards};
     trial_result tried;
     diagnosis found;
     const bool judged =
         specimen_try(&tried, &found, &kept->input, &on_device, &why) == TRIAL_JUDGED &&
-        exhibit_trial(out, &kept->input, &claim, &tried, &found, &why);
+        replay_show_trial(out, &kept->input, &claim, &tried, &found, &why);
     const verdict_id verdict = judgement_verdict(&tried.found);
     trial_result_free(&tried);
     if (!judged) {
@@ -173,7 +173,7 @@ static int run_on_target(const reproducer *kept, const replay_request *request, 
 static int show_without_kernel(const reproducer *kept, page *out) {
     reason why;
     page_print(out, "%s, computed outside rowcert\n", kept->kernel);
-    if (!exhibit_answer(out, &kept->input, &kept->claim, &why)) {
+    if (!replay_show_answer(out, &kept->input, &kept->claim, &why)) {
         return fail_visibly(EXIT_NO_VERDICT, &why);
     }
     char declares[CONTRACT_TEXT_SIZE];
@@ -197,7 +197,7 @@ static int replay(const reproducer *kept, const replay_request *request) {
     const bool is_aimed = request->where.plugin != NULL || request->kernel != NULL;
     reason why;
     if (request->input_path != NULL) {
-        return exhibit_save(request->input_path, &kept->input.inputs, &why)
+        return replay_show_save(request->input_path, &kept->input.inputs, &why)
                    ? EXIT_SUCCESS
                    : fail_visibly(EXIT_USAGE, &why);
     }

@@ -2,22 +2,22 @@
 #include "harness/diagnose/hypotheses.h"
 
 static bool passes_as(const inquiry *row, const contract *claim) {
-    return clues_judge_passes(claim, row->seen.row, row->seen.truth);
+    return judge_passes(claim, row->seen.row, row->seen.truth);
 }
 
-static void try_convention(suspects *list, const inquiry *row, convention_id rule, int value,
+static void try_convention(ranking *list, const inquiry *row, convention_id rule, int value,
                            cause_id cause, const char *words) {
     contract other = *row->seen.claim;
     other.kind.convention[rule] = value;
     if ((operations[other.kind.op].conventions >> rule & 1U) != 0 &&
         row->seen.claim->kind.convention[rule] != value && passes_as(row, &other)) {
-        suspects_add(list, cause, FITS, "%s: the row passes with --%s %s.", words,
-                     conventions[rule].name, conventions[rule].values[value]);
+        ranking_add(list, cause, FITS, "%s: the row passes with --%s %s.", words,
+                    conventions[rule].name, conventions[rule].values[value]);
     }
 }
 
-void suspect_conventions(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_conventions(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     const int subnormals = seen->claim->kind.convention[CONVENTION_SUBNORMALS];
     if (seen->op == OP_ARGMAX) {
         try_convention(list, row, CONVENTION_NAN, NAN_IS_SKIPPED, CAUSE_ARGMAX_NAN,
@@ -33,7 +33,7 @@ void suspect_conventions(suspects *list, const inquiry *row) {
         try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
                        "Subnormals are kept");
     }
-    if (clues_are_masked(seen)) {
+    if (failed_row_is_masked(seen)) {
         try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_ZERO, CAUSE_MASKED_ROW_RULE,
                        "A row of -inf gives probability zero");
         try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
@@ -49,42 +49,42 @@ void suspect_conventions(suspects *list, const inquiry *row) {
     }
     /* A claim beyond f32 arithmetic is too fine for the other hypotheses to see. */
     if (seen->claim->accuracy < ACCURACY_PRECISE && row->truth_fits) {
-        suspect_class(list, row);
+        consider_class(list, row);
     }
 }
 
-void suspect_prescaling(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen)) {
+void consider_prescaling(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen)) {
         return;
     }
     /* A fused multiply-add leaves the rounding error of m * log2(e) in the exponent. */
     const double scaled = (double)(float)seen->whole.max * (float)M_LOG2E;
     const double left_over = fabs(scaled) < 0x1p128 ? scaled - (float)scaled : INFINITY;
     const double worst = fabs(scaled) * 0x1p-24;
-    if (seen->wrong->kind == FAILURE_SPECIAL || clues_all_equal(seen, 0)) {
+    if (seen->wrong->kind == FAILURE_SPECIAL || main_output_is(seen, 0)) {
         const format_id format = signature_format(&seen->row->kind, seen->wrong->slot);
         const double got = dtype_decode(format, seen->wrong->got);
         if (worst > 64 && (!isfinite(got) || got == 0)) {
-            suspects_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
-                         "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
-                         "of 0, which is beyond the range of exp2. Subtract before scaling.",
-                         left_over, seen->whole.max);
+            ranking_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
+                        "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
+                        "of 0, which is beyond the range of exp2. Subtract before scaling.",
+                        left_over, seen->whole.max);
         }
         return;
     }
     contract other = *seen->claim;
     other.prescaled = true;
     if (!seen->claim->prescaled && passes_as(row, &other)) {
-        suspects_add(list, CAUSE_PRESCALED,
-                     worst > 0.01 ? NOT_RULED_OUT : (row->truth_fits ? LAST_RESORT : FITS),
-                     "The error grows with the maximum, %.6g, as when x and m are scaled by "
-                     "log2(e) before they are subtracted: the row passes with --prescaled.",
-                     seen->whole.max);
+        ranking_add(list, CAUSE_PRESCALED,
+                    worst > 0.01 ? NOT_RULED_OUT : (row->truth_fits ? LAST_RESORT : FITS),
+                    "The error grows with the maximum, %.6g, as when x and m are scaled by "
+                    "log2(e) before they are subtracted: the row passes with --prescaled.",
+                    seen->whole.max);
     }
 }
 
-void suspect_depth(suspects *list, const inquiry *row) {
+void consider_depth(ranking *list, const inquiry *row) {
     contract other = *row->seen.claim;
     other.lanes = 1;
     if (!(row->sum_alone || row->truth_fits) || !passes_as(row, &other)) {
@@ -99,14 +99,14 @@ void suspect_depth(suspects *list, const inquiry *row) {
         passing = other.lanes;
     }
     /* Far beyond this the bound is inconclusive, and admits any error. */
-    suspects_add(list, CAUSE_DEEP_SUM, fits_if(row->truth_fits || fabs(inquiry_error(row)) < 0.1),
-                 "Only the sum is off, by no more than a longer chain of additions can be: the "
-                 "row passes with --lanes %zu.",
-                 passing);
+    ranking_add(list, CAUSE_DEEP_SUM, fits_if(row->truth_fits || fabs(inquiry_error(row)) < 0.1),
+                "Only the sum is off, by no more than a longer chain of additions can be: the "
+                "row passes with --lanes %zu.",
+                passing);
 }
 
-void suspect_class(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_class(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     contract other = *seen->claim;
     while (++other.accuracy < ACCURACY_COUNT) {
         if (passes_as(row, &other)) {
@@ -115,10 +115,10 @@ void suspect_class(suspects *list, const inquiry *row) {
             const bool tells = other.accuracy < ACCURACY_NATIVE || !row->sum_alone ||
                                fabs(inquiry_error(row)) < 0.05 || live < 8;
             const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
-            suspects_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
-                         "The row meets %s, not %s: it does not fail with --accuracy %s.",
-                         accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
-                         accuracy_names[other.accuracy]);
+            ranking_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
+                        "The row meets %s, not %s: it does not fail with --accuracy %s.",
+                        accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
+                        accuracy_names[other.accuracy]);
             return;
         }
     }

@@ -18,18 +18,18 @@ static selection_of_terms span(size_t first, size_t end) {
     return (selection_of_terms){first, end, SIZE_MAX};
 }
 
-static partial state_without(const clues *seen, selection_of_terms left_out) {
+static partial state_without(const failed_row *seen, selection_of_terms left_out) {
     partial state = seen->earlier;
     const size_t period = left_out.period < seen->count ? left_out.period : seen->count;
     for (size_t start = 0; start < seen->count; start += period) {
-        state = clues_merge(seen, state, clues_range(seen, start, start + left_out.first));
-        state = clues_merge(seen, state, clues_range(seen, start + left_out.end, start + period));
+        state = partial_merge(seen, state, partial_of(seen, start, start + left_out.first));
+        state = partial_merge(seen, state, partial_of(seen, start + left_out.end, start + period));
     }
     return state;
 }
 
 /* The model does not know merge_attention's y, so the judge gets the row with those parts empty. */
-static bool attention_passes_without(const clues *seen, selection_of_terms left_out) {
+static bool attention_passes_without(const failed_row *seen, selection_of_terms left_out) {
     batch fewer = *seen->row;
     fewer.bits[SLOT_LSE_IN] = calloc(seen->count, sizeof(uint32_t));
     for (size_t i = 0; fewer.bits[SLOT_LSE_IN] != NULL && i < seen->count; i++) {
@@ -38,14 +38,13 @@ static bool attention_passes_without(const clues *seen, selection_of_terms left_
                                          ? dtype_minus_infinity(FORMAT_F32)
                                          : seen->row->bits[SLOT_LSE_IN][i];
     }
-    const bool passes =
-        fewer.bits[SLOT_LSE_IN] != NULL && clues_judge_passes(seen->claim, &fewer, NULL);
+    const bool passes = fewer.bits[SLOT_LSE_IN] != NULL && judge_passes(seen->claim, &fewer, NULL);
     free(fewer.bits[SLOT_LSE_IN]);
     return passes;
 }
 
 static fit weigh_without(const inquiry *row, selection_of_terms left_out) {
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     const partial state = state_without(seen, left_out);
     if (seen->op != OP_MERGE_ATTENTION) {
         /* What is left out of the sum may still count for the maximum. */
@@ -59,18 +58,18 @@ static fit weigh_without(const inquiry *row, selection_of_terms left_out) {
     return is_plausible && attention_passes_without(seen, left_out) ? FITS : RULED_OUT;
 }
 
-static void try_without(suspects *list, const inquiry *row, cause_id cause, size_t first,
-                        size_t end, const char *meaning) {
+static void try_without(ranking *list, const inquiry *row, cause_id cause, size_t first, size_t end,
+                        const char *meaning) {
     if (list->fits[cause] != FITS && first < end && end <= row->seen.count) {
-        suspects_add(list, cause, weigh_without(row, span(first, end)),
-                     "The result is exactly that of the row without %s of %zu%s.",
-                     clues_name_terms(&row->seen, first, end).text, row->seen.count, meaning);
+        ranking_add(list, cause, weigh_without(row, span(first, end)),
+                    "The result is exactly that of the row without %s of %zu%s.",
+                    name_terms(&row->seen, first, end).text, row->seen.count, meaning);
     }
 }
 
 /* The one term whose size is that of the sum's error, if no other comes near it. */
 static size_t find_matching_term(const inquiry *row) {
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     const double share = fabs(expm1(inquiry_error(row)));
     const double doubt = inquiry_doubt(row) * exp(inquiry_error(row));
     size_t found = seen->count;
@@ -87,8 +86,8 @@ static size_t find_matching_term(const inquiry *row) {
     return found;
 }
 
-static void try_single_omissions(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+static void try_single_omissions(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     const size_t telling[] = {seen->first_nan < seen->count ? seen->first_nan : seen->whole.at,
                               find_matching_term(row), 0};
     for (size_t i = 0; i < sizeof telling / sizeof *telling; i++) {
@@ -98,7 +97,7 @@ static void try_single_omissions(suspects *list, const inquiry *row) {
             try_without(list, row, CAUSE_DROPPED, telling[i], telling[i] + 1, "");
         } else if (telling[i] < seen->count &&
                    weigh_without(row, span(telling[i], telling[i] + 1)) != RULED_OUT) {
-            suspects_keep(list, CAUSE_DROPPED);
+            ranking_keep(list, CAUSE_DROPPED);
         }
     }
     for (size_t edge = 32; edge <= seen->count; edge *= 2) {
@@ -107,20 +106,20 @@ static void try_single_omissions(suspects *list, const inquiry *row) {
     }
 }
 
-static void try_keeping(suspects *list, const inquiry *row, size_t kept, size_t period) {
+static void try_keeping(ranking *list, const inquiry *row, size_t kept, size_t period) {
     if (list->fits[CAUSE_MISSING_LANES] != FITS && kept < row->seen.count) {
-        suspects_add(list, CAUSE_MISSING_LANES,
-                     weigh_without(row, (selection_of_terms){kept, period, period}),
-                     "The result is exactly that of the first %zu of every %zu %ss: the other "
-                     "lanes or waves are not gathered. Check the wave's width, and how many "
-                     "partial results the second stage reads.",
-                     kept, period, row->seen.noun);
+        ranking_add(list, CAUSE_MISSING_LANES,
+                    weigh_without(row, (selection_of_terms){kept, period, period}),
+                    "The result is exactly that of the first %zu of every %zu %ss: the other "
+                    "lanes or waves are not gathered. Check the wave's width, and how many "
+                    "partial results the second stage reads.",
+                    kept, period, row->seen.noun);
     }
 }
 
-static void try_missing_lanes(suspects *list, const inquiry *row) {
+static void try_missing_lanes(ranking *list, const inquiry *row) {
     const size_t count = row->seen.count;
-    for (size_t kept = CLUES_BLOCK; kept < count && kept < MANY_PARTIALS; kept *= 2) {
+    for (size_t kept = PARTIAL_TERMS; kept < count && kept < MANY_PARTIALS; kept *= 2) {
         try_without(list, row, CAUSE_MISSING_LANES, kept, count,
                     ": the results of the later lanes or waves are not gathered");
         for (size_t period = 2 * kept; period < count && period <= LONGEST_PERIOD; period *= 2) {
@@ -135,10 +134,10 @@ static void try_missing_lanes(suspects *list, const inquiry *row) {
     }
 }
 
-void suspect_omissions(suspects *list, const inquiry *row) {
+void consider_omissions(ranking *list, const inquiry *row) {
     const size_t count = row->seen.count;
     if (row->truth_fits && count >= 2) { /* one term of a long row is as slight */
-        suspects_keep(list, CAUSE_DROPPED);
+        ranking_keep(list, CAUSE_DROPPED);
     }
     if (row->truth_fits || count < 2) {
         return;
@@ -158,36 +157,36 @@ void suspect_omissions(suspects *list, const inquiry *row) {
     try_missing_lanes(list, row);
 }
 
-static void try_again(suspects *list, const inquiry *row, size_t first, size_t end, size_t times,
+static void try_again(ranking *list, const inquiry *row, size_t first, size_t end, size_t times,
                       const char *meaning) {
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     if (list->fits[CAUSE_COUNTED_TWICE] == FITS || times == 0 || end > seen->count) {
         return;
     }
-    partial extra = clues_range(seen, first, end);
+    partial extra = partial_of(seen, first, end);
     extra.sum *= (double)times;
-    suspects_add(list, CAUSE_COUNTED_TWICE,
-                 inquiry_weigh(row, clues_merge(seen, seen->whole, extra)),
-                 "The sum is exactly that of the row with %s of %zu counted %zu times%s.",
-                 clues_name_terms(seen, first, end).text, seen->count, times + 1, meaning);
+    ranking_add(list, CAUSE_COUNTED_TWICE,
+                inquiry_weigh(row, partial_merge(seen, seen->whole, extra)),
+                "The sum is exactly that of the row with %s of %zu counted %zu times%s.",
+                name_terms(seen, first, end).text, seen->count, times + 1, meaning);
 }
 
-static void try_overlap(suspects *list, const inquiry *row, size_t tile) {
-    const clues *seen = &row->seen;
+static void try_overlap(ranking *list, const inquiry *row, size_t tile) {
+    const failed_row *seen = &row->seen;
     partial state = seen->whole;
     for (size_t i = tile; i < seen->count; i += tile) {
-        state = clues_merge(seen, state, clues_range(seen, i, i + 1));
+        state = partial_merge(seen, state, partial_of(seen, i, i + 1));
     }
-    suspects_add(list, CAUSE_COUNTED_TWICE, inquiry_weigh(row, state),
-                 "The sum is exactly that of the row with each %s at a multiple of %zu counted "
-                 "twice: tiles overlap by one.",
-                 seen->noun, tile);
+    ranking_add(list, CAUSE_COUNTED_TWICE, inquiry_weigh(row, state),
+                "The sum is exactly that of the row with each %s at a multiple of %zu counted "
+                "twice: tiles overlap by one.",
+                seen->noun, tile);
 }
 
-void suspect_repeats(suspects *list, const inquiry *row) {
+void consider_repeats(ranking *list, const inquiry *row) {
     const size_t count = row->seen.count;
     if (row->truth_fits && count > 0) {
-        suspects_keep(list, CAUSE_COUNTED_TWICE);
+        ranking_keep(list, CAUSE_COUNTED_TWICE);
     }
     if (!row->sum_alone || inquiry_error(row) <= 0 || count == 0) {
         return;

@@ -4,11 +4,11 @@
 #include "harness/diagnose/reproducer.h"
 
 bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, reason *why) {
-    suspects list = {0};
+    ranking list = {0};
     if (found->failure.has_values && !hypotheses_try(&list, claim, row, &found->failure)) {
         return reason_no_memory(why);
     }
-    suspects_conclude(found, &list);
+    ranking_conclude(found, &list);
     return true;
 }
 

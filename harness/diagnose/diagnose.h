@@ -3,7 +3,7 @@
 #ifndef HARNESS_DIAGNOSE_DIAGNOSE_H
 #define HARNESS_DIAGNOSE_DIAGNOSE_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 
 /* Sets the cause and the explanation of found->failure, which the judge found in `row`: a batch of
  * that one row, with its outputs. False only if memory is short. */

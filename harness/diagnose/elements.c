@@ -5,12 +5,12 @@
 
 enum { FARTHEST_MOVE = 1024 };
 
-static bool holds_result_of(const clues *seen, partial state, size_t place, size_t i) {
+static bool holds_result_of(const failed_row *seen, partial state, size_t place, size_t i) {
     return model_rounds_to(seen, SLOT_Y, place, model_element(seen, state, i));
 }
 
 /* Whether the lowest entries give `level`, and the rest follow from `state`. */
-static fit weigh_floor(const clues *seen, partial state, double level) {
+static fit weigh_floor(const failed_row *seen, partial state, double level) {
     const double first_wrong = seen->x[seen->wrong->column];
     bool tells = first_wrong == -INFINITY;
     for (size_t i = 0; i < seen->count; i++) {
@@ -25,9 +25,9 @@ static fit weigh_floor(const clues *seen, partial state, double level) {
     return fits_if(tells);
 }
 
-void suspect_floor(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen) || seen->wrong->slot != SLOT_Y) {
+void consider_floor(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen) || seen->wrong->slot != SLOT_Y) {
         return;
     }
     const double level = seen->got[SLOT_Y][seen->wrong->column];
@@ -43,15 +43,15 @@ void suspect_floor(suspects *list, const inquiry *row) {
     partial states[] = {seen->whole, seen->whole};
     states[1].sum /= seen->op == OP_SOFTMAX && raised < 1 ? 1 - raised : 1;
     for (size_t i = 0; i < 2; i++) {
-        suspects_add(list, CAUSE_RESULT_FLOOR, weigh_floor(seen, states[i], level),
-                     "Every result that should be below %.3g is that, and the others are right: "
-                     "the result, or the exponential's argument, is clamped from below.",
-                     level);
+        ranking_add(list, CAUSE_RESULT_FLOOR, weigh_floor(seen, states[i], level),
+                    "Every result that should be below %.3g is that, and the others are right: "
+                    "the result, or the exponential's argument, is clamped from below.",
+                    level);
     }
 }
 
 /* The k for which element `i` is e^(k (x - m)) times `top`, the result at the maximum. */
-static interval scales_at(const clues *seen, interval top, size_t i) {
+static interval scales_at(const failed_row *seen, interval top, size_t i) {
     const double distance = seen->whole.max - seen->x[i];
     const double error = seen->term_error + seen->steps.per_distance * distance;
     const interval got = model_unrounded(seen, SLOT_Y, i);
@@ -60,9 +60,9 @@ static interval scales_at(const clues *seen, interval top, size_t i) {
                       least > 0 ? (log(top.high / least) + error) / distance : INFINITY};
 }
 
-void suspect_scale(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen) || seen->wrong->kind == FAILURE_SPECIAL) {
+void consider_scale(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen) || seen->wrong->kind == FAILURE_SPECIAL) {
         return;
     }
     const interval top =
@@ -78,24 +78,24 @@ void suspect_scale(suspects *list, const inquiry *row) {
             const interval own = scales_at(seen, top, i);
             scale = (interval){larger(own.low, scale.low), smaller(own.high, scale.high)};
             if (own.low > 1 || own.high < 1) {
-                count = clues_note_distinct(witnesses, count, CONVINCING, seen->x[i]);
+                count = note_distinct(witnesses, count, CONVINCING, seen->x[i]);
             }
         }
     }
     if (scale.low > 0 && scale.low <= scale.high) { /* equal results have other causes */
         const double middle = (scale.low + scale.high) / 2;
-        suspects_add(list, CAUSE_EXP_SCALE, fits_if(count == CONVINCING && isfinite(middle)),
-                     "The results are those of e^(k (x - m)) with k = %.8g: %s.", middle,
-                     scale.low <= M_LN2 && M_LN2 <= scale.high
-                         ? "exp2 is taken without the factor log2(e)"
-                         : "a temperature is left in, or log2(e) has too few digits");
+        ranking_add(list, CAUSE_EXP_SCALE, fits_if(count == CONVINCING && isfinite(middle)),
+                    "The results are those of e^(k (x - m)) with k = %.8g: %s.", middle,
+                    scale.low <= M_LN2 && M_LN2 <= scale.high
+                        ? "exp2 is taken without the factor log2(e)"
+                        : "a temperature is left in, or log2(e) has too few digits");
     }
 }
 
 /* Much else gives the NaN of an overflow, a few equal results, or a slight error in one number. */
 static bool shows_its_input(const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (row->truth_fits || !clues_are_ordinary(seen)) {
+    const failed_row *seen = &row->seen;
+    if (row->truth_fits || !failed_row_is_ordinary(seen)) {
         return false;
     }
     if (operations[seen->op].extents[SLOT_Y] != EXTENT_COLUMNS) {
@@ -106,14 +106,14 @@ static bool shows_its_input(const inquiry *row) {
     size_t count = 0;
     for (size_t i = 0; i < seen->count; i++) {
         if (isfinite(seen->got[SLOT_Y][i])) {
-            count = clues_note_distinct(results, count, CONVINCING, seen->got[SLOT_Y][i]);
+            count = note_distinct(results, count, CONVINCING, seen->got[SLOT_Y][i]);
         }
     }
     return count == CONVINCING && !row->sum_alone;
 }
 
-void suspect_narrow_input(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_narrow_input(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     const format_id storage = seen->row->kind.format;
     batch narrowed = *seen->row;
     narrowed.bits[SLOT_X] = calloc(seen->count + 1, sizeof(uint32_t));
@@ -125,18 +125,18 @@ void suspect_narrow_input(suspects *list, const inquiry *row) {
             const double x = dtype_decode(format, dtype_encode(format, seen->x[i]));
             narrowed.bits[SLOT_X][i] = dtype_encode(storage, x);
         }
-        if (clues_judge_passes(seen->claim, &narrowed, NULL)) {
-            suspects_add(list, CAUSE_NARROW_INPUT, fits_if(shows_its_input(row)),
-                         "The results are right for the input rounded to %s: it passes through "
-                         "that format.",
-                         dtypes[format].name);
+        if (judge_passes(seen->claim, &narrowed, NULL)) {
+            ranking_add(list, CAUSE_NARROW_INPUT, fits_if(shows_its_input(row)),
+                        "The results are right for the input rounded to %s: it passes through "
+                        "that format.",
+                        dtypes[format].name);
         }
     }
     free(narrowed.bits[SLOT_X]);
 }
 
 /* Whether each wrong element has the result of the column `move` before or after it. */
-static fit weigh_move(const clues *seen, size_t move) {
+static fit weigh_move(const failed_row *seen, size_t move) {
     size_t moved = 0;
     for (size_t step = 0; step < seen->count; step++) {
         const size_t i = (seen->wrong->column + step) % seen->count;
@@ -157,15 +157,15 @@ static fit weigh_move(const clues *seen, size_t move) {
     return fits_if(moved >= 2);
 }
 
-void suspect_misplacing(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen) || seen->wrong->slot != SLOT_Y || row->truth_fits) {
+void consider_misplacing(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen) || seen->wrong->slot != SLOT_Y || row->truth_fits) {
         return;
     }
     for (size_t move = 1; move < seen->count && move <= FARTHEST_MOVE; move *= 2) {
-        suspects_add(list, CAUSE_MISPLACED, weigh_move(seen, move),
-                     "Column %zu, like every other that is wrong, holds the right result of a "
-                     "column %zu away: results are stored out of order.",
-                     (size_t)seen->wrong->column, move);
+        ranking_add(list, CAUSE_MISPLACED, weigh_move(seen, move),
+                    "Column %zu, like every other that is wrong, holds the right result of a "
+                    "column %zu away: results are stored out of order.",
+                    (size_t)seen->wrong->column, move);
     }
 }

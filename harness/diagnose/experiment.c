@@ -1,9 +1,10 @@
 #include "harness/diagnose/experiment.h"
 
-#include "harness/diagnose/clues.h"
+#include "harness/diagnose/failed_row.h"
 
-observation experiment_run(laboratory *lab, const batch *inputs, size_t row, launch_style style) {
-    const size_range taken = lab->subject->claim->rows;
+observation experiment_run(experiments *setup, const batch *inputs, size_t row,
+                           launch_style style) {
+    const size_range taken = setup->subject->claim->rows;
     const size_t count = inputs->rows < taken.last ? inputs->rows : taken.last;
     size_t first = count > 0 ? row / count * count : 0;
     first = first + count > inputs->rows ? inputs->rows - count : first;
@@ -11,32 +12,32 @@ observation experiment_run(laboratory *lab, const batch *inputs, size_t row, lau
     attempt once = {.data = batch_inputs(&part), .style = style, .status = LAUNCH_ERROR};
     observation seen = {0};
     reason unasked;
-    if (!lab->is_spoiled && batch_allocate_outputs(&once.data)) {
-        launch_attempts(&once, 1, lab->subject, &unasked);
+    if (!setup->is_void && batch_allocate_outputs(&once.data)) {
+        launch_attempts(&once, 1, setup->subject, &unasked);
     }
     const launch_status status = once.status;
-    lab->is_spoiled = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
-                      (status == LAUNCH_FAILED && once.wrong.kind == FAILURE_TIMEOUT);
+    setup->is_void = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
+                     (status == LAUNCH_FAILED && once.wrong.kind == FAILURE_TIMEOUT);
     seen.passes = status == LAUNCH_DONE;
     if (seen.passes && count > 0) {
         const batch own = batch_rows(&once.data, row - first, 1);
         seen.has_outputs = batch_repeat(&seen.row, &own, 1);
-        seen.passes = clues_judge_passes(lab->subject->claim, &own, NULL);
-        lab->is_spoiled = !seen.has_outputs;
+        seen.passes = judge_passes(setup->subject->claim, &own, NULL);
+        setup->is_void = !seen.has_outputs;
     }
     batch_free_outputs(&once.data);
     return seen;
 }
 
-observation experiment_run_alone(laboratory *lab, const batch *inputs, size_t row,
+observation experiment_run_alone(experiments *setup, const batch *inputs, size_t row,
                                  launch_style style) {
-    const size_t fewest = lab->subject->claim->rows.first;
+    const size_t fewest = setup->subject->claim->rows.first;
     const batch all = batch_inputs(inputs);
     const batch one = batch_rows(&all, row, 1);
     batch copies;
-    lab->is_spoiled = !batch_repeat(&copies, &one, fewest > 1 ? fewest : 1) || lab->is_spoiled;
+    setup->is_void = !batch_repeat(&copies, &one, fewest > 1 ? fewest : 1) || setup->is_void;
     const observation seen =
-        lab->is_spoiled ? (observation){0} : experiment_run(lab, &copies, 0, style);
+        setup->is_void ? (observation){0} : experiment_run(setup, &copies, 0, style);
     batch_free(&copies);
     return seen;
 }

@@ -5,11 +5,11 @@
 #include "harness/run/launch.h"
 
 typedef struct {
-    const candidate *subject;
+    const device_kernel *subject;
     /* Set by a hang, an interruption or a lack of memory. Nothing more is launched, and what the
      * experiments seem to show is void. */
-    bool is_spoiled;
-} laboratory;
+    bool is_void;
+} experiments;
 
 typedef struct {
     bool passes;
@@ -18,10 +18,10 @@ typedef struct {
 } observation;
 
 /* Launches as much of `inputs` around `row` as the kernel takes. */
-observation experiment_run(laboratory *lab, const batch *inputs, size_t row, launch_style style);
+observation experiment_run(experiments *setup, const batch *inputs, size_t row, launch_style style);
 
 /* The same for that row alone, or as many copies of it as the kernel needs. */
-observation experiment_run_alone(laboratory *lab, const batch *inputs, size_t row,
+observation experiment_run_alone(experiments *setup, const batch *inputs, size_t row,
                                  launch_style style);
 
 /* Frees an observation of which only the verdict matters. */

@@ -13,35 +13,35 @@ enum {
 static const struct {
     hypothesis *suspect;
     unsigned operations;
-} hypotheses[] = {{suspect_index, ARGMAX},
-                  {suspect_conventions, EVERY_OP},
-                  {suspect_search, ARGMAX},
-                  {suspect_comparison, ARGMAX},
-                  {suspect_ties, ARGMAX},
-                  {suspect_overflow, WITH_PLAIN_SUM},
-                  {suspect_padding, WITH_PLAIN_SUM},
-                  {suspect_log_base, WITH_SUM},
-                  {suspect_log_softmax, 1 << OP_LOG_SOFTMAX},
-                  {suspect_rounding, WITH_EXPONENTIALS | 1 << OP_LOG_SOFTMAX},
-                  {suspect_omissions, EVERY_OP},
-                  {suspect_repeats, WITH_PLAIN_SUM},
-                  {suspect_shift, WITH_SUM},
-                  {suspect_partial_maximum, WITH_PLAIN_SUM},
-                  {suspect_masks, WITH_SUM},
-                  {suspect_laundering, WITH_SUM},
-                  {suspect_rescaling, WITH_PLAIN_SUM},
-                  {suspect_offset, WITH_PLAIN_SUM},
-                  {suspect_floor, WITH_EXPONENTIALS},
-                  {suspect_misplacing, WITH_EXPONENTIALS | 1 << OP_LOG_SOFTMAX},
-                  {suspect_narrow_input, WITH_PLAIN_SUM & ~(1 << OP_MERGE)},
-                  {suspect_scale, WITH_EXPONENTIALS},
-                  {suspect_prescaling, WITH_SUM},
-                  {suspect_depth, WITH_PLAIN_SUM},
-                  {suspect_narrow_sum, WITH_PLAIN_SUM},
-                  {suspect_exponential, WITH_EXPONENTIALS},
-                  {suspect_class, WITH_SUM}};
+} hypotheses[] = {{consider_index, ARGMAX},
+                  {consider_conventions, EVERY_OP},
+                  {consider_search, ARGMAX},
+                  {consider_comparison, ARGMAX},
+                  {consider_ties, ARGMAX},
+                  {consider_overflow, WITH_PLAIN_SUM},
+                  {consider_padding, WITH_PLAIN_SUM},
+                  {consider_log_base, WITH_SUM},
+                  {consider_log_softmax, 1 << OP_LOG_SOFTMAX},
+                  {consider_rounding, WITH_EXPONENTIALS | 1 << OP_LOG_SOFTMAX},
+                  {consider_omissions, EVERY_OP},
+                  {consider_repeats, WITH_PLAIN_SUM},
+                  {consider_shift, WITH_SUM},
+                  {consider_partial_maximum, WITH_PLAIN_SUM},
+                  {consider_masks, WITH_SUM},
+                  {consider_laundering, WITH_SUM},
+                  {consider_rescaling, WITH_PLAIN_SUM},
+                  {consider_offset, WITH_PLAIN_SUM},
+                  {consider_floor, WITH_EXPONENTIALS},
+                  {consider_misplacing, WITH_EXPONENTIALS | 1 << OP_LOG_SOFTMAX},
+                  {consider_narrow_input, WITH_PLAIN_SUM & ~(1 << OP_MERGE)},
+                  {consider_scale, WITH_EXPONENTIALS},
+                  {consider_prescaling, WITH_SUM},
+                  {consider_depth, WITH_PLAIN_SUM},
+                  {consider_narrow_sum, WITH_PLAIN_SUM},
+                  {consider_exponential, WITH_EXPONENTIALS},
+                  {consider_class, WITH_SUM}};
 
-static bool has_a_number(const clues *seen) {
+static bool has_a_number(const failed_row *seen) {
     for (size_t i = 0; i < batch_width(seen->row, seen->main); i++) {
         if (isfinite(seen->got[seen->main][i]) && seen->got[seen->main][i] != 0) {
             return true;
@@ -51,7 +51,7 @@ static bool has_a_number(const clues *seen) {
 }
 
 fit inquiry_weigh(const inquiry *row, partial state) {
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     if (row->truth_fits || !model_fits(seen, state)) {
         return RULED_OUT;
     }
@@ -67,12 +67,11 @@ fit inquiry_weigh(const inquiry *row, partial state) {
                    larger(seen->sum_error, model_sum_error(seen, state)) < 0.01);
 }
 
-bool hypotheses_try(suspects *list, const contract *claim, const batch *data,
-                    const failure *wrong) {
+bool hypotheses_try(ranking *list, const contract *claim, const batch *data, const failure *wrong) {
     batch declared = *data;
     declared.kind = claim->kind;
     inquiry row = {0};
-    const bool gathered = clues_gather(&row.seen, claim, &declared, wrong);
+    const bool gathered = failed_row_read(&row.seen, claim, &declared, wrong);
     if (gathered) {
         row.truth_fits =
             claim->kind.op != OP_MERGE_ATTENTION && model_fits(&row.seen, row.seen.whole);
@@ -83,6 +82,6 @@ bool hypotheses_try(suspects *list, const contract *claim, const batch *data,
             hypotheses[i].suspect(list, &row);
         }
     }
-    clues_free(&row.seen);
+    failed_row_free(&row.seen);
     return gathered;
 }

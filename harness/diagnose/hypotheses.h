@@ -2,11 +2,11 @@
 #ifndef HARNESS_DIAGNOSE_HYPOTHESES_H
 #define HARNESS_DIAGNOSE_HYPOTHESES_H
 
+#include "harness/diagnose/causes.h"
 #include "harness/diagnose/model.h"
-#include "harness/diagnose/suspects.h"
 
 typedef struct {
-    clues seen;
+    failed_row seen;
     bool truth_fits; /* the error is too slight for a wrong state to be told from the right one */
     bool sum_alone;  /* see model_sum_alone() */
     interval log_factor; /* if sum_alone */
@@ -28,19 +28,20 @@ static inline double inquiry_doubt(const inquiry *row) {
  * outputs tell the sum far more closely than it is off. */
 fit inquiry_weigh(const inquiry *row, partial state);
 
-typedef void hypothesis(suspects *list, const inquiry *row);
+typedef void hypothesis(ranking *list, const inquiry *row);
 
-hypothesis suspect_conventions, suspect_prescaling, suspect_depth, suspect_class;   /* claims.c */
-hypothesis suspect_masks, suspect_padding, suspect_laundering;                      /* specials.c */
-hypothesis suspect_shift, suspect_partial_maximum;                                  /* maximum.c */
-hypothesis suspect_omissions, suspect_repeats;                                      /* coverage.c */
-hypothesis suspect_rescaling, suspect_overflow, suspect_offset, suspect_narrow_sum; /* sums.c */
-hypothesis suspect_rounding, suspect_exponential;                                   /* rounding.c */
-hypothesis suspect_floor, suspect_scale, suspect_narrow_input, suspect_misplacing;  /* elements.c */
-hypothesis suspect_log_softmax, suspect_log_base;                           /* logarithms.c */
-hypothesis suspect_ties, suspect_search, suspect_comparison, suspect_index; /* indices.c */
+hypothesis consider_conventions, consider_prescaling, consider_depth, consider_class; /* claims.c */
+hypothesis consider_masks, consider_padding, consider_laundering; /* specials.c */
+hypothesis consider_shift, consider_partial_maximum;              /* maximum.c */
+hypothesis consider_omissions, consider_repeats;                  /* coverage.c */
+hypothesis consider_rescaling, consider_overflow, consider_offset, consider_narrow_sum; /* sums.c */
+hypothesis consider_rounding, consider_exponential; /* rounding.c */
+hypothesis consider_floor, consider_scale, consider_narrow_input,
+    consider_misplacing;                                                        /* elements.c */
+hypothesis consider_log_softmax, consider_log_base;                             /* logarithms.c */
+hypothesis consider_ties, consider_search, consider_comparison, consider_index; /* indices.c */
 
 /* Tries them all on one row that the judge failed. False if memory is short. */
-bool hypotheses_try(suspects *list, const contract *claim, const batch *row, const failure *wrong);
+bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong);
 
 #endif

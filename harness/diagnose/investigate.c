@@ -16,17 +16,17 @@ static bool mentions(const investigation *on, const char *words) {
 static bool name_outright(investigation *on) {
     const failure_id kind = on->wrong->kind;
     if (kind == FAILURE_TIMEOUT) {
-        suspects_add(&on->list, CAUSE_HANG, FITS,
-                     "The launch does not end: a loop without an end, or a barrier that only some "
-                     "threads reach.");
+        ranking_add(&on->list, CAUSE_HANG, FITS,
+                    "The launch does not end: a loop without an end, or a barrier that only some "
+                    "threads reach.");
     } else if (kind == FAILURE_INPUT_CHANGED) {
-        suspects_add(&on->list, CAUSE_INPUT_MODIFIED, FITS, "The kernel writes to its input.");
+        ranking_add(&on->list, CAUSE_INPUT_MODIFIED, FITS, "The kernel writes to its input.");
     } else if (kind > FAILURE_UNREPEATABLE && mentions(on, "misaligned")) {
-        suspects_add(&on->list, CAUSE_UNALIGNED, FITS,
-                     "A vector load or store meets a row that does not start on its boundary.");
+        ranking_add(&on->list, CAUSE_UNALIGNED, FITS,
+                    "A vector load or store meets a row that does not start on its boundary.");
     } else if (kind > FAILURE_UNREPEATABLE && mentions(on, "only some threads reach")) {
-        suspects_add(&on->list, CAUSE_DIVERGENT_BARRIER, FITS,
-                     "A barrier or shuffle stands where only some threads come.");
+        ranking_add(&on->list, CAUSE_DIVERGENT_BARRIER, FITS,
+                    "A barrier or shuffle stands where only some threads come.");
     }
     return on->list.leader != CAUSE_UNKNOWN;
 }
@@ -50,7 +50,7 @@ static void name_by_kind(investigation *on) {
         [FAILURE_CRASH] = {CAUSE_CRASH, "The kernel ended its process."}};
     const failure_id kind = on->wrong->kind;
     if (kinds[kind].words != NULL) {
-        suspects_add(&on->list, kinds[kind].cause, LAST_RESORT, "%s", kinds[kind].words);
+        ranking_add(&on->list, kinds[kind].cause, LAST_RESORT, "%s", kinds[kind].words);
     }
 }
 
@@ -58,18 +58,18 @@ static void name_by_kind(investigation *on) {
 
 static bool blame_values(investigation *on) {
     const batch row = batch_rows(on->call, on->row, 1);
-    if (on->list.leader == CAUSE_UNKNOWN && probe_zeros_give_nan(&on->lab, &row, on->wrong)) {
-        suspects_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
-                     "A row of %zu zeros gives NaN as well, so the values are not the cause. The "
-                     "evidence fits no known one.",
-                     row.columns);
-        suspects_keep(&on->list, CAUSE_READS_PAST_ROW);
-        suspects_keep(&on->list, CAUSE_DIRTY_SCRATCH);
+    if (on->list.leader == CAUSE_UNKNOWN && probe_zeros_give_nan(&on->setup, &row, on->wrong)) {
+        ranking_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
+                    "A row of %zu zeros gives NaN as well, so the values are not the cause. The "
+                    "evidence fits no known one.",
+                    row.columns);
+        ranking_keep(&on->list, CAUSE_READS_PAST_ROW);
+        ranking_keep(&on->list, CAUSE_DIRTY_SCRATCH);
         return true;
     }
-    const bool tried = hypotheses_try(&on->list, on->lab.subject->claim, &row, on->wrong);
-    probe_maximum(&on->list, &on->lab, &row);
-    probe_edges(&on->list, &on->lab, &row);
+    const bool tried = hypotheses_try(&on->list, on->setup.subject->claim, &row, on->wrong);
+    probe_maximum(&on->list, &on->setup, &row);
+    probe_edges(&on->list, &on->setup, &row);
     return tried;
 }
 
@@ -88,9 +88,9 @@ static void experiment(investigation *on, const trial *asked) {
     }
 }
 
-bool investigate(diagnosis *found, const candidate *subject, const trial *asked,
+bool investigate(diagnosis *found, const device_kernel *subject, const trial *asked,
                  const trial_result *tried, reason *why) {
-    investigation on = {.lab = {subject, false},
+    investigation on = {.setup = {subject, false},
                         .wrong = &tried->found.first_failure,
                         .call = &tried->evidence,
                         .row = tried->evidence_row,
@@ -98,20 +98,20 @@ bool investigate(diagnosis *found, const candidate *subject, const trial *asked,
     bool has_values = on.wrong->has_values;
     if (has_values && asked->spec->chain_steps > 0) {
         const batch last = batch_rows(on.call, on.row, 1);
-        has_values = !clues_judge_passes(subject->claim, &last, NULL);
+        has_values = !judge_passes(subject->claim, &last, NULL);
     }
     if (has_values != on.wrong->has_values) {
-        suspects_add(&on.list, CAUSE_UNKNOWN, LAST_RESORT,
-                     "Each call of the chain is within its bound, and their errors add up. The "
-                     "evidence fits no known cause.");
+        ranking_add(&on.list, CAUSE_UNKNOWN, LAST_RESORT,
+                    "Each call of the chain is within its bound, and their errors add up. The "
+                    "evidence fits no known cause.");
     } else if (!name_outright(&on) && on.call->rows > 0) {
         experiment(&on, asked);
-        on.list = on.lab.is_spoiled ? (suspects){0} : on.list;
+        on.list = on.setup.is_void ? (ranking){0} : on.list;
     }
     name_by_kind(&on);
     if (has_values && !blame_values(&on)) {
         return reason_no_memory(why);
     }
-    suspects_conclude(found, &on.list);
+    ranking_conclude(found, &on.list);
     return true;
 }

@@ -2,12 +2,12 @@
 #ifndef HARNESS_DIAGNOSE_INVESTIGATE_H
 #define HARNESS_DIAGNOSE_INVESTIGATE_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 #include "harness/run/trial.h"
 
 /* Sets the causes and the explanation of the failure in `tried`. They depend on that trial and on
  * the kernel alone. A kernel that hung is not launched again. False only if memory is short. */
-bool investigate(diagnosis *found, const candidate *subject, const trial *asked,
+bool investigate(diagnosis *found, const device_kernel *subject, const trial *asked,
                  const trial_result *tried, reason *why);
 
 #endif

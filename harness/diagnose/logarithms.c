@@ -2,7 +2,7 @@
 #include "harness/diagnose/hypotheses.h"
 
 /* True if each element is the logarithm of its probability, held in `format`. */
-static bool is_log_of_probability(const clues *seen, format_id format) {
+static bool is_log_of_probability(const failed_row *seen, format_id format) {
     const double least = larger(dtype_ulp(format, 0), seen->underflow);
     const double room = 1 + dtype_ulp(format, 1) / 2 + seen->term_error;
     for (size_t step = 0; step < seen->count; step++) {
@@ -20,11 +20,11 @@ static bool is_log_of_probability(const clues *seen, format_id format) {
     return true;
 }
 
-static void try_added_first(suspects *list, const inquiry *row, format_id format) {
-    const clues *seen = &row->seen;
+static void try_added_first(ranking *list, const inquiry *row, format_id format) {
+    const failed_row *seen = &row->seen;
     const double total = seen->whole.max + log(seen->whole.sum);
     if (dtype_ulp(format, total) < seen->sum_error / 2) { /* its rounding would go unnoticed */
-        suspects_keep(list, CAUSE_LOG_SUM_ADDED_FIRST);
+        ranking_keep(list, CAUSE_LOG_SUM_ADDED_FIRST);
         return;
     }
     /* The sum's own error may tip the rounding either way. */
@@ -34,23 +34,23 @@ static void try_added_first(suspects *list, const inquiry *row, format_id format
         partial state = seen->whole;
         state.sum = exp(rounded - seen->whole.max);
         if (model_fits(seen, state)) {
-            suspects_add(list, CAUSE_LOG_SUM_ADDED_FIRST, FITS,
-                         "The results are exactly x - (m + log s) in %s, where m = %.9g swallows "
-                         "digits of log s = %.6g. Compute (x - m) - log s.",
-                         dtypes[format].name, seen->whole.max, log(seen->whole.sum));
+            ranking_add(list, CAUSE_LOG_SUM_ADDED_FIRST, FITS,
+                        "The results are exactly x - (m + log s) in %s, where m = %.9g swallows "
+                        "digits of log s = %.6g. Compute (x - m) - log s.",
+                        dtypes[format].name, seen->whole.max, log(seen->whole.sum));
             return;
         }
     }
 }
 
-void suspect_log_softmax(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen)) {
+void consider_log_softmax(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen)) {
         return;
     }
     if (row->truth_fits) {
-        suspects_keep(list, CAUSE_LOG_SUM_ADDED_FIRST);
-        suspects_keep(list, CAUSE_LOG_OF_SOFTMAX);
+        ranking_keep(list, CAUSE_LOG_SUM_ADDED_FIRST);
+        ranking_keep(list, CAUSE_LOG_OF_SOFTMAX);
         return;
     }
     try_added_first(list, row, FORMAT_F32);
@@ -58,17 +58,17 @@ void suspect_log_softmax(suspects *list, const inquiry *row) {
     for (size_t i = 0; i < 2; i++) {
         const double gap = seen->x[seen->wrong->column] - seen->whole.max - log(seen->whole.sum);
         if (is_log_of_probability(seen, formats[i])) {
-            suspects_add(list, CAUSE_LOG_OF_SOFTMAX,
-                         fits_if(gap < dtypes[formats[i]].min_exponent * M_LN2),
-                         "The results are those of log(softmax(x)), which loses probabilities that "
-                         "underflow in %s. Compute (x - m) - log s.",
-                         dtypes[formats[i]].name);
+            ranking_add(list, CAUSE_LOG_OF_SOFTMAX,
+                        fits_if(gap < dtypes[formats[i]].min_exponent * M_LN2),
+                        "The results are those of log(softmax(x)), which loses probabilities that "
+                        "underflow in %s. Compute (x - m) - log s.",
+                        dtypes[formats[i]].name);
         }
     }
 }
 
 /* True if merge_attention's y is right in base `base`, whatever lse is. */
-static bool outputs_pass_in(const clues *seen, int base) {
+static bool outputs_pass_in(const failed_row *seen, int base) {
     contract other = *seen->claim;
     other.kind.convention[CONVENTION_LSE_BASE] = base;
     reason unasked;
@@ -79,12 +79,12 @@ static bool outputs_pass_in(const clues *seen, int base) {
     uint32_t right = dtype_encode(FORMAT_F32, truth->slot[SLOT_LSE].value[0]);
     batch mended = *seen->row;
     mended.bits[SLOT_LSE] = &right;
-    return clues_judge_passes(&other, &mended, seen->truth);
+    return judge_passes(&other, &mended, seen->truth);
 }
 
-void suspect_log_base(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!clues_are_ordinary(seen) || seen->main == SLOT_SUM) {
+void consider_log_base(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!failed_row_is_ordinary(seen) || seen->main == SLOT_SUM) {
         return;
     }
     const int declared = seen->claim->kind.convention[CONVENTION_LSE_BASE];
@@ -96,10 +96,10 @@ void suspect_log_base(suspects *list, const inquiry *row) {
     const bool lse_is_wrong = has_parts ? !model_fits(seen, seen->whole) : !row->truth_fits;
     if (seen->op != OP_SOFTMAX && lse_is_wrong && model_fits(seen, mixed) &&
         (!has_parts || outputs_pass_in(seen, declared))) {
-        suspects_add(list, CAUSE_LOG_BASE, has_parts ? FITS : inquiry_weigh(row, mixed),
-                     "The logarithm of the sum is taken in base %s, and the rest is right.", other);
+        ranking_add(list, CAUSE_LOG_BASE, has_parts ? FITS : inquiry_weigh(row, mixed),
+                    "The logarithm of the sum is taken in base %s, and the rest is right.", other);
     }
     if (has_parts && !outputs_pass_in(seen, declared) && outputs_pass_in(seen, !declared)) {
-        suspects_add(list, CAUSE_LOG_BASE, FITS, "The parts are weighted by powers of %s.", other);
+        ranking_add(list, CAUSE_LOG_BASE, FITS, "The parts are weighted by powers of %s.", other);
     }
 }

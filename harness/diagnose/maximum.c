@@ -5,7 +5,7 @@
 static const double EXP_RANGE = 87;
 
 static fit weigh_shift(const inquiry *row, double shift) {
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     const partial state = model_shifted(seen->whole, shift);
     if (isnan(state.sum) || seen->first_nan < seen->count) {
         return RULED_OUT;
@@ -26,8 +26,8 @@ static fit weigh_shift(const inquiry *row, double shift) {
     return model_fits(seen, state) ? FITS : RULED_OUT;
 }
 
-void suspect_shift(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_shift(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     const double max = seen->whole.max;
     /* Ascending, so the explanation names the lowest start that the row cannot survive. */
     double starts[] = {-1e38, -1e30, -1e20, -1e9, -1e6, -65504, -5e4, -1e4, 0};
@@ -38,23 +38,23 @@ void suspect_shift(suspects *list, const inquiry *row) {
     }
     for (size_t i = 0; i < count; i++) {
         if (starts[i] > max && starts[i] <= 0 && (max > -INFINITY || seen->main == SLOT_SUM)) {
-            suspects_add(list, CAUSE_FINITE_START, weigh_shift(row, starts[i]),
-                         "The row's maximum is %.9g, and the results are those of subtracting a "
-                         "higher value, such as %g: the running maximum does not start from -inf.",
-                         max, starts[i]);
+            ranking_add(list, CAUSE_FINITE_START, weigh_shift(row, starts[i]),
+                        "The row's maximum is %.9g, and the results are those of subtracting a "
+                        "higher value, such as %g: the running maximum does not start from -inf.",
+                        max, starts[i]);
         }
     }
     if (max > -INFINITY && max != 0) {
         /* So large a value also overflows a kernel that scales before it subtracts. */
         const fit how = weigh_shift(row, 0);
-        suspects_add(list, CAUSE_NO_MAXIMUM, how == FITS && max > 0x1p30 ? LAST_RESORT : how,
-                     "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
-                     max);
+        ranking_add(list, CAUSE_NO_MAXIMUM, how == FITS && max > 0x1p30 ? LAST_RESORT : how,
+                    "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
+                    max);
     }
 }
 
 /* An exponential that overflows makes the sum infinite: it gives NaN, and the others 0. */
-static fit weigh_overflow(const clues *seen) {
+static fit weigh_overflow(const failed_row *seen) {
     double least_nan = INFINITY;
     double greatest_zero = -INFINITY;
     size_t zeros = 0;
@@ -75,8 +75,8 @@ static fit weigh_overflow(const clues *seen) {
     return fits_if(zeros > 0 && zeros < seen->count && greatest_zero > -INFINITY);
 }
 
-void suspect_partial_maximum(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_partial_maximum(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     const double max = seen->whole.max;
     if (seen->first_nan < seen->count || max == -INFINITY) {
         return;
@@ -85,10 +85,10 @@ void suspect_partial_maximum(suspects *list, const inquiry *row) {
         const double used = seen->got[SLOT_MAX][0];
         const bool overflowed = max - used > EXP_RANGE && !isfinite(seen->got[SLOT_SUM][0]);
         if (used < max && used >= smaller(seen->least, seen->earlier.max)) {
-            suspects_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(row, used),
-                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
-                         "has that term: the maximum is taken over part of the row.",
-                         used, max, seen->noun, seen->whole.at);
+            ranking_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(row, used),
+                        "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
+                        "has that term: the maximum is taken over part of the row.",
+                        used, max, seen->noun, seen->whole.at);
         }
         return;
     }
@@ -100,13 +100,13 @@ void suspect_partial_maximum(suspects *list, const inquiry *row) {
     fit how = RULED_OUT;
     if (seen->op == OP_SOFTMAX) {
         how = weigh_overflow(seen);
-    } else if (clues_all_equal(seen, seen->op == OP_LOGSUMEXP ? INFINITY : -INFINITY)) {
+    } else if (main_output_is(seen, seen->op == OP_LOGSUMEXP ? INFINITY : -INFINITY)) {
         how = FITS;
-    } else if (clues_all_equal(seen, NAN)) {
+    } else if (main_output_is(seen, NAN)) {
         how = NOT_RULED_OUT;
     }
-    suspects_add(list, CAUSE_PARTIAL_MAXIMUM, how,
-                 "The exponential of the %.9g in column %zu overflows: what is subtracted is the "
-                 "maximum of only part of the row.",
-                 max, seen->whole.at);
+    ranking_add(list, CAUSE_PARTIAL_MAXIMUM, how,
+                "The exponential of the %.9g in column %zu overflows: what is subtracted is the "
+                "maximum of only part of the row.",
+                max, seen->whole.at);
 }

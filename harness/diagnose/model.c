@@ -17,11 +17,11 @@ static double gap_to(partial state, double x) {
     return x - (state.max == -INFINITY ? 0 : state.max);
 }
 
-static double term_error(const clues *seen, double gap) {
+static double term_error(const failed_row *seen, double gap) {
     return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), MODEL_FARTHEST);
 }
 
-double model_sum_error(const clues *seen, partial state) {
+double model_sum_error(const failed_row *seen, partial state) {
     if (!(state.sum > 0 && state.sum < INFINITY)) {
         return 0;
     }
@@ -29,12 +29,12 @@ double model_sum_error(const clues *seen, partial state) {
            (double)seen->count * seen->underflow / state.sum;
 }
 
-static interval exponential(const clues *seen, partial state, double x) {
+static interval exponential(const failed_row *seen, partial state, double x) {
     const double gap = gap_to(state, x);
     return around(as_f32(exp(gap)), term_error(seen, gap), x == -INFINITY ? 0 : seen->underflow);
 }
 
-static interval logarithm(const clues *seen, double value, double size, double of_sum) {
+static interval logarithm(const failed_row *seen, double value, double size, double of_sum) {
     const double own = seen->steps.logarithm_near_one + 2 * seen->steps.logarithm * size;
     return around(value, 2 * seen->steps.rounding, of_sum + own);
 }
@@ -45,11 +45,11 @@ typedef struct {
     double error, log_sum;
 } normalizer;
 
-static normalizer normalizer_of(const clues *seen, partial state) {
+static normalizer normalizer_of(const failed_row *seen, partial state) {
     return (normalizer){state, model_sum_error(seen, state), log(state.sum)};
 }
 
-static interval element(const clues *seen, const normalizer *by, size_t i) {
+static interval element(const failed_row *seen, const normalizer *by, size_t i) {
     const double gap = gap_to(by->state, seen->x[i]);
     if (seen->op == OP_LOG_SOFTMAX) {
         return logarithm(seen, gap - by->log_sum, fabs(by->log_sum), by->error);
@@ -62,24 +62,24 @@ static interval element(const clues *seen, const normalizer *by, size_t i) {
                   seen->x[i] == -INFINITY ? 0 : lost);
 }
 
-interval model_element(const clues *seen, partial state, size_t i) {
+interval model_element(const failed_row *seen, partial state, size_t i) {
     const normalizer by = normalizer_of(seen, state);
     return element(seen, &by, i);
 }
 
-interval model_unrounded(const clues *seen, slot_id slot, size_t i) {
+interval model_unrounded(const failed_row *seen, slot_id slot, size_t i) {
     const double got = seen->got[slot][i];
-    const double overflow = seen->grids[slot].overflow;
+    const double overflow = seen->limits[slot].overflow;
     if (isinf(got)) {
         return got > 0 ? (interval){overflow, got} : (interval){got, -overflow};
     }
-    const grid *values = &seen->grids[slot];
-    const double below = grid_binade(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
-    const double above = grid_binade(values, fabs(got)) * values->half_ulp;
+    const format_limits *values = &seen->limits[slot];
+    const double below = binade_of(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
+    const double above = binade_of(values, fabs(got)) * values->half_ulp;
     return got < 0 ? (interval){got - above, got + below} : (interval){got - below, got + above};
 }
 
-bool model_rounds_to(const clues *seen, slot_id slot, size_t i, interval range) {
+bool model_rounds_to(const failed_row *seen, slot_id slot, size_t i, interval range) {
     if (isnan(range.low) || isnan(seen->got[slot][i])) {
         return isnan(range.low) && isnan(seen->got[slot][i]);
     }
@@ -87,7 +87,7 @@ bool model_rounds_to(const clues *seen, slot_id slot, size_t i, interval range) 
     return rounds.low <= range.high && range.low <= rounds.high;
 }
 
-static bool elements_fit(const clues *seen, partial state) {
+static bool elements_fit(const failed_row *seen, partial state) {
     const normalizer by = normalizer_of(seen, state);
     /* Most wrong guesses fall at one of these, which keeps them cheap on long rows. */
     const size_t telling[] = {seen->wrong->column, seen->whole.at, state.at};
@@ -105,7 +105,7 @@ static bool elements_fit(const clues *seen, partial state) {
     return true;
 }
 
-static bool maximum_fits(const clues *seen, partial state) {
+static bool maximum_fits(const failed_row *seen, partial state) {
     const double lowest =
         dtype_decode(seen->row->kind.format, dtype_lowest(seen->row->kind.format));
     const bool both_empty = state.max == -INFINITY && seen->got[SLOT_MAX][0] <= lowest;
@@ -117,12 +117,12 @@ static bool maximum_fits(const clues *seen, partial state) {
             elements_fit(seen, state));
 }
 
-static interval log_sum_exp(const clues *seen, partial state, double of_sum) {
+static interval log_sum_exp(const failed_row *seen, partial state, double of_sum) {
     const double log_sum = state.max == INFINITY ? 0 : log(state.sum);
     return logarithm(seen, state.max + log_sum, fabs(log_sum), of_sum);
 }
 
-bool model_fits(const clues *seen, partial state) {
+bool model_fits(const failed_row *seen, partial state) {
     const double error = model_sum_error(seen, state);
     if (seen->op == OP_ARGMAX) {
         return state.max > -INFINITY && state.at == seen->row->bits[SLOT_Y][0];
@@ -148,7 +148,7 @@ static void narrow(interval *range, double low, double high) {
 }
 
 /* A larger sum makes each element smaller: by a factor, or for logarithms by an offset. */
-static interval log_factor_of_elements(const clues *seen) {
+static interval log_factor_of_elements(const failed_row *seen) {
     const normalizer by = {seen->whole, 0, log(seen->whole.sum)};
     const bool is_log = seen->op == OP_LOG_SOFTMAX;
     interval range = {is_log ? -INFINITY : 0, INFINITY};
@@ -167,8 +167,8 @@ static interval log_factor_of_elements(const clues *seen) {
     return is_log ? range : (interval){log(range.low), log(range.high)};
 }
 
-bool model_sum_alone(interval *log_factor, const clues *seen) {
-    if (!clues_are_ordinary(seen) || seen->op == OP_ARGMAX) {
+bool model_sum_alone(interval *log_factor, const failed_row *seen) {
+    if (!failed_row_is_ordinary(seen) || seen->op == OP_ARGMAX) {
         return false;
     }
     const interval got = model_unrounded(seen, seen->main, 0);

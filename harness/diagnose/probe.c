@@ -15,7 +15,7 @@ static bool make_zeros(batch *zeros, const batch *row) {
     return batch_allocate_inputs(zeros);
 }
 
-bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wrong) {
+bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *wrong) {
     const format_id format = signature_format(&row->kind, wrong->slot);
     if (operations[row->kind.op].y_is_index || !dtype_is_nan(format, wrong->got)) {
         return false;
@@ -26,7 +26,7 @@ bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wron
         for (size_t i = 0; i < batch_width(&zeros, SLOT_SUM_IN); i++) {
             zeros.bits[SLOT_SUM_IN][i] = dtype_encode(signature_format(&row->kind, SLOT_SUM_IN), 1);
         }
-        seen = experiment_run_alone(lab, &zeros, 0, PLAIN);
+        seen = experiment_run_alone(setup, &zeros, 0, PLAIN);
     }
     const bool gives_nan =
         seen.has_outputs && dtype_is_nan(format, seen.row.bits[wrong->slot][wrong->column]);
@@ -35,7 +35,7 @@ bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wron
     return gives_nan;
 }
 
-void probe_maximum(suspects *list, laboratory *lab, const batch *row) {
+void probe_maximum(ranking *list, experiments *setup, const batch *row) {
     if (list->leader != CAUSE_NO_MAXIMUM || list->fits[CAUSE_PARTIAL_MAXIMUM] == RULED_OUT ||
         !batch_has(row, SLOT_X)) {
         return;
@@ -45,10 +45,10 @@ void probe_maximum(suspects *list, laboratory *lab, const batch *row) {
     for (size_t i = 0; is_made && i < batch_width(&flat, SLOT_X); i++) {
         flat.bits[SLOT_X][i] = dtype_encode(row->kind.format, 128);
     }
-    if (is_made && observation_passes(experiment_run_alone(lab, &flat, 0, PLAIN))) {
-        suspects_add(list, CAUSE_PARTIAL_MAXIMUM, CONFIRMED,
-                     "An exponential overflows, though a row of equal large values passes: what is "
-                     "subtracted is the maximum of only part of the row.");
+    if (is_made && observation_passes(experiment_run_alone(setup, &flat, 0, PLAIN))) {
+        ranking_add(list, CAUSE_PARTIAL_MAXIMUM, CONFIRMED,
+                    "An exponential overflows, though a row of equal large values passes: what is "
+                    "subtracted is the maximum of only part of the row.");
         list->fits[CAUSE_NO_MAXIMUM] = RULED_OUT;
     }
     batch_free(&flat);
@@ -56,7 +56,7 @@ void probe_maximum(suspects *list, laboratory *lab, const batch *row) {
 
 /* Whether `cause`, or with CAUSE_UNKNOWN any failure, shows in a row that is -inf but for equal
  * values in `count` columns. Their terms are 1, which any sum adds exactly. */
-static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const size_t *columns,
+static bool shows_in(experiments *setup, const batch *row, cause_id cause, const size_t *columns,
                      size_t count) {
     const format_id format = row->kind.format;
     batch sparse;
@@ -68,13 +68,13 @@ static bool shows_in(laboratory *lab, const batch *row, cause_id cause, const si
         for (size_t i = 0; i < count; i++) { /* a log-sum-exp near 0 has the most digits */
             sparse.bits[SLOT_X][columns[i]] = dtype_encode(format, -round(log((double)count)));
         }
-        seen = experiment_run_alone(lab, &sparse, 0, PLAIN);
+        seen = experiment_run_alone(setup, &sparse, 0, PLAIN);
     }
     bool shows = seen.has_outputs && !seen.passes;
     if (shows && cause != CAUSE_UNKNOWN) {
-        suspects list = {0};
+        ranking list = {0};
         const failure wrong = {.kind = FAILURE_VALUE, .slot = SLOT_Y};
-        shows = hypotheses_try(&list, lab->subject->claim, &seen.row, &wrong) &&
+        shows = hypotheses_try(&list, setup->subject->claim, &seen.row, &wrong) &&
                 list.fits[cause] != RULED_OUT;
     }
     batch_free(&seen.row);
@@ -93,7 +93,7 @@ static size_t list_edges(size_t edges[MOST_EDGES], size_t columns) {
     return count;
 }
 
-void probe_edges(suspects *list, laboratory *lab, const batch *row) {
+void probe_edges(ranking *list, experiments *setup, const batch *row) {
     const cause_id leader = list->leader;
     const bool is_open = list->fits[leader] < FITS || leader == CAUSE_DEEP_SUM ||
                          leader == CAUSE_NARROW_SUM || leader == CAUSE_PRESCALED;
@@ -107,27 +107,27 @@ void probe_edges(suspects *list, laboratory *lab, const batch *row) {
     size_t edges[MOST_EDGES];
     size_t count = list_edges(edges, row->columns);
     const size_t *first = edges;
-    if (!shows_in(lab, row, CAUSE_UNKNOWN, first, count)) {
+    if (!shows_in(setup, row, CAUSE_UNKNOWN, first, count)) {
         return;
     }
     while (count > 1) {
         const size_t half = count / 2;
-        const bool is_in_first = shows_in(lab, row, CAUSE_UNKNOWN, first, half);
+        const bool is_in_first = shows_in(setup, row, CAUSE_UNKNOWN, first, half);
         first += is_in_first ? 0 : half;
         count = is_in_first ? half : count - half;
     }
     /* Without its one column a row is masked, which kernels treat apart. A second prevents that. */
     const size_t pair[] = {*first, *first == 0 ? row->columns - 1 : 0};
-    if (shows_in(lab, row, cause, pair, 1) || shows_in(lab, row, cause, pair, 2)) {
+    if (shows_in(setup, row, cause, pair, 1) || shows_in(setup, row, cause, pair, 2)) {
         /* One column that is left out may be one of many. */
         const cause_id wider[] = {CAUSE_MISSING_LANES, CAUSE_TOO_MANY_PARTIALS};
         for (size_t i = 0; i < 2 && cause == CAUSE_DROPPED; i++) {
             list->fits[wider[i]] = list->fits[wider[i]] == RULED_OUT ? RULED_OUT : FITS;
         }
-        suspects_add(list, cause, CONFIRMED,
-                     "The sum is %s by a term or a few, and a row that is -inf nearly throughout "
-                     "shows that column %zu of %zu is %s.",
-                     cause == CAUSE_DROPPED ? "short" : "long", *first, row->columns,
-                     cause == CAUSE_DROPPED ? "left out" : "counted more than once");
+        ranking_add(list, cause, CONFIRMED,
+                    "The sum is %s by a term or a few, and a row that is -inf nearly throughout "
+                    "shows that column %zu of %zu is %s.",
+                    cause == CAUSE_DROPPED ? "short" : "long", *first, row->columns,
+                    cause == CAUSE_DROPPED ? "left out" : "counted more than once");
     }
 }

@@ -2,18 +2,18 @@
 #ifndef HARNESS_DIAGNOSE_PROBE_H
 #define HARNESS_DIAGNOSE_PROBE_H
 
+#include "harness/diagnose/causes.h"
 #include "harness/diagnose/experiment.h"
-#include "harness/diagnose/suspects.h"
 
 /* Whether a row of zeros gives NaN where `wrong` is one. Nothing in `row` is then to blame. */
-bool probe_zeros_give_nan(laboratory *lab, const batch *row, const failure *wrong);
+bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *wrong);
 
 /* An overflow looks the same whether no maximum is subtracted or that of part of the row. Only the
  * first overflows a row of equal large values. */
-void probe_maximum(suspects *list, laboratory *lab, const batch *row);
+void probe_maximum(ranking *list, experiments *setup, const batch *row);
 
 /* One small term more or less looks like the rounding of a long sum. If `list` leaves that open,
  * this settles it with rows in which the terms at the edges of tiles are all there is. */
-void probe_edges(suspects *list, laboratory *lab, const batch *row);
+void probe_edges(ranking *list, experiments *setup, const batch *row);
 
 #endif

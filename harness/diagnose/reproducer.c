@@ -1,8 +1,8 @@
 #include "harness/diagnose/reproducer.h"
 
+#include "harness/base/page.h"
+#include "harness/base/stored.h"
 #include "harness/base/text.h"
-#include "harness/report/document.h"
-#include "harness/report/page.h"
 
 #include <inttypes.h>
 #include <math.h>

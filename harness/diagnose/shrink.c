@@ -15,7 +15,7 @@ static const double MOST_VALUES = 32e6;
 typedef struct {
     specimen *best;
     const diagnosis *wanted;
-    const candidate *subject;
+    const device_kernel *subject;
     batch call; /* of the best's failure, with its row */
     size_t row;
     int trials, pass_end;
@@ -282,7 +282,7 @@ static void shrink_long_values(shrinking *run) {
     }
 }
 
-void shrink(specimen *input, const diagnosis *found, const candidate *subject) {
+void shrink(specimen *input, const diagnosis *found, const device_kernel *subject) {
     static void (*const passes[])(shrinking *) = {
         shrink_launch,      shrink_rows,    shrink_launch_rows, shrink_placement,
         shrink_long_values, shrink_columns, shrink_values,      shrink_columns,

@@ -7,6 +7,6 @@
 /* Replaces `input`, which owns its tensors and failed with `found`. The budget counts trials and
  * values, never time, so the outcome is the same on every run. It ends early, with the best so far,
  * if the run is stopped, the kernel hangs or memory is short. */
-void shrink(specimen *input, const diagnosis *found, const candidate *subject);
+void shrink(specimen *input, const diagnosis *found, const device_kernel *subject);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-static void blame_longest_run(suspects *list, const clues *seen) {
+static void blame_longest_run(ranking *list, const failed_row *seen) {
     size_t longest = 0;
     size_t end = 0;
     for (size_t i = 0, run = 0; i < seen->count; i++) {
@@ -13,14 +13,14 @@ static void blame_longest_run(suspects *list, const clues *seen) {
             end = i;
         }
     }
-    suspects_add(list, CAUSE_MASKED_GROUP, FITS,
-                 "NaN comes of a row with no NaN, but with -inf in %s: a lane, wave or tile that "
-                 "holds only -inf computes (-inf) - (-inf).",
-                 clues_name_terms(seen, end + 1 - longest, end + 1).text);
+    ranking_add(list, CAUSE_MASKED_GROUP, FITS,
+                "NaN comes of a row with no NaN, but with -inf in %s: a lane, wave or tile that "
+                "holds only -inf computes (-inf) - (-inf).",
+                name_terms(seen, end + 1 - longest, end + 1).text);
 }
 
 /* True if y is NaN in just the columns where an empty part's output is not finite. */
-static bool empty_outputs_spread(const clues *seen) {
+static bool empty_outputs_spread(const failed_row *seen) {
     const batch *row = seen->row;
     for (size_t column = 0; column < row->columns; column++) {
         bool from_empty = false;
@@ -40,66 +40,66 @@ static bool empty_outputs_spread(const clues *seen) {
     return true;
 }
 
-static void suspect_empty_states(suspects *list, const clues *seen) {
+static void consider_empty_states(ranking *list, const failed_row *seen) {
     if (seen->op == OP_MERGE_ATTENTION && !isnan(seen->got[SLOT_LSE][0]) &&
         seen->wrong->slot == SLOT_Y && empty_outputs_spread(seen)) {
-        suspects_add(list, CAUSE_EMPTY_PART_OUTPUT, FITS,
-                     "y is NaN in exactly the columns where an empty part's output is not finite: "
-                     "it is multiplied by its weight of 0 instead of being left out.");
+        ranking_add(list, CAUSE_EMPTY_PART_OUTPUT, FITS,
+                    "y is NaN in exactly the columns where an empty part's output is not finite: "
+                    "it is multiplied by its weight of 0 instead of being left out.");
     }
-    const bool y_is_nan = seen->op == OP_MERGE_ATTENTION && clues_are_masked(seen) &&
+    const bool y_is_nan = seen->op == OP_MERGE_ATTENTION && failed_row_is_masked(seen) &&
                           isnan(seen->got[SLOT_Y][seen->wrong->column]);
-    if (clues_all_equal(seen, NAN) || y_is_nan) {
-        suspects_add(list, CAUSE_EMPTY_STATE, FITS,
-                     "NaN comes of %zu %ss of which %zu are empty and none is NaN: merging empty "
-                     "ones computes (-inf) - (-inf), or 0 / 0.",
-                     seen->count, seen->noun, seen->masked);
+    if (main_output_is(seen, NAN) || y_is_nan) {
+        ranking_add(list, CAUSE_EMPTY_STATE, FITS,
+                    "NaN comes of %zu %ss of which %zu are empty and none is NaN: merging empty "
+                    "ones computes (-inf) - (-inf), or 0 / 0.",
+                    seen->count, seen->noun, seen->masked);
     }
 }
 
-void suspect_masks(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    const bool is_nan = clues_all_equal(seen, NAN);
+void consider_masks(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    const bool is_nan = main_output_is(seen, NAN);
     if (seen->op == OP_LOGSUMEXP && is_nan && isinf(seen->whole.max) &&
         seen->first_nan == seen->count) {
-        suspects_add(list, CAUSE_INFINITE_ROW, FITS,
-                     "The row's maximum is %+g, which is also the answer, and subtracting it from "
-                     "itself gives NaN.",
-                     seen->whole.max);
+        ranking_add(list, CAUSE_INFINITE_ROW, FITS,
+                    "The row's maximum is %+g, which is also the answer, and subtracting it from "
+                    "itself gives NaN.",
+                    seen->whole.max);
     }
     if (isnan(seen->whole.sum)) {
         return;
     }
     if (seen->masked > 0 && (seen->op == OP_MERGE || seen->op == OP_MERGE_ATTENTION)) {
-        suspect_empty_states(list, seen);
+        consider_empty_states(list, seen);
     } else if (seen->masked > 0 && is_nan) {
         blame_longest_run(list, seen);
     }
     if (seen->op == OP_FLASH_UPDATE && seen->earlier.max == -INFINITY &&
         isnan(seen->got[SLOT_RESCALE][0])) {
-        suspects_add(list, CAUSE_EMPTY_STATE, FITS,
-                     "The rescale of an empty earlier state is NaN, where it must be 0.");
+        ranking_add(list, CAUSE_EMPTY_STATE, FITS,
+                    "The rescale of an empty earlier state is NaN, where it must be 0.");
     }
 }
 
-static void try_padding(suspects *list, const inquiry *row, double value) {
-    const clues *seen = &row->seen;
+static void try_padding(ranking *list, const inquiry *row, double value) {
+    const failed_row *seen = &row->seen;
     for (size_t tile = 2; tile <= 1 << 16; tile *= 2) {
         const size_t added = (tile - seen->count % tile) % tile;
-        const partial padded = clues_merge(seen, seen->whole, (partial){value, (double)added, 0});
+        const partial padded = partial_merge(seen, seen->whole, (partial){value, (double)added, 0});
         if (added > 0 && row->truth_fits) {
-            suspects_keep(list, CAUSE_FINITE_PADDING);
+            ranking_keep(list, CAUSE_FINITE_PADDING);
         } else if (added > 0 && model_fits(seen, padded)) {
-            suspects_add(list, CAUSE_FINITE_PADDING, FITS,
-                         "The result is that of the row padded to a multiple of %zu with %.9g: "
-                         "the padding counts as data. Pad with -inf.",
-                         tile, value);
+            ranking_add(list, CAUSE_FINITE_PADDING, FITS,
+                        "The result is that of the row padded to a multiple of %zu with %.9g: "
+                        "the padding counts as data. Pad with -inf.",
+                        tile, value);
             return;
         }
     }
 }
 
-void suspect_padding(suspects *list, const inquiry *row) {
+void consider_padding(ranking *list, const inquiry *row) {
     const format_id format = row->seen.row->kind.format;
     const double lowest[] = {dtype_decode(format, dtype_lowest(format)), -FLT_MAX};
     for (size_t i = 0; i < 2; i++) {
@@ -109,16 +109,16 @@ void suspect_padding(suspects *list, const inquiry *row) {
     }
 }
 
-void suspect_laundering(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
-    if (!isnan(seen->whole.sum) || clues_all_equal(seen, NAN)) {
+void consider_laundering(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
+    if (!isnan(seen->whole.sum) || main_output_is(seen, NAN)) {
         return;
     }
     partial rest = isnan(seen->earlier.sum) ? PARTIAL_EMPTY : seen->earlier;
     double infinities = 0;
     for (size_t i = 0; i < seen->count; i++) {
         infinities += seen->x[i] == INFINITY;
-        rest = isfinite(seen->x[i]) ? clues_merge(seen, rest, clues_range(seen, i, i + 1)) : rest;
+        rest = isfinite(seen->x[i]) ? partial_merge(seen, rest, partial_of(seen, i, i + 1)) : rest;
     }
     /* The result at a NaN or +inf itself depends on how it was replaced, so one other is tried. */
     const bool has_others = seen->op != OP_SOFTMAX && seen->op != OP_LOG_SOFTMAX;
@@ -130,12 +130,12 @@ void suspect_laundering(suspects *list, const inquiry *row) {
     const size_t at = by_nan ? seen->first_nan : seen->whole.at;
     const char *manner = as_if_absent ? "left out" : "replaced or swallowed by a comparison";
     if (by_nan || infinities > 0) {
-        suspects_add(list, CAUSE_NAN_LAUNDERED, FITS,
-                     "The %s in %s %zu is %s, and numbers come out where NaN belongs.",
-                     by_nan ? "NaN" : "+inf", seen->noun, at, manner);
+        ranking_add(list, CAUSE_NAN_LAUNDERED, FITS,
+                    "The %s in %s %zu is %s, and numbers come out where NaN belongs.",
+                    by_nan ? "NaN" : "+inf", seen->noun, at, manner);
     } else {
-        suspects_add(list, CAUSE_NAN_LAUNDERED, FITS,
-                     "The earlier state's NaN is %s, and numbers come out where NaN belongs.",
-                     manner);
+        ranking_add(list, CAUSE_NAN_LAUNDERED, FITS,
+                    "The earlier state's NaN is %s, and numbers come out where NaN belongs.",
+                    manner);
     }
 }

@@ -23,7 +23,7 @@ const char *specimen_excluded(const specimen *input, const contract *claim) {
 }
 
 trial_status specimen_try(trial_result *tried, diagnosis *found, const specimen *input,
-                          const candidate *subject, reason *why) {
+                          const device_kernel *subject, reason *why) {
     const case_spec spec = full_spec(input);
     const trial asked = {&spec, &input->inputs, input->seed, NULL};
     const trial_status status = trial_run(tried, subject, &asked, why);

@@ -2,7 +2,7 @@
 #ifndef HARNESS_DIAGNOSE_SPECIMEN_H
 #define HARNESS_DIAGNOSE_SPECIMEN_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 #include "harness/run/trial.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ const char *specimen_excluded(const specimen *input, const contract *claim);
 
 /* Runs the trial and, if that fails, investigates. trial_result_free() `tried` in every case. */
 trial_status specimen_try(trial_result *tried, diagnosis *found, const specimen *input,
-                          const candidate *subject, reason *why);
+                          const device_kernel *subject, reason *why);
 
 /* The number of values from `first` on that equal it. */
 size_t run_length(const uint32_t *bits, size_t first, size_t count);

@@ -4,42 +4,42 @@
 enum { MOST_LANES = 1024, MOST_SIMULATED = 1 << 14 };
 
 /* The state if `lanes` lanes take turns at `step` terms, and none rescales what it has summed. */
-static partial without_rescaling(const clues *seen, size_t lanes, size_t step) {
+static partial without_rescaling(const failed_row *seen, size_t lanes, size_t step) {
     partial total = PARTIAL_EMPTY;
     for (size_t lane = 0; lane < lanes; lane++) {
         partial mine = lane == 0 ? seen->earlier : PARTIAL_EMPTY;
         for (size_t first = lane * step; first < seen->count; first += lanes * step) {
-            const partial next = clues_range(seen, first, first + step);
+            const partial next = partial_of(seen, first, first + step);
             mine.max = larger(next.max, mine.max);
-            mine = clues_merge(seen, mine, next);
+            mine = partial_merge(seen, mine, next);
         }
-        total = clues_merge(seen, total, mine);
+        total = partial_merge(seen, total, mine);
     }
     return total;
 }
 
-static void try_unscaled(suspects *list, const inquiry *row, size_t lanes, size_t step) {
+static void try_unscaled(ranking *list, const inquiry *row, size_t lanes, size_t step) {
     if (list->fits[CAUSE_NOT_RESCALED] != FITS && lanes * step < row->seen.count) {
-        suspects_add(list, CAUSE_NOT_RESCALED,
-                     inquiry_weigh(row, without_rescaling(&row->seen, lanes, step)),
-                     "The sum is %.6g times too large, exactly as if %zu lane%s took %zu %s%s at a "
-                     "time and did not rescale the earlier sum when the maximum rose.",
-                     exp(inquiry_error(row)), lanes, lanes > 1 ? "s" : "", step, row->seen.noun,
-                     step > 1 ? "s" : "");
+        ranking_add(list, CAUSE_NOT_RESCALED,
+                    inquiry_weigh(row, without_rescaling(&row->seen, lanes, step)),
+                    "The sum is %.6g times too large, exactly as if %zu lane%s took %zu %s%s at a "
+                    "time and did not rescale the earlier sum when the maximum rose.",
+                    exp(inquiry_error(row)), lanes, lanes > 1 ? "s" : "", step, row->seen.noun,
+                    step > 1 ? "s" : "");
     }
 }
 
-void suspect_rescaling(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_rescaling(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     if (!row->sum_alone || inquiry_error(row) <= 0) {
         return;
     }
     if (seen->earlier.max > -INFINITY &&
         inquiry_weigh(row, without_rescaling(seen, 1, seen->count + 1)) != RULED_OUT) {
-        suspects_add(list, CAUSE_NOT_RESCALED, FITS,
-                     "The sum is exactly the earlier sum plus the tile's: it is not rescaled when "
-                     "the maximum rises from %.9g to %.9g.",
-                     seen->earlier.max, seen->whole.max);
+        ranking_add(list, CAUSE_NOT_RESCALED, FITS,
+                    "The sum is exactly the earlier sum plus the tile's: it is not rescaled when "
+                    "the maximum rises from %.9g to %.9g.",
+                    seen->earlier.max, seen->whole.max);
     }
     for (size_t step = 1; seen->count <= MOST_SIMULATED && step < seen->count; step *= 2) {
         try_unscaled(list, row, 1, step);
@@ -53,46 +53,46 @@ void suspect_rescaling(suspects *list, const inquiry *row) {
         most += seen->x[i] == -INFINITY ? 0 : (seen->weight != NULL ? seen->weight[i] : 1);
     }
     if (row->log_factor.low <= log(most / seen->whole.sum) + seen->sum_error) {
-        suspects_keep(list, CAUSE_NOT_RESCALED);
+        ranking_keep(list, CAUSE_NOT_RESCALED);
     }
 }
 
-void suspect_overflow(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_overflow(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     partial state = seen->whole;
     state.sum = INFINITY;
-    if (seen->row->kind.format == FORMAT_F16 && clues_are_ordinary(seen) &&
-        seen->whole.sum >= grid_of(FORMAT_F16, false).overflow && model_fits(seen, state)) {
-        suspects_add(list, CAUSE_SUM_OVERFLOW, FITS,
-                     "The results are those of an infinite sum, and %.6g is beyond f16: the sum is "
-                     "held in that format. Keep it in f32, or claim fewer --columns.",
-                     seen->whole.sum);
+    if (seen->row->kind.format == FORMAT_F16 && failed_row_is_ordinary(seen) &&
+        seen->whole.sum >= limits_of(FORMAT_F16, false).overflow && model_fits(seen, state)) {
+        ranking_add(list, CAUSE_SUM_OVERFLOW, FITS,
+                    "The results are those of an infinite sum, and %.6g is beyond f16: the sum is "
+                    "held in that format. Keep it in f32, or claim fewer --columns.",
+                    seen->whole.sum);
     }
 }
 
-void suspect_offset(suspects *list, const inquiry *row) {
+void consider_offset(ranking *list, const inquiry *row) {
     static const double offsets[] = {1, 1e-3, 1e-4, 1e-5, 1e-6};
-    const clues *seen = &row->seen;
+    const failed_row *seen = &row->seen;
     if (row->truth_fits) {
-        suspects_keep(list, CAUSE_SUM_OFFSET);
+        ranking_keep(list, CAUSE_SUM_OFFSET);
     }
     for (size_t i = 0; row->sum_alone && i < sizeof offsets / sizeof *offsets; i++) {
         partial state = seen->whole;
         state.sum += offsets[i];
         if (model_fits(seen, state)) {
             const bool tells = offsets[i] / state.sum > 4 * inquiry_doubt(row);
-            suspects_add(list, CAUSE_SUM_OFFSET, fits_if(tells),
-                         "The sum is exactly %g too large: it does not start from 0, or has an "
-                         "epsilon added. It is at least 1, so it needs none.",
-                         offsets[i]);
+            ranking_add(list, CAUSE_SUM_OFFSET, fits_if(tells),
+                        "The sum is exactly %g too large: it does not start from 0, or has an "
+                        "epsilon added. It is at least 1, so it needs none.",
+                        offsets[i]);
         }
     }
 }
 
-void suspect_narrow_sum(suspects *list, const inquiry *row) {
-    const clues *seen = &row->seen;
+void consider_narrow_sum(ranking *list, const inquiry *row) {
+    const failed_row *seen = &row->seen;
     if (row->truth_fits) {
-        suspects_keep(list, CAUSE_NARROW_SUM);
+        ranking_keep(list, CAUSE_NARROW_SUM);
     }
     if (!row->sum_alone) {
         return;
@@ -109,9 +109,9 @@ void suspect_narrow_sum(suspects *list, const inquiry *row) {
     const bool is_exact = seen->least == seen->whole.max && seen->weight == NULL &&
                           seen->earlier.sum == 0 && seen->whole.sum * unit <= 1;
     if (!is_exact) {
-        suspects_add(list, CAUSE_NARROW_SUM, fits_if(least > unit / 64 && error < 2 * unit),
-                     "Only the sum is off, by a relative %+.2g. That is the size of error that "
-                     "comes of passing the sum, or parts of it, through a 16-bit format.",
-                     expm1(inquiry_error(row)));
+        ranking_add(list, CAUSE_NARROW_SUM, fits_if(least > unit / 64 && error < 2 * unit),
+                    "Only the sum is off, by a relative %+.2g. That is the size of error that "
+                    "comes of passing the sum, or parts of it, through a 16-bit format.",
+                    expm1(inquiry_error(row)));
     }
 }

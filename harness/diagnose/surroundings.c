@@ -6,13 +6,13 @@
 enum { GRID_AXIS = 65535, VECTOR_BYTES = 16 };
 
 static bool passes_with(investigation *on, launch_style style) {
-    return observation_passes(experiment_run(&on->lab, on->call, on->row, style));
+    return observation_passes(experiment_run(&on->setup, on->call, on->row, style));
 }
 
 /* ---- The size of the launch ---- */
 
 void surroundings_blame_size(investigation *on, const trial *asked) {
-    const contract *claim = on->lab.subject->claim;
+    const contract *claim = on->setup.subject->claim;
     const uint64_t wanted = trial_rows(asked->spec, asked->inputs->rows, claim);
     const uint64_t rows = wanted < claim->rows.last ? wanted : claim->rows.last;
     const double elements = (double)rows * (double)on->call->columns * (double)on->call->parts;
@@ -34,21 +34,20 @@ void surroundings_blame_size(investigation *on, const trial *asked) {
         const size_t row = on->row % distinct;
         const size_t places[] = {row, row + distinct < few ? row + distinct : row};
         const bool passes =
-            observation_passes(experiment_run(&on->lab, &fewer, places[0], style)) &&
-            observation_passes(experiment_run(&on->lab, &fewer, places[1], style));
+            observation_passes(experiment_run(&on->setup, &fewer, places[0], style)) &&
+            observation_passes(experiment_run(&on->setup, &fewer, places[1], style));
         if (passes && bytes >= 0x1p31) {
-            suspects_add(&on->list, CAUSE_OFFSET_OVERFLOW, FITS,
-                         "The same values pass in %zu rows, and fail in %" PRIu64
-                         " rows, which hold "
-                         "2^%.1f elements in 2^%.1f bytes: an offset is computed in 32 bits.",
-                         few, rows, log2(elements), log2(bytes));
+            ranking_add(&on->list, CAUSE_OFFSET_OVERFLOW, FITS,
+                        "The same values pass in %zu rows, and fail in %" PRIu64
+                        " rows, which hold "
+                        "2^%.1f elements in 2^%.1f bytes: an offset is computed in 32 bits.",
+                        few, rows, log2(elements), log2(bytes));
         }
         if (passes && rows > GRID_AXIS) {
-            suspects_add(&on->list, CAUSE_ROW_LIMIT, FITS,
-                         "The same values pass in %zu rows, and fail in %" PRIu64
-                         ": a grid's y and "
-                         "z axes end at 65,535, and a launch beyond that fails.",
-                         few, rows);
+            ranking_add(&on->list, CAUSE_ROW_LIMIT, FITS,
+                        "The same values pass in %zu rows, and fail in %" PRIu64 ": a grid's y and "
+                        "z axes end at 65,535, and a launch beyond that fails.",
+                        few, rows);
         }
     }
     batch_free(&fewer);
@@ -75,14 +74,14 @@ void surroundings_blame_placement(investigation *on) {
         launch_style style = on->style;
         style.placement &= ~placements[i].flag;
         if (style.placement != on->style.placement && passes_with(on, style)) {
-            suspects_add(&on->list, placements[i].cause, FITS, "%s", placements[i].words);
+            ranking_add(&on->list, placements[i].cause, FITS, "%s", placements[i].words);
             return;
         }
     }
 }
 
 static size_t misalignment(const investigation *on) {
-    const candidate *subject = on->lab.subject;
+    const device_kernel *subject = on->setup.subject;
     const layout plan =
         layout_plan(on->call, subject->claim, on->style.placement, !subject->no_guards);
     const tensor_layout *rows = &plan.tensors[batch_has(on->call, SLOT_X) ? SLOT_X : SLOT_MAX_IN];
@@ -92,8 +91,8 @@ static size_t misalignment(const investigation *on) {
 /* Whether the row fails off a boundary, with no other values near it and no gaps. */
 static bool fails_when_moved(investigation *on) {
     launch_style style = {.placement = PLACED_UNALIGNED, .poison = on->style.poison};
-    if (on->lab.subject->claim->alignment < VECTOR_BYTES) {
-        return !observation_passes(experiment_run_alone(&on->lab, on->call, on->row, style));
+    if (on->setup.subject->claim->alignment < VECTOR_BYTES) {
+        return !observation_passes(experiment_run_alone(&on->setup, on->call, on->row, style));
     }
     /* Its bases are aligned, so only copies of the row before it can move it. */
     const batch inputs = batch_inputs(on->call);
@@ -101,7 +100,7 @@ static bool fails_when_moved(investigation *on) {
     batch copies;
     style.placement = 0;
     const bool fails = batch_repeat(&copies, &one, inputs.rows) &&
-                       !observation_passes(experiment_run(&on->lab, &copies, on->row, style));
+                       !observation_passes(experiment_run(&on->setup, &copies, on->row, style));
     batch_free(&copies);
     return fails;
 }
@@ -111,9 +110,9 @@ static void blame_position(investigation *on) {
     launch_style reordered = on->style;
     reordered.order = reordered.order == 0;
     if (passes_with(on, reordered)) {
-        suspects_add(&on->list, CAUSE_RACE, FITS,
-                     "The same launch passes when its waves run in another order: a barrier is "
-                     "missing, or something is kept between calls.");
+        ranking_add(&on->list, CAUSE_RACE, FITS,
+                    "The same launch passes when its waves run in another order: a barrier is "
+                    "missing, or something is kept between calls.");
         return;
     }
     const size_t offset = misalignment(on);
@@ -122,16 +121,16 @@ static void blame_position(investigation *on) {
         surroundings_blame_placement(on);
     }
     if (offset > 0) {
-        suspects_add(&on->list, CAUSE_UNALIGNED, fits_if(fails_unaligned),
-                     "The row starts %zu bytes past a 16-byte boundary, and passes when it starts "
-                     "on one: vector loads assume aligned rows.",
-                     offset);
+        ranking_add(&on->list, CAUSE_UNALIGNED, fits_if(fails_unaligned),
+                    "The row starts %zu bytes past a 16-byte boundary, and passes when it starts "
+                    "on one: vector loads assume aligned rows.",
+                    offset);
     }
     if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1) {
-        suspects_add(&on->list, CAUSE_ROW_LEAK, FITS,
-                     "Row %zu passes alone, and fails among the others: something of one row is "
-                     "carried into another.",
-                     on->row);
+        ranking_add(&on->list, CAUSE_ROW_LEAK, FITS,
+                    "Row %zu passes alone, and fails among the others: something of one row is "
+                    "carried into another.",
+                    on->row);
     }
 }
 
@@ -139,9 +138,9 @@ static void blame_position(investigation *on) {
 
 /* Whether the row alone, launched in `style`, comes out other than `before`. */
 static bool changes(investigation *on, const observation *before, launch_style style) {
-    observation after = experiment_run_alone(&on->lab, on->call, on->row, style);
+    observation after = experiment_run_alone(&on->setup, on->call, on->row, style);
     const bool by_bits =
-        before->has_outputs && after.has_outputs && !on->lab.subject->claim->nondeterministic;
+        before->has_outputs && after.has_outputs && !on->setup.subject->claim->nondeterministic;
     const bool differs =
         by_bits ? !outputs_agree(&before->row, &after.row) : before->passes != after.passes;
     batch_free(&after.row);
@@ -162,27 +161,27 @@ static bool keeps_poison(const investigation *on, const observation *alone, int 
 static void blame_poison(investigation *on, const observation *alone, launch_style style) {
     style.swapped = 1U << BUFFER_SCRATCH;
     if (changes(on, alone, style)) {
-        suspects_add(&on->list, CAUSE_DIRTY_SCRATCH, FITS,
-                     "The result changes with what the scratch held before the launch: it is "
-                     "assumed to be zero, or read where it was not written.");
+        ranking_add(&on->list, CAUSE_DIRTY_SCRATCH, FITS,
+                    "The result changes with what the scratch held before the launch: it is "
+                    "assumed to be zero, or read where it was not written.");
         return;
     }
     style.swapped = (1U << SLOT_COUNT) - (1U << SLOT_FIRST_OUTPUT);
     if (keeps_poison(on, alone, style.poison)) {
-        suspects_add(&on->list, CAUSE_UNWRITTEN, FITS,
-                     "An output keeps whatever it held before the launch.");
+        ranking_add(&on->list, CAUSE_UNWRITTEN, FITS,
+                    "An output keeps whatever it held before the launch.");
         return;
     }
     if (changes(on, alone, style)) {
-        suspects_add(&on->list, CAUSE_OUTPUT_READ, FITS,
-                     "The result changes with what the output held before the launch: it is read "
-                     "before it is written, as in y = softmax + 0 * y.");
+        ranking_add(&on->list, CAUSE_OUTPUT_READ, FITS,
+                    "The result changes with what the output held before the launch: it is read "
+                    "before it is written, as in y = softmax + 0 * y.");
         return;
     }
-    suspects_add(&on->list, CAUSE_READS_PAST_ROW, FITS,
-                 "The result changes with the bytes around the input: the kernel reads outside "
-                 "its row of %zu columns.",
-                 on->call->columns);
+    ranking_add(&on->list, CAUSE_READS_PAST_ROW, FITS,
+                "The result changes with the bytes around the input: the kernel reads outside "
+                "its row of %zu columns.",
+                on->call->columns);
 }
 
 void surroundings_blame_row(investigation *on) {
@@ -197,11 +196,11 @@ void surroundings_blame_row(investigation *on) {
             return;
         }
     }
-    observation alone = experiment_run_alone(&on->lab, on->call, on->row, plain);
+    observation alone = experiment_run_alone(&on->setup, on->call, on->row, plain);
     if (changes(on, &alone, reordered)) {
-        suspects_add(&on->list, CAUSE_RACE, FITS,
-                     "The result changes with the order in which waves run: a barrier is missing, "
-                     "or sums are added atomically.");
+        ranking_add(&on->list, CAUSE_RACE, FITS,
+                    "The result changes with the order in which waves run: a barrier is missing, "
+                    "or sums are added atomically.");
     } else if (changes(on, &alone, opposite)) {
         blame_poison(on, &alone, plain);
     } else if (alone.passes && on->wrong->has_values) {

@@ -3,13 +3,13 @@
 #ifndef HARNESS_DIAGNOSE_SURROUNDINGS_H
 #define HARNESS_DIAGNOSE_SURROUNDINGS_H
 
+#include "harness/diagnose/causes.h"
 #include "harness/diagnose/experiment.h"
-#include "harness/diagnose/suspects.h"
 #include "harness/run/trial.h"
 
 typedef struct {
-    laboratory lab;
-    suspects list;
+    experiments setup;
+    ranking list;
     const failure *wrong;
     const batch *call; /* that failed */
     size_t row;

@@ -1,11 +1,10 @@
 #include "harness/files/case_file.h"
 
+#include "harness/base/atomic.h"
 #include "harness/files/problem.h"
 #include "harness/files/safetensors.h"
-#include "harness/report/atomic.h"
 #include "vectors/golden.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,17 +99,6 @@ static bool write_file(const char *path, const case_spec *spec, const contract *
     return done;
 }
 
-static bool hash_file(listed_case *entry, uint64_t *bytes, const char *path, reason *why) {
-    FILE *file = fopen(path, "rbe");
-    if (file == NULL) {
-        return reason_set(why, "%s: %s", path, strerror(errno));
-    }
-    const bool done = folder_hash(entry->sha256, file, why);
-    *bytes = (uint64_t)ftello(file);
-    (void)fclose(file);
-    return done || reason_set(why, "%s: %s", path, why->text);
-}
-
 bool case_file_write(listed_case *entry, uint64_t *bytes, const char *folder, const contract *claim,
                      uint64_t seed, reason *why) {
     char path[PATH_MAX];
@@ -126,5 +114,5 @@ bool case_file_write(listed_case *entry, uint64_t *bytes, const char *folder, co
                                     : reason_set(why, "%s: %s", entry->spec.id, error);
     batch_free(&data);
     batch_free(&remainders);
-    return done && hash_file(entry, bytes, path, why);
+    return done && hash_file(entry->sha256, bytes, path, why);
 }

@@ -5,7 +5,7 @@
 #define HARNESS_FILES_CHECK_H
 
 #include "harness/files/own_files.h"
-#include "harness/run/run.h"
+#include "harness/judge/selection.h"
 
 bool check_own_files(run_result *result, const own_request *request, FILE *notes, reason *why);
 

@@ -8,6 +8,7 @@
 #include "harness/files/export.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,7 +75,7 @@ static bool open_safetensors(source *opened, const char *path, reason *why) {
 
 static bool is_unchanged(const source *vector, const listed_case *entry, reason *why) {
     char sha256[SHA256_TEXT_SIZE];
-    if (!folder_hash(sha256, vector->file, why)) {
+    if (!hash_stream(sha256, vector->file, why)) {
         return reason_set(why, "%s: %s", vector->path, why->text);
     }
     return strcmp(sha256, entry->sha256) == 0 ||
@@ -185,14 +186,14 @@ static bool make_claim(contract *claim, const listing *list, const char *declare
 typedef struct {
     task *tasks;
     size_t count;
-} agenda;
+} task_list;
 
-static bool add_kernel(run_result *result, agenda *work, const listing *list,
+static bool add_kernel(run_result *result, task_list *work, const listing *list,
                        const vectors_request *request, const listed_case *kind, reason *why) {
     size_t taken = 0;
     for (const listed_case *entry = list->cases; entry < list->cases + list->count; entry++) {
         taken += entry->op == kind->op && entry->format == kind->format &&
-                 selection_takes(&request->chosen, entry);
+                 listed_case_is_chosen(&request->chosen, entry);
     }
     if (taken == 0) {
         char *name = claim_kernel_name(request->name, kind->op, kind->format);
@@ -206,7 +207,7 @@ static bool add_kernel(run_result *result, agenda *work, const listing *list,
     for (const listed_case *entry = list->cases; kernel != NULL && kernel->case_count < taken;
          entry++) {
         if (entry->op != kind->op || entry->format != kind->format ||
-            !selection_takes(&request->chosen, entry)) {
+            !listed_case_is_chosen(&request->chosen, entry)) {
             continue;
         }
         case_result *one = &kernel->cases[kernel->case_count++];
@@ -238,7 +239,7 @@ static bool is_narrowest_of_its_cause(const task *job) {
 }
 
 /* Rows can be long, so only one for each finding is kept. Which one is known only at the end. */
-static bool keep_reproducers(agenda *work, const vectors_request *request, reason *why) {
+static bool keep_reproducers(task_list *work, const vectors_request *request, reason *why) {
     size_t count = 0;
     for (size_t i = 0; i < work->count; i++) {
         if (work->tasks[i].result->diagnosis != NULL &&
@@ -276,7 +277,7 @@ static bool describe_run(run_result *result, const listing *list, const selectio
 
 static bool check_listed(run_result *result, const listing *list, const vectors_request *request,
                          FILE *notes, reason *why) {
-    agenda work = {.tasks = calloc(list->count + 1, sizeof(task))};
+    task_list work = {.tasks = calloc(list->count + 1, sizeof(task))};
     bool done = work.tasks != NULL ? describe_run(result, list, &request->chosen, why)
                                    : reason_no_memory(why);
     for (op_id op = 0; op < OP_COUNT; op++) {

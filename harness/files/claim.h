@@ -2,7 +2,7 @@
 #ifndef HARNESS_FILES_CLAIM_H
 #define HARNESS_FILES_CLAIM_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 
 /* Adds declarations to a claim. Files hold dense rows from one launch, so claims about memory are
  * refused: a report would show them as met. */

@@ -1,15 +1,16 @@
 #include "harness/files/export.h"
 
+#include "harness/base/atomic.h"
 #include "harness/base/text.h"
 #include "harness/files/case_file.h"
 #include "harness/files/claim.h"
-#include "harness/report/atomic.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-bool selection_takes(const selection *chosen, const listed_case *entry) {
+bool listed_case_is_chosen(const selection *chosen, const listed_case *entry) {
     return text_matches(chosen->op, operations[entry->op].name) &&
            text_matches(chosen->dtype, dtypes[entry->format].name) &&
            text_matches(chosen->case_glob, entry->spec.id);
@@ -37,7 +38,7 @@ static bool add_cases(listing *list, const selection *chosen, op_id op, format_i
     for (size_t i = 0; done && i < all.count; i++) {
         const listed_case entry = {.spec = all.cases[i], .op = op, .format = format};
         if (fits_a_file(&entry.spec) && contract_excludes(&claim, &entry.spec) == NULL &&
-            selection_takes(chosen, &entry)) {
+            listed_case_is_chosen(chosen, &entry)) {
             list->cases[list->count++] = entry;
         }
     }

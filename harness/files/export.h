@@ -14,6 +14,6 @@ bool export_vectors(export_totals *totals, const char *folder, const selection *
                     reason *why);
 
 /* Whether the filters take this case. */
-bool selection_takes(const selection *chosen, const listed_case *entry);
+bool listed_case_is_chosen(const selection *chosen, const listed_case *entry);
 
 #endif

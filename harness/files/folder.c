@@ -1,12 +1,10 @@
 #include "harness/files/folder.h"
 
+#include "harness/base/atomic.h"
 #include "harness/base/text.h"
-#include "harness/report/atomic.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,40 +13,6 @@ bool folder_path(char path[PATH_MAX], const char *folder, const char *name, cons
     path[0] = '\0';
     return text_append(path, PATH_MAX, "%s/%s%s", folder, name, extension) ||
            reason_set(why, "%.200s...: the path is too long", folder);
-}
-
-static void finish_hash(char text[SHA256_TEXT_SIZE], struct sha256_ctx *context) {
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(context, sizeof digest, digest);
-    base16_encode_update(text, sizeof digest, digest);
-    text[SHA256_TEXT_SIZE - 1] = '\0';
-}
-
-bool folder_hash(char sha256[SHA256_TEXT_SIZE], FILE *file, reason *why) {
-    struct sha256_ctx context;
-    sha256_init(&context);
-    rewind(file);
-    uint8_t bytes[1 << 16];
-    for (size_t got; (got = fread(bytes, 1, sizeof bytes, file)) > 0;) {
-        sha256_update(&context, got, bytes);
-    }
-    finish_hash(sha256, &context);
-    return !ferror(file) || reason_set(why, "%s", strerror(errno));
-}
-
-static int hash_piece(const char *text, size_t size, void *context) {
-    sha256_update(context, size, (const uint8_t *)text);
-    return 0;
-}
-
-/* The hash of the contents, however they are laid out. It shows an edit; it is no signature. */
-static bool hash_json(char sha256[SHA256_TEXT_SIZE], const json_t *value, reason *why) {
-    struct sha256_ctx context;
-    sha256_init(&context);
-    const int failed =
-        json_dump_callback(value, hash_piece, &context, JSON_COMPACT | JSON_SORT_KEYS);
-    finish_hash(sha256, &context);
-    return !failed || reason_no_memory(why);
 }
 
 static bool copy_text(char *to, size_t size, const char *text) {

@@ -3,12 +3,13 @@
 #ifndef HARNESS_FILES_FOLDER_H
 #define HARNESS_FILES_FOLDER_H
 
-#include "harness/run/run.h"
+#include "harness/base/hash.h"
+#include "harness/judge/contract.h"
+#include "harness/judge/selection.h"
 
 #include <limits.h>
-#include <stdio.h>
 
-enum { FOLDER_FORMAT_VERSION = 1, SHA256_TEXT_SIZE = 65 };
+enum { FOLDER_FORMAT_VERSION = 1 };
 
 #define FOLDER_MANIFEST "manifest.json"
 #define FOLDER_EXTENSION ".safetensors"
@@ -33,7 +34,6 @@ typedef struct {
 
 bool folder_path(char path[PATH_MAX], const char *folder, const char *name, const char *extension,
                  reason *why);
-bool folder_hash(char sha256[SHA256_TEXT_SIZE], FILE *file, reason *why);
 
 bool listing_read(listing *list, const char *folder, reason *why);
 bool listing_write(const listing *list, const char *folder, reason *why);

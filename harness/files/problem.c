@@ -1,6 +1,7 @@
 #include "harness/files/problem.h"
 
 #include "harness/diagnose/diagnose.h"
+#include "harness/files/convert.h"
 #include "harness/files/readings.h"
 
 /* A piece is small enough to stay in the cache between reading and judging. Where rows are

@@ -3,7 +3,7 @@
 #define HARNESS_FILES_PROBLEM_H
 
 #include "harness/files/tensor.h"
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 
 typedef struct {
     contract claim;

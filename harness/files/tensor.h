@@ -2,8 +2,8 @@
 #ifndef HARNESS_FILES_TENSOR_H
 #define HARNESS_FILES_TENSOR_H
 
-#include "harness/files/printed.h"
-#include "harness/files/shape.h"
+#include "harness/base/shape.h"
+#include "harness/text/printed.h"
 
 #include <stdio.h>
 
@@ -42,18 +42,5 @@ typedef struct {
 bool file_read_at(void *bytes, FILE *file, uint64_t offset, size_t size, reason *why);
 
 enum { AXIS_NONE = -1 }; /* each element is a row */
-
-/* How rows are taken. They run along `axis`, and are counted in C order over the other axes. */
-typedef struct {
-    int axis;
-    bool is_index; /* int32_t indices, clamped; otherwise bits of `format` */
-    format_id format;
-    reading_id reading;
-} row_request;
-
-/* 16-bit integers are bit patterns. A value of another format must fit exactly, and printed numbers
- * alone are rounded. */
-bool tensor_read_rows(uint32_t *bits, const tensor *stored, const row_request *request,
-                      uint64_t first_row, size_t rows, reason *why);
 
 #endif

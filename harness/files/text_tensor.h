@@ -3,7 +3,7 @@
 #define HARNESS_FILES_TEXT_TENSOR_H
 
 #include "harness/files/tensor.h"
-#include "harness/files/text_layout.h"
+#include "harness/text/layout.h"
 
 typedef struct {
     text_layout layout;

@@ -2,7 +2,7 @@
 #include "harness/judge/rules.h"
 
 #include "harness/judge/terms.h"
-#include "vectors/lanes.h"
+#include "vectors/simd.h"
 
 #include <math.h>
 

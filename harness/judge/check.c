@@ -6,19 +6,19 @@ static const double RESOLUTION = 0x1p-50;
 static const double UNBOUNDED = 100;
 
 /* How far below the truth a result may be before its rounding. */
-static inline double reach_below(const block *part, size_t i, double growth, bool cancels) {
+static inline double reach_below(const chunk *part, size_t i, double growth, bool cancels) {
     return part->scale[i] * growth / (cancels ? 1 : 1 + growth) + part->absolute[i];
 }
 
-static inline double reach_above(const block *part, size_t i, double growth) {
+static inline double reach_above(const chunk *part, size_t i, double growth) {
     return part->scale[i] * growth + part->absolute[i];
 }
 
 interval check_allowed(const slot_view *view, size_t i, double common) {
-    const grid values = grid_of(view->format, false);
+    const format_limits values = limits_of(view->format, false);
     const double value = view->truth->value[i];
-    block one;
-    block_load_one(&one, view, &values, i);
+    chunk one;
+    chunk_load_one(&one, view, &values, i);
     const double growth = one.growth[0] + (1 + one.growth[0]) * expm1(smaller(common, UNBOUNDED));
     const double low = value - reach_below(&one, 0, growth, view->truth->magnitude != NULL);
     const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE && low < 0;
@@ -34,8 +34,8 @@ static slot_verdict check_kinds(const slot_view *view, size_t first) {
     const expectation expect = view->limit.expect;
     const bool flushes = view->subnormals == SUBNORMALS_FLUSH && expect != EXPECT_COPY;
     const double least = expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    const double *distance = block_distances(view, first);
-    for (size_t i = first; i < first + block_count(view, first); i++) {
+    const double *distance = chunk_distances(view, first);
+    for (size_t i = first; i < first + chunk_count(view, first); i++) {
         const double value = view->truth->value[i];
         const double got = view->got[i];
         if (!is_live(value, distance[i - first])) {
@@ -56,9 +56,9 @@ static slot_verdict check_kinds(const slot_view *view, size_t first) {
 VECTORIZED static bool has_odd_kinds(const slot_view *view, size_t first) {
     const double *got = view->got + first;
     const double *value = view->truth->value + first;
-    const double *distance = block_distances(view, first);
+    const double *distance = chunk_distances(view, first);
     const double least = view->limit.expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    const size_t count = block_count(view, first);
+    const size_t count = chunk_count(view, first);
     int64_t odd = view->subnormals == SUBNORMALS_FLUSH;
     for (size_t i = 0; i < count; i++) {
         const int64_t live = is_live(value[i], distance[i]);
@@ -69,7 +69,7 @@ VECTORIZED static bool has_odd_kinds(const slot_view *view, size_t first) {
 }
 
 /* However wide the bound, a sum does not overflow or vanish where the true one does not. */
-static slot_verdict check_extremes(const slot_view *view, const grid *values) {
+static slot_verdict check_extremes(const slot_view *view, const format_limits *values) {
     size_t largest = 0;
     bool all_zero = view->limit.expect == EXPECT_NONNEGATIVE;
     for (size_t i = 0; i < view->truth->count; i++) {
@@ -91,7 +91,7 @@ static slot_verdict check_extremes(const slot_view *view, const grid *values) {
     return (slot_verdict){0};
 }
 
-VECTORIZED static bool is_near_a_midpoint(const block *part, double margin) {
+VECTORIZED static bool is_near_a_midpoint(const chunk *part, double margin) {
     int64_t near = 0;
     for (size_t i = 0; i < part->count; i++) {
         const double value = part->value[i];
@@ -102,9 +102,9 @@ VECTORIZED static bool is_near_a_midpoint(const block *part, double margin) {
 }
 
 /* Raises *used to the largest share of its bound that an element needs. */
-VECTORIZED static void find_share(double *used, const block *part, double common_growth,
+VECTORIZED static void find_share(double *used, const chunk *part, double common_growth,
                                   bool cancels) {
-    /* Few blocks set a record, and that is seen without dividing. */
+    /* Few chunks set a record, and that is seen without dividing. */
     const double record = *used;
     int64_t rises = 0;
     for (size_t i = 0; i < part->count; i++) {
@@ -131,7 +131,7 @@ VECTORIZED static void find_share(double *used, const block *part, double common
 }
 
 /* In the class `exact` the reference's bits decide, since a double cannot hold a hair's breadth. */
-static bool is_golden(const slot_view *view, const grid *values, size_t i) {
+static bool is_golden(const slot_view *view, const format_limits *values, size_t i) {
     const double got = view->got[i];
     return got == dtype_decode(view->format, view->truth->bits[i]) ||
            (got == 0 && values->zero_half == F32_LEAST_NORMAL &&
@@ -139,7 +139,7 @@ static bool is_golden(const slot_view *view, const grid *values, size_t i) {
 }
 
 /* `slack` is relative to the magnitude. */
-static inline bool is_inside(const block *part, size_t i, double slack, bool cancels) {
+static inline bool is_inside(const chunk *part, size_t i, double slack, bool cancels) {
     const double extra = slack * part->scale[i] + copysign(TRUTH_TINY, slack);
     const double growth = part->growth[i];
     const int under_the_top = part->low[i] - part->value[i] <= reach_above(part, i, growth) + extra;
@@ -149,8 +149,8 @@ static inline bool is_inside(const block *part, size_t i, double slack, bool can
 }
 
 /* Each element by itself. */
-VECTORIZED static slot_verdict check_each(const slot_view *view, const grid *values,
-                                          const block *part, size_t first, double slack) {
+VECTORIZED static slot_verdict check_each(const slot_view *view, const format_limits *values,
+                                          const chunk *part, size_t first, double slack) {
     const bool cancels = view->truth->magnitude != NULL;
     const bool by_bits = view->is_exact && view->truth->bits != NULL;
     int64_t suspect = by_bits;
@@ -178,14 +178,14 @@ typedef struct {
 } factors;
 
 /* The common factors that would explain element `i`. */
-static inline interval factors_at(const block *part, size_t i, double slack) {
+static inline interval factors_at(const chunk *part, size_t i, double slack) {
     const double spread = 1 + (part->growth[i] + slack);
     const double per_value = 1 / (larger(part->value[i], TRUTH_TINY) * spread);
     return (interval){(part->low[i] - part->absolute[i]) * per_value,
                       (part->high[i] + part->absolute[i]) * per_value * spread * spread};
 }
 
-VECTORIZED static void intersect(factors *fits, const block *part, size_t first, double slack) {
+VECTORIZED static void intersect(factors *fits, const chunk *part, size_t first, double slack) {
     const interval before = {fits->low.factor, fits->high.factor};
     int64_t narrows = 0;
     for (size_t i = 0; i < part->count; i++) {
@@ -206,13 +206,13 @@ VECTORIZED static void intersect(factors *fits, const block *part, size_t first,
 
 /* Of two elements that no factor explains together, blames the one that the true sum does not
  * explain, or else the one that fewer others agree with. */
-static slot_verdict blame(const slot_view *view, const grid *values, const factors *fits,
+static slot_verdict blame(const slot_view *view, const format_limits *values, const factors *fits,
                           double slack) {
     size_t with_high_element = 0;
     size_t with_low_element = 0;
-    block part;
-    for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
-        const bool loaded = block_load(&part, view, values, first);
+    chunk part;
+    for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
+        const bool loaded = chunk_load(&part, view, values, first);
         for (size_t i = 0; loaded && i < part.count; i++) {
             const interval own = factors_at(&part, i, slack);
             with_high_element += own.high >= fits->low.factor;
@@ -234,8 +234,8 @@ static slot_verdict blame(const slot_view *view, const grid *values, const facto
 }
 
 /* All elements with one common factor. */
-static slot_verdict check_together(const slot_view *view, const grid *values, const factors *fits,
-                                   double slack) {
+static slot_verdict check_together(const slot_view *view, const format_limits *values,
+                                   const factors *fits, double slack) {
     const double common = smaller(view->limit.common, UNBOUNDED);
     slot_verdict verdict = {0};
     if (fits->low.factor > fits->high.factor || isinf(fits->low.factor)) {
@@ -252,7 +252,8 @@ static slot_verdict check_together(const slot_view *view, const grid *values, co
     return verdict;
 }
 
-static slot_verdict check_numbers(const slot_view *view, const grid *values, double slack) {
+static slot_verdict check_numbers(const slot_view *view, const format_limits *values,
+                                  double slack) {
     const bound *limit = &view->limit;
     const bool bounded = limit->relative <= UNBOUNDED && isfinite(limit->absolute);
     const double common_growth = expm1(smaller(limit->common, UNBOUNDED));
@@ -260,15 +261,15 @@ static slot_verdict check_numbers(const slot_view *view, const grid *values, dou
     slot_verdict verdict = {0};
     double used = 0;
     bool near_midpoint = false;
-    block part;
-    for (size_t first = 0; first < view->truth->count; first += BLOCK_SIZE) {
+    chunk part;
+    for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
         if (has_odd_kinds(view, first)) {
             const slot_verdict kinds = check_kinds(view, first);
             if (kinds.fails) {
                 return kinds;
             }
         }
-        if (!block_load(&part, view, values, first)) {
+        if (!chunk_load(&part, view, values, first)) {
             continue;
         }
         near_midpoint = near_midpoint || is_near_a_midpoint(&part, view->margin);
@@ -305,7 +306,7 @@ static bool is_flushed_copy(const slot_view *view) {
            fabs(view->got[0]) < F32_LEAST_NORMAL && fabs(view->truth->value[0]) < F32_LEAST_NORMAL;
 }
 
-slot_verdict check_slot(const slot_view *view, stance doubt) {
+slot_verdict check_slot(const slot_view *view, margin_use use) {
     const bound *limit = &view->limit;
     if (limit->expect == EXPECT_NOTHING || view->truth->count == 0 || is_flushed_copy(view)) {
         return (slot_verdict){0};
@@ -313,8 +314,8 @@ slot_verdict check_slot(const slot_view *view, stance doubt) {
     if (limit->expect == EXPECT_EMPTY_MAX || limit->expect == EXPECT_ANY_INFINITY) {
         return is_marker(view) ? (slot_verdict){0} : fail(FAILURE_SPECIAL, 0);
     }
-    const grid values = grid_of(view->format, view->subnormals != SUBNORMALS_KEEP);
-    const double slack = (view->is_exact ? 0 : RESOLUTION) + doubt * view->margin;
+    const format_limits values = limits_of(view->format, view->subnormals != SUBNORMALS_KEEP);
+    const double slack = (view->is_exact ? 0 : RESOLUTION) + use * view->margin;
     const slot_verdict verdict = check_numbers(view, &values, slack);
     if (verdict.fails || bound_is_conclusive(limit)) {
         return verdict;

@@ -2,11 +2,11 @@
 #ifndef HARNESS_JUDGE_CHECK_H
 #define HARNESS_JUDGE_CHECK_H
 
-#include "harness/judge/block.h"
+#include "harness/judge/chunk.h"
 
-/* How to take the doubt in an estimate: a pass under SURELY is a pass under the reference, and a
- * failure under POSSIBLY is a failure under it. */
-typedef enum { SURELY = -1, POSSIBLY = 1 } stance;
+/* How to take the doubt in an estimate: a pass under MARGIN_TIGHTENS is a pass under the reference,
+ * and a failure under MARGIN_LOOSENS is a failure under it. */
+typedef enum { MARGIN_TIGHTENS = -1, MARGIN_LOOSENS = 1 } margin_use;
 
 typedef struct {
     bool fails;
@@ -17,7 +17,7 @@ typedef struct {
     double bound_used;
 } slot_verdict;
 
-slot_verdict check_slot(const slot_view *view, stance doubt);
+slot_verdict check_slot(const slot_view *view, margin_use use);
 
 /* The reals that element `i` may be the rounding of, with a common factor within e^(+-common). */
 interval check_allowed(const slot_view *view, size_t i, double common);

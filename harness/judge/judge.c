@@ -16,16 +16,16 @@ typedef struct {
     size_t row; /* in the oracle */
     double *got[SLOT_COUNT];
     reason *why;
-} hearing;
+} row_context;
 
 typedef struct {
     const row_truth *truth; /* NULL if there is none */
     slot_verdict verdict;   /* of the first output that fails; figures are of all */
     slot_id slot;
     bool conclusive;
-} ruling;
+} row_verdict;
 
-static slot_view view_of(const hearing *row, const row_truth *truth, accuracy_id accuracy,
+static slot_view view_of(const row_context *row, const row_truth *truth, accuracy_id accuracy,
                          slot_id slot) {
     const signature *kind = &row->claim->kind;
     /* Even correct rounding adds up over a chain. */
@@ -47,15 +47,15 @@ static slot_view view_of(const hearing *row, const row_truth *truth, accuracy_id
                            can_flush ? kind->convention[CONVENTION_SUBNORMALS] : SUBNORMALS_KEEP};
 }
 
-static ruling rule_on(const hearing *row, const row_truth *truth, accuracy_id accuracy,
-                      stance doubt) {
-    ruling result = {.truth = truth, .conclusive = true};
+static row_verdict check_row(const row_context *row, const row_truth *truth, accuracy_id accuracy,
+                             margin_use use) {
+    row_verdict result = {.truth = truth, .conclusive = true};
     for (slot_id slot = SLOT_FIRST_OUTPUT; truth != NULL && slot < SLOT_COUNT; slot++) {
         if (!batch_has(&row->data, slot)) {
             continue;
         }
         const slot_view view = view_of(row, truth, accuracy, slot);
-        slot_verdict verdict = check_slot(&view, doubt);
+        slot_verdict verdict = check_slot(&view, use);
         verdict.near_midpoint |= result.verdict.near_midpoint;
         verdict.bound_used = fmax(verdict.bound_used, result.verdict.bound_used);
         /* A wrong maximum explains whatever else is wrong. */
@@ -71,10 +71,10 @@ static ruling rule_on(const hearing *row, const row_truth *truth, accuracy_id ac
 }
 
 /* With `for_record`, a failure always goes to the reference, and so does a doubtful rounding. */
-static ruling decide(const hearing *row, accuracy_id accuracy, bool for_record) {
+static row_verdict decide(const row_context *row, accuracy_id accuracy, bool for_record) {
     const signature *kind = &row->claim->kind;
     const row_truth *estimate = oracle_estimate(row->truth, kind, row->row, row->why);
-    ruling result = rule_on(row, estimate, accuracy, SURELY);
+    row_verdict result = check_row(row, estimate, accuracy, MARGIN_TIGHTENS);
     if (!result.verdict.fails) {
         if (for_record && result.verdict.near_midpoint) {
             result.truth = oracle_rounded(row->truth, kind, row->row, row->why);
@@ -83,22 +83,23 @@ static ruling decide(const hearing *row, accuracy_id accuracy, bool for_record) 
         return result;
     }
     if (!for_record) {
-        result = rule_on(row, estimate, accuracy, POSSIBLY);
+        result = check_row(row, estimate, accuracy, MARGIN_LOOSENS);
         if (result.verdict.fails) {
             return result;
         }
     }
-    return rule_on(row, oracle_reference(row->truth, kind, row->row, row->why), accuracy, POSSIBLY);
+    return check_row(row, oracle_reference(row->truth, kind, row->row, row->why), accuracy,
+                     MARGIN_LOOSENS);
 }
 
 /* Loosens found->strictest until this row meets it. */
-static bool update_strictest(judgement *found, const hearing *row, bool fails) {
+static bool update_strictest(judgement *found, const row_context *row, bool fails) {
     const accuracy_id declared = row->claim->accuracy;
     if (fails && found->strictest <= declared) {
         found->strictest = declared + 1;
     }
     while (found->strictest < (fails ? ACCURACY_COUNT : declared)) {
-        const ruling result = decide(row, found->strictest, false);
+        const row_verdict result = decide(row, found->strictest, false);
         if (result.truth == NULL || !result.verdict.fails) {
             return result.truth != NULL;
         }
@@ -108,7 +109,7 @@ static bool update_strictest(judgement *found, const hearing *row, bool fails) {
 }
 
 /* A row that passes shows the declared base or marker, if the other would give something else. */
-static void note_lse_conventions(profile *seen, const hearing *row, const ruling *result) {
+static void note_lse_conventions(profile *seen, const row_context *row, const row_verdict *result) {
     const int *declared = row->claim->kind.convention;
     const row_facts *facts = &result->truth->facts;
     if (row_is_masked(facts)) {
@@ -123,7 +124,7 @@ static void note_lse_conventions(profile *seen, const hearing *row, const ruling
 }
 
 /* Adds the row's figures. True if every result is correctly rounded. */
-static bool measure(judgement *found, const hearing *row, const ruling *result) {
+static bool measure(judgement *found, const row_context *row, const row_verdict *result) {
     const op_id op = row->claim->kind.op;
     bool all_correct = true;
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
@@ -146,10 +147,10 @@ static bool measure(judgement *found, const hearing *row, const ruling *result) 
     return all_correct;
 }
 
-static void note_inconclusive(judgement *found, const hearing *row, const row_truth *truth) {
+static void note_inconclusive(judgement *found, const row_context *row, const row_truth *truth) {
     contract unscaled = *row->claim;
     unscaled.prescaled = false;
-    hearing otherwise = *row;
+    row_context otherwise = *row;
     otherwise.claim = &unscaled;
     bool too_long = false;
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
@@ -167,12 +168,12 @@ static void note_inconclusive(judgement *found, const hearing *row, const row_tr
     found->inconclusive_rows++;
 }
 
-static bool judge_row(judgement *found, const hearing *row, uint64_t number) {
+static bool judge_row(judgement *found, const row_context *row, uint64_t number) {
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
         dtype_decode_row(row->got[slot], signature_format(&row->claim->kind, slot),
                          row->data.bits[slot], batch_width(&row->data, slot));
     }
-    const ruling result = decide(row, row->claim->accuracy, found->failed_rows == 0);
+    const row_verdict result = decide(row, row->claim->accuracy, found->failed_rows == 0);
     if (result.truth == NULL) {
         return false;
     }
@@ -190,7 +191,8 @@ static bool judge_row(judgement *found, const hearing *row, uint64_t number) {
            update_strictest(found, row, fails);
 }
 
-static bool judge_rows(judgement *found, hearing *row, const batch *data, uint64_t first_number) {
+static bool judge_rows(judgement *found, row_context *row, const batch *data,
+                       uint64_t first_number) {
     size_t total = 0;
     for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
         total += batch_width(data, slot);
@@ -230,7 +232,7 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
     }
     batch declared = *data;
     declared.kind = claim->kind;
-    hearing row = {.claim = claim, .truth = truth, .why = why};
+    row_context row = {.claim = claim, .truth = truth, .why = why};
     found->rows += data->rows;
     return judge_rows(found, &row, &declared, found->rows - data->rows);
 }
@@ -239,13 +241,13 @@ bool judge_chain(judgement *found, const contract *claim, const batch *data, siz
                  reason *why) {
     contract whole = *claim;
     whole.kind.op = data->kind.op;
-    hearing row = {.claim = &whole, .chain_steps = steps, .why = why};
+    row_context row = {.claim = &whole, .chain_steps = steps, .why = why};
     return judge_rows(found, &row, data, 0);
 }
 
 bool judge_range(double *least, double *greatest, bool *conclusive, const contract *claim,
                  const batch *data, slot_id slot, reason *why) {
-    const hearing row = {.claim = claim, .data = *data, .truth = oracle_create(data)};
+    const row_context row = {.claim = claim, .data = *data, .truth = oracle_create(data)};
     if (row.truth == NULL) {
         return reason_no_memory(why);
     }

@@ -14,16 +14,16 @@ static inline double reciprocal_of_power(double power_of_two) {
     return double_of_bits(2 * bits_of_double(1) - bits_of_double(power_of_two));
 }
 
-/* The errors of a block's elements. Those that are not counted have none, in no bin. */
+/* The errors of a chunk's elements. Those that are not counted have none, in no bin. */
 typedef struct {
-    int64_t correct[BLOCK_SIZE];
-    int64_t counted[BLOCK_SIZE];
-    double error_ulp[BLOCK_SIZE];
-    double bound_ulp[BLOCK_SIZE];
-    uint64_t bin[BLOCK_SIZE];
+    int64_t correct[CHUNK_SIZE];
+    int64_t counted[CHUNK_SIZE];
+    double error_ulp[CHUNK_SIZE];
+    double bound_ulp[CHUNK_SIZE];
+    uint64_t bin[CHUNK_SIZE];
 } errors;
 
-VECTORIZED static bool find_correct(errors *each, const block *part, const slot_view *view,
+VECTORIZED static bool find_correct(errors *each, const chunk *part, const slot_view *view,
                                     size_t first) {
     const size_t count = part->count;
     int64_t all_correct = 1;
@@ -32,7 +32,7 @@ VECTORIZED static bool find_correct(errors *each, const block *part, const slot_
             each->correct[i] = (part->low[i] <= part->value[i]) & (part->value[i] <= part->high[i]);
         }
     } else {
-        double golden[BLOCK_SIZE];
+        double golden[CHUNK_SIZE];
         dtype_decode_row(golden, view->format, view->truth->bits + first, count);
         for (size_t i = 0; i < count; i++) {
             each->correct[i] = !part->live[i] | (view->got[first + i] == golden[i]);
@@ -44,9 +44,9 @@ VECTORIZED static bool find_correct(errors *each, const block *part, const slot_
     return all_correct != 0;
 }
 
-/* Gives all the block's figures but the sum. */
-VECTORIZED static figures find_errors(errors *each, const block *part, const double *got,
-                                      const bound *limit, const grid values) {
+/* Gives all the chunk's figures but the sum. */
+VECTORIZED static figures find_errors(errors *each, const chunk *part, const double *got,
+                                      const bound *limit, const format_limits values) {
     const double ulps_at_one = 0.5 / values.half_ulp;
     const double least = limit->expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
     const double common_growth = expm1(smaller(limit->common, 1));
@@ -56,7 +56,7 @@ VECTORIZED static figures find_errors(errors *each, const block *part, const dou
 #pragma omp simd reduction(+ : elements, correct, elements_apart) reduction(max : worst, worst_apart)
     for (size_t i = 0; i < count; i++) {
         const double value = part->value[i];
-        const double per_ulp = ulps_at_one * reciprocal_of_power(grid_binade(&values, value));
+        const double per_ulp = ulps_at_one * reciprocal_of_power(binade_of(&values, value));
         const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
         const double error_ulp = fabs(got[i] - value) * per_ulp;
         const double bound_ulp = 0.5 + (part->scale[i] * growth + part->absolute[i]) * per_ulp;
@@ -82,7 +82,7 @@ VECTORIZED static figures find_errors(errors *each, const block *part, const dou
 }
 
 /* A probability that is well inside f32's subnormals shows whether the kernel keeps them. */
-VECTORIZED static void note_subnormals(profile *seen, const block *part, const double *got,
+VECTORIZED static void note_subnormals(profile *seen, const chunk *part, const double *got,
                                        format_id format) {
     const double least = 16 * dtype_ulp(format, 0);
     int64_t kept = 0, flushed = 0;
@@ -102,7 +102,7 @@ VECTORIZED static void note_subnormals(profile *seen, const block *part, const d
 }
 
 /* Returns the sum of the errors, taken in order so that it is the same on every CPU. */
-static double tally(profile *seen, const block *part, const errors *each, bool plotted) {
+static double tally(profile *seen, const chunk *part, const errors *each, bool plotted) {
     const size_t count = part->count;
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
@@ -122,15 +122,15 @@ static double tally(profile *seen, const block *part, const errors *each, bool p
 }
 
 bool measure_errors(judgement *found, const slot_view *view) {
-    const grid values = grid_of(view->format, false);
+    const format_limits values = limits_of(view->format, false);
     const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
     const bool plotted =
         view->slot == SLOT_Y && view->truth->distance != NULL && bound_is_conclusive(&view->limit);
     bool all_correct = true;
-    block part;
+    chunk part;
     errors each;
-    for (size_t first = 0; first < count; first += BLOCK_SIZE) {
-        if (!block_load(&part, view, &values, first)) {
+    for (size_t first = 0; first < count; first += CHUNK_SIZE) {
+        if (!chunk_load(&part, view, &values, first)) {
             continue;
         }
         all_correct &= find_correct(&each, &part, view, first);

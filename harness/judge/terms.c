@@ -1,6 +1,6 @@
 #include "harness/judge/terms.h"
 
-#include "vectors/lanes.h"
+#include "vectors/simd.h"
 
 #include <math.h>
 #include <mpfr.h>

@@ -2,7 +2,7 @@
 #ifndef HARNESS_LIBRARY_LIBRARY_H
 #define HARNESS_LIBRARY_LIBRARY_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 #include "harness/run/target.h"
 
 #include <rowcert/rowcert.h>

@@ -8,7 +8,7 @@ static bool try_input(kernel_result *kernel, target *subject, const reproducer *
         outcome->verdict = VERDICT_SKIPPED;
         return true;
     }
-    const candidate on_device = {{subject, 0, NULL}, 0, &kernel->claim, false};
+    const device_kernel on_device = {{subject, 0, NULL}, 0, &kernel->claim, false};
     trial_result tried;
     diagnosis found;
     const trial_status status = specimen_try(&tried, &found, &kept->input, &on_device, why);

@@ -1,6 +1,6 @@
 #include "harness/library/library.h"
 #include "harness/run/layout.h"
-#include "harness/run/run.h"
+#include "harness/suite/run.h"
 
 #include <errno.h>
 #include <stdlib.h>

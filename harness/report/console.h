@@ -2,8 +2,8 @@
 #ifndef HARNESS_REPORT_CONSOLE_H
 #define HARNESS_REPORT_CONSOLE_H
 
+#include "harness/base/page.h"
 #include "harness/base/reason.h"
-#include "harness/report/page.h"
 
 enum { CONSOLE_COLUMNS = 100 };
 

@@ -7,7 +7,7 @@
 #ifndef HARNESS_REPORT_DOCUMENT_H
 #define HARNESS_REPORT_DOCUMENT_H
 
-#include "harness/report/fields.h"
+#include "harness/base/stored.h"
 #include "harness/report/report.h"
 
 enum { REPORT_FORMAT_VERSION = 1 };
@@ -41,9 +41,6 @@ json_t *conventions_to_json(const unsigned masks[CONVENTION_COUNT]);
 json_t *profile_to_json(const profile *measured);
 /* False if it is not one that profile_to_json() could have made. */
 bool profile_from_json(profile *measured, const json_t *stored);
-
-/* Reads a JSON file whose `format_version` is at most `newest`. `kind` names it in messages. */
-json_t *stored_load(const char *path, const char *kind, int newest, reason *why);
 
 /* Reads a report.json, or the one in a folder, and checks its records. */
 json_t *document_load(const char *path, reason *why);

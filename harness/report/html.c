@@ -1,7 +1,7 @@
 /* report.html: one file, with no script and nothing to fetch. */
 #include "harness/report/html.h"
 
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 #include "harness/report/render.h"
 #include "harness/report/wording.h"
 

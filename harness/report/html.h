@@ -2,7 +2,7 @@
 #ifndef HARNESS_REPORT_HTML_H
 #define HARNESS_REPORT_HTML_H
 
-#include "harness/report/page.h"
+#include "harness/base/page.h"
 
 /* A table of kernels by formats for each operation. Its cells link to #kernel-INDEX. */
 void html_matrix(page *out, const json_t *report);

@@ -1,7 +1,7 @@
 /* The matrix of kernels by formats. Kernels whose names differ only in the format share a row. */
 #include "harness/report/html.h"
 
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 #include "harness/report/reach.h"
 #include "harness/report/wording.h"
 #include "vectors/batch.h"

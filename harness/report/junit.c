@@ -1,7 +1,7 @@
 /* junit.xml: one test for each kernel. A test for each case would make tens of thousands, which
  * CI servers read slowly or not at all, and would show one cause as hundreds of failures. */
+#include "harness/base/page.h"
 #include "harness/report/document.h"
-#include "harness/report/page.h"
 #include "harness/report/render.h"
 #include "harness/report/wording.h"
 

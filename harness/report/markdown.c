@@ -1,7 +1,7 @@
 /* report.md, for a CI job's summary page. GitHub drops a summary of over 1 MiB, so the lists stop
  * well before that, and say so. */
-#include "harness/report/fields.h"
-#include "harness/report/page.h"
+#include "harness/base/fields.h"
+#include "harness/base/page.h"
 #include "harness/report/render.h"
 #include "harness/report/wording.h"
 

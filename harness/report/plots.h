@@ -2,7 +2,7 @@
 #ifndef HARNESS_REPORT_PLOTS_H
 #define HARNESS_REPORT_PLOTS_H
 
-#include "harness/report/page.h"
+#include "harness/base/page.h"
 
 void plot_histogram(page *out, const json_t *kernel);
 void plot_distance(page *out, const json_t *kernel);

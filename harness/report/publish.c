@@ -1,5 +1,5 @@
 /* Getting a report to its reader: the folder of files, and the summary. */
-#include "harness/report/atomic.h"
+#include "harness/base/atomic.h"
 #include "harness/report/document.h"
 #include "harness/report/render.h"
 #include "harness/report/waivers.h"

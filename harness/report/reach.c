@@ -1,6 +1,6 @@
 #include "harness/report/reach.h"
 
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* From a run's result to the records of its report. */
+#include "harness/base/page.h"
 #include "harness/report/document.h"
-#include "harness/report/page.h"
 
 #include <inttypes.h>
 #include <math.h>

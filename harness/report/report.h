@@ -9,7 +9,7 @@
 #ifndef HARNESS_REPORT_REPORT_H
 #define HARNESS_REPORT_REPORT_H
 
-#include "harness/run/result.h"
+#include "harness/judge/result.h"
 
 #include <argp.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "harness/report/sentence.h"
 
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 
 #include <stdarg.h>
 

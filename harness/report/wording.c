@@ -1,6 +1,6 @@
 #include "harness/report/wording.h"
 
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 #include "harness/report/reach.h"
 
 #include <math.h>

@@ -10,7 +10,7 @@
 
 typedef struct {
     trial_result *result;
-    const candidate *subject;
+    const device_kernel *subject;
     const trial *asked;
     random_stream draw;
     size_t steps;
@@ -151,7 +151,7 @@ static trial_status judge_end(chain *links) {
                                                                                   : TRIAL_ERROR;
 }
 
-trial_status trial_chain(trial_result *result, const candidate *subject, const trial *asked,
+trial_status trial_chain(trial_result *result, const device_kernel *subject, const trial *asked,
                          reason *why) {
     const batch *whole = asked->inputs;
     const bool is_merge = whole->kind.op == OP_MERGE;

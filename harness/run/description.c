@@ -1,5 +1,6 @@
 #include "harness/run/description.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,14 +15,13 @@ static void write_text(FILE *stream, const char *text) {
     fprintf(stream, "%s%c", text != NULL ? text : "", '\0');
 }
 
-bool description_write(char **bytes, size_t *size, const loaded_plugin *loaded) {
+bool description_write(char **bytes, size_t *size, const rowcert_plugin *plugin,
+                       const rowcert_device *device, const rowcert_device_info *info) {
     FILE *stream = open_memstream(bytes, size);
     if (stream == NULL) {
         return false;
     }
-    const rowcert_plugin *plugin = loaded->plugin;
-    const heading head = {loaded->info, plugin->kernel_count,
-                          loaded->device != NULL && loaded->device->schedule != NULL};
+    const heading head = {*info, plugin->kernel_count, device != NULL && device->schedule != NULL};
     fwrite(&head, sizeof head, 1, stream);
     write_text(stream, plugin->backend);
     write_text(stream, plugin->compiler);

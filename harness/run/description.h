@@ -1,11 +1,30 @@
-/* A plugin's description as bytes, so that it can leave the process that loaded the plugin. */
+/* What a plugin offers. As bytes, it can leave the process that loaded the plugin. */
 #ifndef HARNESS_RUN_DESCRIPTION_H
 #define HARNESS_RUN_DESCRIPTION_H
 
-#include "harness/run/loader.h"
+#include "harness/judge/contract.h"
 
-/* *bytes is to be freed. */
-bool description_write(char **bytes, size_t *size, const loaded_plugin *loaded);
+#include <rowcert/plugin.h>
+
+typedef enum { TARGET_READY, TARGET_INVALID, TARGET_ABSENT } target_status;
+
+typedef struct {
+    char *name;
+    contract claim;
+    bool has_scratch;
+} target_kernel;
+
+typedef struct {
+    char *backend, *compiler, *path;
+    rowcert_device_info device;
+    bool can_schedule; /* the device can run waves in other orders */
+    target_kernel *kernels;
+    size_t kernel_count;
+} target_description;
+
+/* `device` is NULL if it is absent. *bytes is to be freed. */
+bool description_write(char **bytes, size_t *size, const rowcert_plugin *plugin,
+                       const rowcert_device *device, const rowcert_device_info *info);
 
 /* Checks each kernel's name, op, dtype and declarations. description_free() it in either case. */
 bool description_read(target_description *described, const char *bytes, size_t size, reason *why);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *subject,
+launch_status launch_steps(steps_reply *reply, failure *wrong, const device_kernel *subject,
                            const step *steps, size_t count, reason *why) {
     static const struct {
         failure_id kind;
@@ -34,7 +34,7 @@ launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *
 }
 
 launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
-                                  const candidate *subject, reason *why) {
+                                  const device_kernel *subject, reason *why) {
     const target_description *described = target_describe(subject->device.owner);
     if (!described->kernels[subject->kernel].has_scratch) {
         return LAUNCH_DONE;
@@ -60,7 +60,7 @@ enum { SMALL_IMAGE_BYTES = 1 << 19 };
 /* One request to the device. The window holds each attempt's image before the launches, then each
  * one's image after them, and then a byte for each that says whether it began. */
 typedef struct {
-    const candidate *subject;
+    const device_kernel *subject;
     const layout *plan;
     attempt *attempts;
     size_t count;
@@ -171,7 +171,7 @@ static void make_exchange(const exchange *trip, reason *why) {
     }
 }
 
-void launch_attempts(attempt *attempts, size_t count, const candidate *subject, reason *why) {
+void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject, reason *why) {
     attempt *first = attempts;
     layout plan =
         layout_plan(&first->data, subject->claim, first->style.placement, !subject->no_guards);

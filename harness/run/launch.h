@@ -11,7 +11,7 @@ typedef struct {
     size_t kernel; /* in the target's description */
     const contract *claim;
     bool no_guards;
-} candidate;
+} device_kernel;
 
 /* Bytes that make a NaN, a large finite number and its negative, in every format. */
 enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_LOW = 0xfb };
@@ -44,16 +44,16 @@ enum { MOST_ATTEMPTS = 2 };
 /* Launches attempts that have the same inputs and placement, and fills their outputs. Those after
  * the first that does not end as LAUNCH_DONE say nothing. If a later one breaks down and takes the
  * outputs of the first with it, the first gets its status, failure and style. */
-void launch_attempts(attempt *attempts, size_t count, const candidate *subject, reason *why);
+void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject, reason *why);
 
 /* The parts of a launch, for those who compose their own. */
 
 /* Runs steps on a device that is held or shared, and says what their end means for a case. */
-launch_status launch_steps(steps_reply *reply, failure *wrong, const candidate *subject,
+launch_status launch_steps(steps_reply *reply, failure *wrong, const device_kernel *subject,
                            const step *steps, size_t count, reason *why);
 
 /* Adds the scratch that the kernel asks for at `rows` rows. The device is held or shared. */
 launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
-                                  const candidate *subject, reason *why);
+                                  const device_kernel *subject, reason *why);
 
 #endif

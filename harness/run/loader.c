@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const target_backends[] = {"cuda", "hip", "sim32", "sim64", NULL};
+
 enum { MOST_KERNELS = 100000 };
 
 char *loader_find_module(const char *backend, bool faulty) {

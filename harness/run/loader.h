@@ -2,9 +2,11 @@
 #ifndef HARNESS_RUN_LOADER_H
 #define HARNESS_RUN_LOADER_H
 
-#include "harness/run/target.h"
+#include "harness/run/description.h"
 
 #include <stdio.h>
+
+extern const char *const target_backends[]; /* rowcert's own; ends with NULL */
 
 typedef struct {
     const rowcert_plugin *plugin;

@@ -74,7 +74,7 @@ static int reap(process *worker, double seconds) {
 }
 
 /* Ends a worker that stopped answering, and says how that came about. */
-static steps_reply give_up(process *worker, steps_status status, patience limit) {
+static steps_reply give_up(process *worker, steps_status status, time_limit limit) {
     steps_reply reply = {.status = status, .text = "interrupted"};
     const int end = reap(worker, status == STEPS_CRASHED ? SECONDS_TO_LEAVE : 0);
     if (status == STEPS_TIMED_OUT) {
@@ -137,7 +137,7 @@ static bool launch(process *worker, const window *windows, size_t window_count, 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return reason_set(why, "a worker cannot be started: %s", strerror(errno));
     }
-    int files[1 + WORKER_MOST_LANES] = {ends[1]};
+    int files[1 + WORKER_MOST_CHANNELS] = {ends[1]};
     for (size_t i = 0; i < window_count; i++) {
         files[1 + i] = windows[i].file;
     }
@@ -153,7 +153,7 @@ static bool launch(process *worker, const window *windows, size_t window_count, 
 
 target_status process_start(process *worker, char **description, size_t *description_bytes,
                             const worker_order *order, const window *windows, size_t window_count,
-                            patience limit, reason *why) {
+                            time_limit limit, reason *why) {
     *description = NULL;
     if (!launch(worker, windows, window_count, why)) {
         return TARGET_INVALID;
@@ -185,7 +185,7 @@ target_status process_start(process *worker, char **description, size_t *descrip
 }
 
 steps_status process_send(const process *worker, const worker_request *request, const step *steps,
-                          patience limit) {
+                          time_limit limit) {
     const limit_of_wait wait = {omp_get_wtime() + limit.seconds, limit.stop};
     const steps_status status = transfer(worker, POLLOUT, (void *)request, sizeof *request, wait);
     return status == STEPS_DONE
@@ -193,7 +193,7 @@ steps_status process_send(const process *worker, const worker_request *request, 
                : status;
 }
 
-steps_reply process_receive(const process *worker, steps_status sent, patience limit) {
+steps_reply process_receive(const process *worker, steps_status sent, time_limit limit) {
     const limit_of_wait wait = {omp_get_wtime() + limit.seconds, limit.stop};
     steps_reply reply = {0};
     steps_status status = sent;
@@ -210,7 +210,7 @@ steps_reply process_receive(const process *worker, steps_status sent, patience l
     return status == STEPS_DONE ? reply : (steps_reply){.status = status};
 }
 
-bool process_end_if_lost(process *worker, steps_reply *reply, patience limit) {
+bool process_end_if_lost(process *worker, steps_reply *reply, time_limit limit) {
     switch (reply->status) {
     case STEPS_CRASHED:
     case STEPS_TIMED_OUT:

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 /* Plain locks that are used in pairs have no way to fail. */
-static void surely(int error) {
+static void must_succeed(int error) {
     if (error != 0) {
         abort();
     }
 }
 
-size_t target_lanes(const target *subject) {
-    return subject->local != NULL ? 1 : WORKER_MOST_LANES;
+size_t target_channels(const target *subject) {
+    return subject->local != NULL ? 1 : WORKER_MOST_CHANNELS;
 }
 
 static bool is_shared(const remote *device) {
@@ -25,7 +25,7 @@ static bool is_stopped(const remote *device) {
 }
 
 unsigned char *remote_window(const remote *device, size_t bytes) {
-    window *shared = &device->owner->windows[device->lane];
+    window *shared = &device->owner->windows[device->channel];
     /* A worker pins a window anew whenever it grows, so it grows in large steps. */
     const size_t grain = (size_t)4 << 20;
     const bool enough =
@@ -35,15 +35,15 @@ unsigned char *remote_window(const remote *device, size_t bytes) {
 }
 
 void remote_hold(const remote *device) {
-    surely(is_shared(device) ? pthread_rwlock_wrlock(&device->owner->sharing) : 0);
+    must_succeed(is_shared(device) ? pthread_rwlock_wrlock(&device->owner->sharing) : 0);
 }
 
 void remote_share(const remote *device) {
-    surely(is_shared(device) ? pthread_rwlock_rdlock(&device->owner->sharing) : 0);
+    must_succeed(is_shared(device) ? pthread_rwlock_rdlock(&device->owner->sharing) : 0);
 }
 
 void remote_release(const remote *device) {
-    surely(is_shared(device) ? pthread_rwlock_unlock(&device->owner->sharing) : 0);
+    must_succeed(is_shared(device) ? pthread_rwlock_unlock(&device->owner->sharing) : 0);
 }
 
 static bool make_ready(steps_reply *reply, const remote *device, queue *line) {
@@ -69,25 +69,26 @@ static bool make_ready(steps_reply *reply, const remote *device, queue *line) {
 static bool take_turn(steps_reply *reply, const remote *device, queue *line, const step *steps,
                       size_t count) {
     const target *subject = device->owner;
-    const patience limit = {subject->timeout, device->stop};
-    const worker_request request = {device->lane, subject->windows[device->lane].bytes, count};
+    const time_limit limit = {subject->timeout, device->stop};
+    const worker_request request = {device->channel, subject->windows[device->channel].bytes,
+                                    count};
     const uint64_t losses = line->losses;
     const uint64_t ticket = line->issued++;
-    const patience in_line = {limit.seconds * (double)(line->issued - line->serving), limit.stop};
+    const time_limit in_line = {limit.seconds * (double)(line->issued - line->serving), limit.stop};
     const steps_status sent = process_send(&line->worker, &request, steps, in_line);
     while (line->losses == losses && line->serving != ticket) {
-        surely(pthread_cond_wait(&line->called[ticket % WORKER_MOST_LANES], &line->mutex));
+        must_succeed(pthread_cond_wait(&line->called[ticket % WORKER_MOST_CHANNELS], &line->mutex));
     }
     if (line->losses != losses) {
         return false;
     }
-    surely(pthread_mutex_unlock(&line->mutex));
+    must_succeed(pthread_mutex_unlock(&line->mutex));
     *reply = process_receive(&line->worker, sent, limit);
-    surely(pthread_mutex_lock(&line->mutex));
+    must_succeed(pthread_mutex_lock(&line->mutex));
     const bool is_lost = process_end_if_lost(&line->worker, reply, limit);
     line->losses += is_lost;
     do {
-        surely(pthread_cond_broadcast(&line->called[++line->serving % WORKER_MOST_LANES]));
+        must_succeed(pthread_cond_broadcast(&line->called[++line->serving % WORKER_MOST_CHANNELS]));
     } while (is_lost && line->serving < line->issued);
     return true;
 }
@@ -96,20 +97,20 @@ steps_reply remote_run(const remote *device, const step *steps, size_t count) {
     target *subject = device->owner;
     steps_reply reply = {.status = STEPS_STOPPED, .text = "interrupted"};
     if (subject->local != NULL) {
-        unsigned char *memory = subject->windows[device->lane].memory;
+        unsigned char *memory = subject->windows[device->channel].memory;
         return is_stopped(device) ? reply : executor_run(subject->local, memory, steps, count);
     }
-    queue *line = &subject->queues[is_shared(device) ? 0 : device->lane];
-    surely(pthread_mutex_lock(&line->mutex));
+    queue *line = &subject->queues[is_shared(device) ? 0 : device->channel];
+    must_succeed(pthread_mutex_lock(&line->mutex));
     while (make_ready(&reply, device, line) && !take_turn(&reply, device, line, steps, count)) {
     }
-    surely(pthread_mutex_unlock(&line->mutex));
+    must_succeed(pthread_mutex_unlock(&line->mutex));
     return reply;
 }
 
 void remote_distrust(const remote *device) {
     /* A GPU kernel cannot reach its process's memory, and its worker is slow to replace. */
     if (!is_shared(device)) {
-        process_end(&device->owner->queues[device->lane].worker);
+        process_end(&device->owner->queues[device->channel].worker);
     }
 }

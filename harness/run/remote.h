@@ -9,19 +9,19 @@
 
 typedef struct {
     target *owner;
-    size_t lane;             /* below target_lanes(); one thread at a time uses a lane */
+    size_t channel;          /* below target_channels(); one thread at a time uses a channel */
     const atomic_bool *stop; /* optional; once set, a wait for the device ends early */
 } remote;
 
 /* How many threads may use the target at once. */
-size_t target_lanes(const target *subject);
+size_t target_channels(const target *subject);
 
-/* The lane's host memory that steps upload from and download to, at least `bytes` long. What it
+/* The channel's host memory that steps upload from and download to, at least `bytes` long. What it
  * held is kept, but it may move. NULL if memory is short. */
 unsigned char *remote_window(const remote *device, size_t bytes);
 
-/* Lanes may have one device between them. Its buffers keep their contents from one remote_run() to
- * the next only while it is held. Steps that need nothing kept only share it. */
+/* Channels may have one device between them. Its buffers keep their contents from one remote_run()
+ * to the next only while it is held. Steps that need nothing kept only share it. */
 void remote_hold(const remote *device);
 void remote_share(const remote *device);
 void remote_release(const remote *device);

@@ -1,13 +1,11 @@
-#include "harness/run/target_parts.h"
+#include "harness/run/target.h"
 
 #include "harness/base/text.h"
-#include "harness/run/description.h"
+#include "harness/run/target_parts.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *const target_backends[] = {"cuda", "hip", "sim32", "sim64", NULL};
 
 static target *target_create(reason *why) {
     target *subject = calloc(1, sizeof *subject);
@@ -17,12 +15,12 @@ static target *target_create(reason *why) {
     }
     subject->sharing = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     bool created = true;
-    for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
-        subject->queues[lane] = (queue){.mutex = PTHREAD_MUTEX_INITIALIZER};
-        for (size_t i = 0; i < WORKER_MOST_LANES; i++) {
-            subject->queues[lane].called[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (size_t channel = 0; channel < WORKER_MOST_CHANNELS; channel++) {
+        subject->queues[channel] = (queue){.mutex = PTHREAD_MUTEX_INITIALIZER};
+        for (size_t i = 0; i < WORKER_MOST_CHANNELS; i++) {
+            subject->queues[channel].called[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
         }
-        created = window_create(&subject->windows[lane]) && created;
+        created = window_create(&subject->windows[channel]) && created;
     }
     if (!created) {
         reason_write(why, "memory cannot be shared with a worker: %s", strerror(errno));
@@ -36,9 +34,9 @@ void target_close(target *subject) {
     if (subject == NULL) {
         return;
     }
-    for (size_t lane = 0; lane < WORKER_MOST_LANES; lane++) {
-        process_end(&subject->queues[lane].worker);
-        window_destroy(&subject->windows[lane]);
+    for (size_t channel = 0; channel < WORKER_MOST_CHANNELS; channel++) {
+        process_end(&subject->queues[channel].worker);
+        window_destroy(&subject->windows[channel]);
     }
     if (subject->local != NULL) {
         executor_release(subject->local);
@@ -68,10 +66,10 @@ target_status target_start(target *subject, process *worker, char **description,
                            const atomic_bool *stop, reason *why) {
     /* Opening a GPU can take far longer than any launch. */
     const double least_seconds = 60;
-    const patience limit = {subject->timeout > least_seconds ? subject->timeout : least_seconds,
-                            stop};
+    const time_limit limit = {subject->timeout > least_seconds ? subject->timeout : least_seconds,
+                              stop};
     return process_start(worker, description, size, &subject->order, subject->windows,
-                         WORKER_MOST_LANES, limit, why);
+                         WORKER_MOST_CHANNELS, limit, why);
 }
 
 /* Takes over `path`, which is absolute. */
@@ -168,7 +166,8 @@ target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason
         status = loader_adopt(&subject->local->loaded, plugin, 0, why);
     }
     if (status != TARGET_INVALID &&
-        !description_write(&description, &size, &subject->local->loaded)) {
+        !description_write(&description, &size, plugin, subject->local->loaded.device,
+                           &subject->local->loaded.info)) {
         status = TARGET_INVALID;
     }
     return finish_opening(opened, subject, status, description, size, why);

@@ -2,13 +2,9 @@
 #ifndef HARNESS_RUN_TARGET_H
 #define HARNESS_RUN_TARGET_H
 
-#include "harness/judge/contract.h"
-
-#include <rowcert/plugin.h>
+#include "harness/run/description.h"
 
 typedef struct target target;
-
-extern const char *const target_backends[]; /* rowcert's own; ends with NULL */
 
 typedef struct {
     const char *backend; /* NULL: the plugin's, or else a GPU if there is one, or else sim32 */
@@ -17,22 +13,6 @@ typedef struct {
     int device;
     double timeout; /* seconds for one launch */
 } target_request;
-
-typedef enum { TARGET_READY, TARGET_INVALID, TARGET_ABSENT } target_status;
-
-typedef struct {
-    char *name;
-    contract claim;
-    bool has_scratch;
-} target_kernel;
-
-typedef struct {
-    char *backend, *compiler, *path;
-    rowcert_device_info device;
-    bool can_schedule; /* the device can run waves in other orders */
-    target_kernel *kernels;
-    size_t kernel_count;
-} target_description;
 
 /* Loads the plugin in worker processes, so that no kernel can harm this one. With TARGET_ABSENT,
  * *opened is still set if the plugin loaded: it can be described, but not run. */

@@ -52,7 +52,8 @@ bool trial_keep_evidence(trial_result *result, const batch *data, uint64_t first
 }
 
 /* Cuts the batch into launches of as many rows as the kernel takes. The last may overlap. */
-static void launch_in_parts(attempt runs[MOST_ATTEMPTS], const candidate *subject, reason *why) {
+static void launch_in_parts(attempt runs[MOST_ATTEMPTS], const device_kernel *subject,
+                            reason *why) {
     const size_range taken = subject->claim->rows;
     const size_t rows = runs[0].data.rows;
     size_t going = MOST_ATTEMPTS; /* the first so many have gone well so far */
@@ -142,7 +143,7 @@ static void add_repeat(judgement *found, const judgement *again) {
 
 typedef struct {
     trial_result *result;
-    const candidate *subject;
+    const device_kernel *subject;
     const batch *first; /* with the outputs of the first run */
     uint64_t first_row;
     oracle *truth;
@@ -189,7 +190,7 @@ static trial_status judge_again(const repetition *run, attempt *again) {
     return conclude(run, again);
 }
 
-static bool gets_more_orders(const batch *data, const candidate *subject) {
+static bool gets_more_orders(const batch *data, const device_kernel *subject) {
     return data->rows <= SMALL_CASE_ROWS &&
            data->rows * data->columns * data->parts <= SMALL_CASE_ELEMENTS &&
            target_describe(subject->device.owner)->can_schedule;
@@ -224,7 +225,7 @@ static trial_status run_twice(const repetition *run, unsigned placement, uint32_
     return status;
 }
 
-trial_status trial_call(trial_result *result, batch *data, const candidate *subject,
+trial_status trial_call(trial_result *result, batch *data, const device_kernel *subject,
                         unsigned placement, oracle *truth, reason *why) {
     if (!batch_allocate_outputs(data)) {
         reason_write(why, "out of memory");
@@ -237,7 +238,7 @@ trial_status trial_call(trial_result *result, batch *data, const candidate *subj
     return goes_on ? run_twice(&run, placement, 2) : status;
 }
 
-trial_status trial_run(trial_result *result, const candidate *subject, const trial *asked,
+trial_status trial_run(trial_result *result, const device_kernel *subject, const trial *asked,
                        reason *why) {
     *result = (trial_result){0};
     batch inputs = batch_inputs(asked->inputs);

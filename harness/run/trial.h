@@ -28,7 +28,7 @@ typedef enum {
 } trial_status;
 
 /* trial_result_free() the result in every case. */
-trial_status trial_run(trial_result *result, const candidate *subject, const trial *asked,
+trial_status trial_run(trial_result *result, const device_kernel *subject, const trial *asked,
                        reason *why);
 void trial_result_free(trial_result *result);
 
@@ -41,11 +41,11 @@ bool trial_is_tiled(const case_spec *spec, const contract *claim);
 /* The kinds of trial. Each adds to `result`. */
 
 /* One call, repeated with other poison and other orders of waves. Fills the outputs of `data`. */
-trial_status trial_call(trial_result *result, batch *data, const candidate *subject,
+trial_status trial_call(trial_result *result, batch *data, const device_kernel *subject,
                         unsigned placement, oracle *truth, reason *why);
-trial_status trial_chain(trial_result *result, const candidate *subject, const trial *asked,
+trial_status trial_chain(trial_result *result, const device_kernel *subject, const trial *asked,
                          reason *why);
-trial_status trial_tiled(trial_result *result, const candidate *subject, const trial *asked,
+trial_status trial_tiled(trial_result *result, const device_kernel *subject, const trial *asked,
                          reason *why);
 
 /* Records what a launch that did not end well means for the trial. */

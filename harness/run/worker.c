@@ -1,6 +1,5 @@
 #include "harness/run/worker.h"
 
-#include "harness/run/description.h"
 #include "harness/run/executor.h"
 #include "harness/run/window.h"
 
@@ -41,8 +40,9 @@ static bool greet(executor *self, FILE *in, FILE *out) {
     greeting.status = loader_open(&self->loaded, order.path, order.device, &greeting.why);
     char *description = NULL;
     size_t size = 0;
-    const bool described =
-        greeting.status == TARGET_INVALID || description_write(&description, &size, &self->loaded);
+    const bool described = greeting.status == TARGET_INVALID ||
+                           description_write(&description, &size, self->loaded.plugin,
+                                             self->loaded.device, &self->loaded.info);
     greeting.description_bytes = size;
     const bool sent = described && reply_with(out, &greeting, sizeof greeting) &&
                       reply_with(out, description, size);
@@ -65,18 +65,19 @@ static bool follow(window *shared, bool *pinned, size_t bytes, const rowcert_dev
 }
 
 static void serve(executor *self, FILE *in, FILE *out) {
-    window windows[WORKER_MOST_LANES] = {0};
-    bool pinned[WORKER_MOST_LANES] = {0};
+    window windows[WORKER_MOST_CHANNELS] = {0};
+    bool pinned[WORKER_MOST_CHANNELS] = {0};
     worker_request request;
     bool serving = true;
-    while (serving && receive(in, &request, sizeof request) && request.lane < WORKER_MOST_LANES) {
-        window *shared = &windows[request.lane];
-        shared->file = WORKER_FIRST_WINDOW + (int)request.lane;
+    while (serving && receive(in, &request, sizeof request) &&
+           request.channel < WORKER_MOST_CHANNELS) {
+        window *shared = &windows[request.channel];
+        shared->file = WORKER_FIRST_WINDOW + (int)request.channel;
         step *steps = calloc(request.step_count + 1, sizeof *steps);
         serving = steps != NULL && receive(in, steps, request.step_count * sizeof *steps);
         steps_reply reply = {.status = STEPS_IMPOSSIBLE, .text = "the worker is out of memory"};
         if (serving &&
-            follow(shared, &pinned[request.lane], request.window_bytes, self->loaded.device)) {
+            follow(shared, &pinned[request.channel], request.window_bytes, self->loaded.device)) {
             reply = executor_run(self, shared->memory, steps, request.step_count);
         }
         (void)fflush(stdout); /* what a kernel printed must not wait for a crash */

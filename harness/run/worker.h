@@ -6,16 +6,16 @@
 #ifndef HARNESS_RUN_WORKER_H
 #define HARNESS_RUN_WORKER_H
 
+#include "harness/run/description.h"
 #include "harness/run/step.h"
-#include "harness/run/target.h"
 
 #include <limits.h>
 
 /* Started with this argument alone, the rowcert program is a worker. */
 #define WORKER_ARGUMENT "--worker"
 
-/* The worker finds its socket here, and the window of each lane in the files that follow. */
-enum { WORKER_SOCKET = 3, WORKER_FIRST_WINDOW, WORKER_MOST_LANES = 64 };
+/* The worker finds its socket here, and the window of each channel in the files that follow. */
+enum { WORKER_SOCKET = 3, WORKER_FIRST_WINDOW, WORKER_MOST_CHANNELS = 64 };
 
 typedef struct {
     char path[PATH_MAX];
@@ -29,7 +29,7 @@ typedef struct {
 } worker_greeting;
 
 typedef struct {
-    uint64_t lane, window_bytes, step_count;
+    uint64_t channel, window_bytes, step_count;
 } worker_request;
 
 int worker_main(void);

@@ -188,7 +188,7 @@ def test_the_manual_describes_every_cause(source_dir):
 def test_the_table(source_dir, build_dir):
     if "libasan" in (build_dir / "rowcert").read_bytes().decode("latin-1"):
         pytest.skip("Python cannot load a sanitized module")
-    script = source_dir / "harness" / "diagnose" / "fault_table.py"
+    script = source_dir / "harness/tools/fault_table.py"
     chosen = ["--suite", "smoke", "--kernel", "*.[12][23]-[bt]*.f32"]
     command = [sys.executable, "-B", script, "--build", build_dir, *chosen]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -2,6 +2,7 @@
 #ifndef TESTS_HARNESS_FILES_READ_ANY_H
 #define TESTS_HARNESS_FILES_READ_ANY_H
 
+#include "harness/files/convert.h"
 #include "harness/files/source.h"
 
 #include <stdlib.h>

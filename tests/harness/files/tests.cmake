@@ -1,11 +1,10 @@
 # The readers are compiled again for the fuzzer, with its instrumentation. It is built on request.
 if(CMAKE_C_COMPILER_ID MATCHES "Clang")
-    set(readers gather npy number printed safetensors scratch shape source tensor text_brackets
-                text_layout text_lexer text_table text_tensor)
-    list(TRANSFORM readers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/harness/files/\\1.c")
-    add_executable(fuzz_readers EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/fuzz_readers.c"
-                   ${readers} "${PROJECT_SOURCE_DIR}/harness/base/reason.c"
-                   "${PROJECT_SOURCE_DIR}/harness/base/text.c"
+    set(readers base/reason base/shape base/text files/convert files/gather files/npy
+                files/safetensors files/scratch files/source files/tensor files/text_tensor
+                text/brackets text/layout text/lexer text/number text/printed text/table)
+    list(TRANSFORM readers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/harness/\\1.c")
+    add_executable(fuzz_readers EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/fuzz_readers.c" ${readers}
                    "${PROJECT_SOURCE_DIR}/vectors/dtype.c")
     set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
     target_compile_definitions(fuzz_readers PRIVATE _GNU_SOURCE)

@@ -136,7 +136,7 @@ static bool reference_fails(const contract *claim, const batch *row, slot_id slo
                             .limit = rules_of(claim->kind.op)->bound(slot, &steps, &exact->facts),
                             .is_exact = claim->accuracy == ACCURACY_EXACT,
                             .subnormals = SUBNORMALS_KEEP};
-    return check_slot(&view, POSSIBLY).fails;
+    return check_slot(&view, MARGIN_LOOSENS).fails;
 }
 
 static size_t edges_found;

@@ -1,5 +1,5 @@
 /* The rules by which cases give a kernel's verdict, and kernels a run's. */
-#include "harness/report/fields.h"
+#include "harness/base/fields.h"
 #include "harness/report/report.h"
 
 #include <math.h>

@@ -1,0 +1,74 @@
+/* What a run found: all that a report is made from. */
+#ifndef HARNESS_JUDGE_RESULT_H
+#define HARNESS_JUDGE_RESULT_H
+
+#include "harness/judge/judge.h"
+
+#include <jansson.h>
+
+enum { OTHER_CAUSES = 12 };
+
+/* A failure with its likely cause. The report gathers a kernel's failures into findings by cause.
+ */
+typedef struct {
+    failure failure;
+    char cause[48];        /* a stable name, such as "dropped-element"; "unknown" if none fits */
+    char explanation[400]; /* the cause in this case's terms */
+    /* Static names, then NULLs: causes that explain the case too, and those that merely might. */
+    const char *also_fits[OTHER_CAUSES], *not_ruled_out[OTHER_CAUSES];
+    /* NULL, or a small input that still fails, as the document that `rowcert replay` reads. Of each
+     * cause, the case with the fewest columns has one; among equals, the lowest id. */
+    json_t *reproducer;
+} diagnosis;
+
+typedef struct {
+    char id[CASE_ID_SIZE];
+    verdict_id verdict;
+    uint64_t rows, columns;
+    uint64_t parts;             /* merge_attention; otherwise 0 or 1 */
+    inconclusive_from unjudged; /* VERDICT_INCONCLUSIVE */
+    uint64_t failed_rows;
+    accuracy_id strictest;
+    figures figures;
+    double p99_ulp;
+    char *skip_reason;    /* VERDICT_SKIPPED: a claimed case that has no result, and why */
+    const char *excluded; /* VERDICT_SKIPPED: the case is not claimed; see contract_excludes() */
+    diagnosis *diagnosis; /* VERDICT_FAIL */
+} case_result;
+
+typedef struct {
+    char *name;
+    contract claim;
+    case_result *cases; /* of this shard */
+    size_t case_count;
+    profile profile;
+} kernel_result;
+
+/* Strings are owned, may be NULL, and may hold any bytes. */
+typedef struct {
+    char *backend; /* "cuda", "sim32", "files", ... */
+    char *device, *driver, *compiler;
+    char *plugin_path, *plugin_sha256;
+    int wave_size;
+    char *suite; /* NULL for a user's own tensors */
+    /* Of vectors that were read from files; empty for those that this build makes. */
+    char vectors_sha256[65];
+    uint64_t seed;
+    size_t shard, shard_count; /* 1 of 1 for a whole run */
+    char *kernel_filter, *op_filter, *dtype_filter, *case_filter;
+    char **filtered_kernels; /* the names that the filters left out */
+    size_t filtered_count;
+    bool interrupted;
+    int64_t started; /* seconds since 1970 */
+    double seconds;
+    kernel_result *kernels;
+    size_t kernel_count;
+} run_result;
+
+/* Fills a case's verdict and figures from its judgement, and adds its profile to the kernel's.
+ * A failure gets a diagnosis with cause "unknown". */
+bool case_result_set(case_result *result, profile *total, const judgement *found, reason *why);
+
+void run_result_free(run_result *result);
+
+#endif

@@ -1,0 +1,44 @@
+#include "harness/suite/provenance.h"
+
+#include "harness/base/hash.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+bool provenance_record(run_result *result, const target_description *described,
+                       const run_settings *settings, reason *why) {
+    const selection *chosen = &settings->chosen;
+    *result = (run_result){.wave_size = described->device.wave_size,
+                           .seed = chosen->seed,
+                           .shard = settings->shard_count > 0 ? settings->shard : 1,
+                           .shard_count = settings->shard_count > 0 ? settings->shard_count : 1,
+                           .started = time(NULL)};
+    char hash[SHA256_TEXT_SIZE] = "";
+    if (described->path != NULL && !hash_file(hash, &(uint64_t){0}, described->path, why)) {
+        return false;
+    }
+    const struct {
+        char **field;
+        const char *text;
+    } texts[] = {{&result->backend, described->backend},
+                 {&result->device, described->device.name},
+                 {&result->driver, described->device.driver},
+                 {&result->compiler, described->compiler},
+                 {&result->plugin_path, described->path},
+                 {&result->plugin_sha256, hash},
+                 {&result->suite, suite_names[chosen->suite]},
+                 {&result->kernel_filter, chosen->kernel_glob},
+                 {&result->op_filter, chosen->op},
+                 {&result->dtype_filter, chosen->dtype},
+                 {&result->case_filter, chosen->case_glob}};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (texts[i].text != NULL && texts[i].text[0] != '\0') {
+            *texts[i].field = strdup(texts[i].text);
+            if (*texts[i].field == NULL) {
+                return reason_no_memory(why);
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,83 @@
+#include "harness/suite/reduce.h"
+
+#include "harness/diagnose/reproducer.h"
+#include "harness/diagnose/shrink.h"
+#include "harness/run/loader.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_module(const target_description *described, bool faulty) {
+    char *path = loader_find_module(described->backend, faulty);
+    const bool same = path != NULL && strcmp(path, described->path) == 0;
+    free(path);
+    return same;
+}
+
+static source_id source_of(const target_description *described) {
+    if (described->path == NULL) {
+        return SOURCE_ELSEWHERE;
+    }
+    if (is_module(described, false)) {
+        return SOURCE_BUILT_IN;
+    }
+    return is_module(described, true) ? SOURCE_FAULTY : SOURCE_PLUGIN;
+}
+
+static bool is_narrowest(const case_result *own, const kernel_result *kernel) {
+    for (size_t i = 0; own->diagnosis != NULL && i < kernel->case_count; i++) {
+        const case_result *other = &kernel->cases[i];
+        if (other->diagnosis != NULL &&
+            strcmp(other->diagnosis->cause, own->diagnosis->cause) == 0 &&
+            (other->columns != own->columns ? other->columns < own->columns
+                                            : strcmp(other->id, own->id) < 0)) {
+            return false;
+        }
+    }
+    return own->diagnosis != NULL;
+}
+
+static bool reduce_item(reproducer kept, const worklist_item *item, const kernel_result *kernel,
+                        const device_kernel *subject) {
+    diagnosis *found = item->result->diagnosis;
+    kept.kernel = kernel->name;
+    kept.claim = kernel->claim;
+    kept.cause = found->cause;
+    kept.input.spec = item->spec;
+    if (case_generate(&kept.input.inputs, &item->spec, &kernel->claim.kind, kept.input.seed) ==
+        NULL) {
+        shrink(&kept.input, found, subject);
+        found->reproducer = reproducer_to_json(&kept);
+    }
+    batch_free(&kept.input.inputs);
+    return found->reproducer != NULL;
+}
+
+bool reduce_findings(run_result *result, const worklist *work, target *subject,
+                     const run_settings *settings, int threads, reason *why) {
+    const target_description *described = target_describe(subject);
+    reproducer common = {.source = source_of(described),
+                         .backend = described->backend,
+                         .overrides = settings->chosen.declares,
+                         .input.seed = settings->chosen.seed};
+    common.plugin = common.source == SOURCE_PLUGIN ? described->path : NULL;
+    const worklist_unit *last = work->unit_count > 0 ? &work->units[work->unit_count - 1] : NULL;
+    const size_t count = last != NULL ? (size_t)(last->items - work->items) + last->count : 0;
+    bool reduced = true;
+#pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(&& : reduced)
+    for (size_t i = 0; i < count; i++) {
+        const worklist_item *item = &work->items[i];
+        const kernel_result *kernel = &result->kernels[item->kernel];
+        const device_kernel channel = {{subject, (size_t)omp_get_thread_num(), settings->stop},
+                                       item->in_target,
+                                       &kernel->claim,
+                                       settings->no_guards};
+        const bool is_stopped = settings->stop != NULL && *settings->stop;
+        /* The items of other shards have no result. */
+        if (!is_stopped && item->result != NULL && is_narrowest(item->result, kernel)) {
+            reduced = reduce_item(common, item, kernel, &channel) && reduced;
+        }
+    }
+    return reduced || reason_no_memory(why);
+}

@@ -1,0 +1,165 @@
+#include "harness/suite/run.h"
+
+#include "harness/diagnose/investigate.h"
+#include "harness/run/trial.h"
+#include "harness/suite/provenance.h"
+#include "harness/suite/reduce.h"
+#include "harness/suite/worklist.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A kernel that hangs on so many cases in a row has failed, and would hang the run for hours. */
+enum { MOST_TIMEOUTS_IN_A_ROW = 8 };
+
+typedef struct {
+    run_result *result;
+    target *subject;
+    const run_settings *settings;
+    atomic_int *timeouts; /* for each kernel */
+    atomic_bool has_failed;
+    atomic_bool is_broken;
+    reason *why; /* set by the thread that sets is_broken */
+    uint64_t done;
+} running;
+
+static void break_off(running *run, const reason *why) {
+    if (!atomic_exchange(&run->is_broken, true)) {
+        *run->why = *why;
+    }
+}
+
+static bool is_stopped(const running *run) {
+    return run->settings->stop != NULL && *run->settings->stop;
+}
+
+static const char *reason_to_skip(const running *run, const worklist_item *item) {
+    if (is_stopped(run) || run->is_broken) {
+        return "interrupted";
+    }
+    if (run->settings->fail_fast && run->has_failed) {
+        return "the run ended at its first failure";
+    }
+    if (run->timeouts[item->kernel] >= MOST_TIMEOUTS_IN_A_ROW) {
+        return "the kernel hung on the cases before";
+    }
+    return NULL;
+}
+
+static bool skip(const worklist_item *item, const char *text, reason *why) {
+    item->result->skip_reason = strdup(text);
+    return item->result->skip_reason != NULL || reason_no_memory(why);
+}
+
+static bool try_item(running *run, const worklist_item *item, const trial *asked, size_t channel,
+                     reason *why) {
+    kernel_result *kernel = &run->result->kernels[item->kernel];
+    const device_kernel subject = {{run->subject, channel, run->settings->stop},
+                                   item->in_target,
+                                   &kernel->claim,
+                                   run->settings->no_guards};
+    trial_result tried;
+    const trial_status status = trial_run(&tried, &subject, asked, why);
+    bool recorded = status == TRIAL_SKIPPED && skip(item, why->text, why);
+    if (status == TRIAL_JUDGED) {
+#pragma omp critical(rowcert_profile)
+        recorded = case_result_set(item->result, &kernel->profile, &tried.found, why);
+        const bool fails = tried.found.failed_rows > 0;
+        if (fails && tried.found.first_failure.kind == FAILURE_TIMEOUT) {
+            run->timeouts[item->kernel]++;
+        } else if (asked->inputs->rows > 0) {
+            run->timeouts[item->kernel] = 0;
+        }
+        if (fails) {
+            run->has_failed = true;
+            recorded =
+                recorded && investigate(item->result->diagnosis, &subject, asked, &tried, why);
+        }
+    }
+    trial_result_free(&tried);
+    return recorded;
+}
+
+static bool generate(batch *inputs, trial *asked, const signature *kind, reason *why) {
+    const char *problem = case_generate(inputs, asked->spec, kind, asked->seed);
+    if (problem != NULL) {
+        return reason_set(why, "%s", problem);
+    }
+    asked->truth = oracle_create(inputs);
+    return asked->truth != NULL || reason_no_memory(why);
+}
+
+static void run_unit(running *run, const worklist_unit *unit, size_t channel) {
+    batch inputs = {0};
+    trial asked = {&unit->items[0].spec, &inputs, run->settings->chosen.seed, NULL};
+    for (size_t i = 0; i < unit->count; i++) {
+        const worklist_item *item = &unit->items[i];
+        if (item->result->excluded != NULL) {
+            continue;
+        }
+        const signature *kind = &run->result->kernels[item->kernel].claim.kind;
+        const char *skipped = reason_to_skip(run, item);
+        reason why;
+        const bool recorded =
+            skipped != NULL ? skip(item, skipped, &why)
+                            : (asked.truth != NULL || generate(&inputs, &asked, kind, &why)) &&
+                                  try_item(run, item, &asked, channel, &why);
+        if (!recorded) {
+            reason_write(&why, "case %s: %s", item->spec.id, why.text);
+            break_off(run, &why);
+        }
+    }
+    oracle_destroy(asked.truth);
+    batch_free(&inputs);
+}
+
+static int thread_count(const running *run) {
+    const int wanted = run->settings->threads > 0 ? run->settings->threads : omp_get_max_threads();
+    const int channels = (int)target_channels(run->subject);
+    return wanted < channels ? wanted : channels;
+}
+
+/* Narrow cases keep the device's worker busy and wide ones the cores, so the threads take theirs
+ * from as many stretches of the worklist in turn. */
+static void run_agenda(running *run, const worklist *work) {
+    const run_settings *settings = run->settings;
+    const size_t threads = (size_t)thread_count(run);
+    const size_t stretch = (work->unit_count + threads - 1) / threads;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t turn = 0; turn < stretch * threads; turn++) {
+        const size_t i = turn % threads * stretch + turn / threads;
+        if (i >= work->unit_count) {
+            continue;
+        }
+        run_unit(run, &work->units[i], (size_t)omp_get_thread_num());
+#pragma omp critical(rowcert_progress)
+        if (settings->progress != NULL) {
+            run->done += work->units[i].cost;
+            settings->progress(settings->progress_context, run->done, work->cost);
+        }
+    }
+}
+
+bool run_suite(run_result *result, target *subject, const run_settings *settings, reason *why) {
+    const double started = omp_get_wtime();
+    const target_description *described = target_describe(subject);
+    running run = {.result = result, .subject = subject, .settings = settings, .why = why};
+    worklist work = {0};
+    bool ran = provenance_record(result, described, settings, why) &&
+               worklist_make(&work, result, described, settings, why);
+    run.timeouts = ran ? calloc(result->kernel_count + 1, sizeof *run.timeouts) : NULL;
+    ran = ran && (run.timeouts != NULL || reason_no_memory(why));
+    if (ran) {
+        run_agenda(&run, &work);
+        ran = !run.is_broken;
+    }
+    result->interrupted = is_stopped(&run);
+    if (ran && !settings->no_shrink) {
+        ran = reduce_findings(result, &work, subject, settings, thread_count(&run), why);
+    }
+    result->seconds = omp_get_wtime() - started;
+    free(run.timeouts);
+    worklist_free(&work);
+    return ran;
+}
