@@ -1,5 +1,8 @@
 #include "reference/encoding.h"
 
+_Static_assert(FORMAT_F32 == 2 && FORMAT_COUNT == 3,
+               "a new format needs its own case in each function here, and in BY_FORMAT");
+
 int32_t encoding_hidden_bit(format_id format) {
     return format == FORMAT_BF16 ? 0x80 : format == FORMAT_F16 ? 0x400 : 0x800000;
 }

@@ -63,7 +63,9 @@ def includes(sources):
 def test_folders_depend_one_way(includes):
     graphlib.TopologicalSorter(USES).prepare()
     assert [path for path, _ in includes if folder_of(path) is None] == []
-    assert [pair for pair in includes if folder_of(pair[1]) not in allowed(folder_of(pair[0]))] == []
+    assert [
+        pair for pair in includes if folder_of(pair[1]) not in allowed(folder_of(pair[0]))
+    ] == []
 
 
 def test_files_form_no_cycle(includes):

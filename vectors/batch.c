@@ -3,217 +3,155 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const slot_names[SLOT_COUNT] = {"x",   "max_in", "sum_in",  "lse_in",   "y",
-                                            "max", "sum",    "rescale", "tile_max", "lse"};
+format_id signature_format(const signature *kind, tensor_id tensor) {
+    const unsigned rule = kind->op->tensors[tensor].format;
+    const bool is_f32 = (rule == AS_STATE_MAX && kind->state == STATE_F32) ||
+                        (rule == AS_STATE_SUM && kind->state != STATE_STORAGE);
+    return rule >= FIXED ? (format_id)(rule - FIXED) : is_f32 ? FORMAT_F32 : kind->format;
+}
 
-const convention conventions[CONVENTION_COUNT] = {
-    [CONVENTION_MASKED_ROW] = {"masked-row", {"nan", "zero"}, "What a row of all -inf gives"},
-    [CONVENTION_TIES] = {"ties", {"first", "last", "any"}, "Which of equal maxima argmax returns"},
-    [CONVENTION_NAN] = {"nan", {"wins", "skipped", "unspecified"}, "How argmax treats NaN"},
-    [CONVENTION_SUBNORMALS] = {"subnormals",
-                               {"either", "keep", "flush"},
-                               "What becomes of magnitudes below 2^-126"},
-    [CONVENTION_LSE_BASE] = {"lse-base", {"e", "2"}, "The base of merge_attention's log-sum-exp"},
-    [CONVENTION_EMPTY_LSE] = {"empty-lse",
-                              {"-inf", "+inf", "either"},
-                              "The log-sum-exp that marks an empty part"},
-};
+bool batch_has(const batch *data, tensor_id tensor) {
+    const tensor_spec *spec = &data->kind.op->tensors[tensor];
+    return spec->name != NULL && !(spec->is_optional && data->omits_optional) &&
+           (!spec->is_declared || (data->kind.declared >> tensor & 1U));
+}
 
-enum {
-    MASKED_ROW = 1 << CONVENTION_MASKED_ROW,
-    SUBNORMALS = 1 << CONVENTION_SUBNORMALS,
-    ARGMAX_RULES = 1 << CONVENTION_TIES | 1 << CONVENTION_NAN,
-    LSE_RULES = 1 << CONVENTION_LSE_BASE | 1 << CONVENTION_EMPTY_LSE
-};
-
-const operation operations[OP_COUNT] = {
-    [OP_SOFTMAX] = {.name = "softmax",
-                    .summary = "e^(x-m) / sum e^(x-m), where m is the row's maximum",
-                    .extents = {[SLOT_X] = EXTENT_COLUMNS, [SLOT_Y] = EXTENT_COLUMNS},
-                    .conventions = MASKED_ROW | SUBNORMALS,
-                    .takes_empty_rows = true,
-                    .can_work_in_place = true},
-    [OP_LOG_SOFTMAX] = {.name = "log_softmax",
-                        .summary = "(x-m) - log sum e^(x-m)",
-                        .extents = {[SLOT_X] = EXTENT_COLUMNS, [SLOT_Y] = EXTENT_COLUMNS},
-                        .conventions = MASKED_ROW,
-                        .takes_empty_rows = true,
-                        .can_work_in_place = true},
-    [OP_LOGSUMEXP] = {.name = "logsumexp",
-                      .summary = "m + log sum e^(x-m)",
-                      .extents = {[SLOT_X] = EXTENT_COLUMNS, [SLOT_Y] = EXTENT_ONE},
-                      .takes_empty_rows = true},
-    [OP_NORMALIZER] =
-        {.name = "normalizer",
-         .summary = "a row's state (m, s), s = sum e^(x-m)",
-         .extents = {[SLOT_X] = EXTENT_COLUMNS, [SLOT_MAX] = EXTENT_ONE, [SLOT_SUM] = EXTENT_ONE},
-         .conventions = SUBNORMALS,
-         .takes_empty_rows = true},
-    [OP_MERGE] = {.name = "merge",
-                  .summary = "states to one: m = max m_i, s = sum s_i e^(m_i-m)",
-                  .extents = {[SLOT_MAX_IN] = EXTENT_COLUMNS,
-                              [SLOT_SUM_IN] = EXTENT_COLUMNS,
-                              [SLOT_MAX] = EXTENT_ONE,
-                              [SLOT_SUM] = EXTENT_ONE},
-                  .conventions = SUBNORMALS,
-                  .takes_empty_rows = true},
-    [OP_FLASH_UPDATE] = {.name = "flash_update",
-                         .summary = "a tile and a state give e^(x-m), a rescale and the new state",
-                         .extents = {[SLOT_X] = EXTENT_COLUMNS,
-                                     [SLOT_MAX_IN] = EXTENT_ONE,
-                                     [SLOT_SUM_IN] = EXTENT_ONE,
-                                     [SLOT_Y] = EXTENT_COLUMNS,
-                                     [SLOT_MAX] = EXTENT_ONE,
-                                     [SLOT_SUM] = EXTENT_ONE,
-                                     [SLOT_RESCALE] = EXTENT_ONE,
-                                     [SLOT_TILE_MAX] = EXTENT_ONE},
-                         .conventions = SUBNORMALS,
-                         .takes_empty_rows = true,
-                         .can_work_in_place = true},
-    [OP_MERGE_ATTENTION] = {.name = "merge_attention",
-                            .summary =
-                                "pairs (output, log-sum-exp) to one, as in split-KV decoding",
-                            .extents = {[SLOT_X] = EXTENT_ALL_PARTS,
-                                        [SLOT_LSE_IN] = EXTENT_PARTS,
-                                        [SLOT_Y] = EXTENT_COLUMNS,
-                                        [SLOT_LSE] = EXTENT_ONE},
-                            .conventions = LSE_RULES | SUBNORMALS},
-    [OP_ARGMAX] = {.name = "argmax",
-                   .summary = "the index of the maximum",
-                   .extents = {[SLOT_X] = EXTENT_COLUMNS, [SLOT_Y] = EXTENT_ONE},
-                   .conventions = ARGMAX_RULES | SUBNORMALS,
-                   .y_is_index = true},
-};
-
-bool operation_find(op_id *op, const char *name) {
-    for (op_id candidate = 0; candidate < OP_COUNT; candidate++) {
-        if (strcmp(name, operations[candidate].name) == 0) {
-            *op = candidate;
-            return true;
+tensor_id batch_next(const batch *data, tensor_id from) {
+    for (; from < MOST_TENSORS && data->kind.op->tensors[from].name != NULL; from++) {
+        if (batch_has(data, from)) {
+            return from;
         }
     }
-    return false;
+    return NO_TENSOR;
 }
 
-format_id signature_format(const signature *kind, slot_id slot) {
-    switch (slot) {
-    case SLOT_MAX_IN:
-    case SLOT_MAX:
-    case SLOT_TILE_MAX:
-        return kind->state == STATE_F32 ? FORMAT_F32 : kind->format;
-    case SLOT_SUM_IN:
-    case SLOT_SUM:
-    case SLOT_RESCALE:
-        return kind->state == STATE_STORAGE ? kind->format : FORMAT_F32;
-    case SLOT_LSE_IN:
-    case SLOT_LSE:
-        return FORMAT_F32;
-    default:
-        return kind->format;
+/* The product of a tensor's sizes along the axes from `first` up to `end`. */
+static size_t extent(const batch *data, tensor_id tensor, axis_id first, axis_id end) {
+    size_t product = 1;
+    for (axis_id axis = first; axis < end; axis++) {
+        product *= tensor_has_axis(data->kind.op, tensor, axis) ? data->size[axis] : 1;
     }
+    return product;
 }
 
-unsigned signature_bytes(const signature *kind, slot_id slot) {
-    if (slot == SLOT_Y && operations[kind->op].y_is_index) {
-        return sizeof(int64_t);
+size_t batch_width(const batch *data, tensor_id tensor) {
+    return extent(data, tensor, AXIS_ROWS + 1, AXIS_COUNT);
+}
+
+size_t batch_output_width(const batch *data) {
+    size_t total = 0;
+    FOR_OUTPUTS(tensor, data) {
+        total += batch_width(data, tensor);
     }
-    return dtypes[signature_format(kind, slot)].bytes;
+    return total;
 }
 
-bool batch_has(const batch *data, slot_id slot) {
-    if ((data->first_tile && (slot == SLOT_MAX_IN || slot == SLOT_SUM_IN)) ||
-        (slot == SLOT_TILE_MAX && !data->kind.tile_max)) {
-        return false;
-    }
-    return operations[data->kind.op].extents[slot] != EXTENT_NONE;
+array batch_array(const batch *data, tensor_id tensor) {
+    return (array){signature_format(&data->kind, tensor), extent(data, tensor, 0, AXIS_COUNT),
+                   data->tensors[tensor]};
 }
 
-size_t batch_width(const batch *data, slot_id slot) {
-    const size_t width[] = {[EXTENT_ONE] = 1,
-                            [EXTENT_COLUMNS] = data->columns,
-                            [EXTENT_PARTS] = data->parts,
-                            [EXTENT_ALL_PARTS] = data->parts * data->columns};
-    return batch_has(data, slot) ? width[operations[data->kind.op].extents[slot]] : 0;
-}
-
-static bool allocate(batch *data, slot_id first, slot_id end) {
-    size_t count;
-    if (__builtin_mul_overflow(data->parts, data->columns, &count)) {
-        return false;
-    }
-    for (slot_id slot = first; slot < end; slot++) {
-        if (!batch_has(data, slot)) {
-            continue;
-        }
-        if (__builtin_mul_overflow(data->rows, batch_width(data, slot), &count)) {
+static bool allocate(batch *data, tensor_id first, tensor_id end) {
+    size_t count = 1;
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        if (__builtin_mul_overflow(count, data->size[axis] > 0 ? data->size[axis] : 1, &count)) {
             return false;
         }
-        data->bits[slot] = calloc(count > 0 ? count : 1, sizeof(uint32_t));
-        if (data->bits[slot] == NULL) {
+    }
+    FOR_TENSORS_IN(tensor, data, first, end) {
+        array values = batch_array(data, tensor);
+        values.data = data->tensors[tensor] =
+            calloc(values.count > 0 ? values.count : 1, dtypes[values.format].bytes);
+        if (values.data == NULL) {
             return false;
+        }
+        if (data->kind.op->tensors[tensor].axes == 0) {
+            array_set(values, 0, data->kind.op->tensors[tensor].plain);
         }
     }
     return true;
 }
 
-static void release(batch *data, slot_id first, slot_id end) {
-    for (slot_id slot = first; slot < end; slot++) {
-        free(data->bits[slot]);
-        data->bits[slot] = NULL;
+static void release(batch *data, tensor_id first) {
+    for (tensor_id tensor = first; tensor < MOST_TENSORS; tensor++) {
+        free(data->tensors[tensor]);
+        data->tensors[tensor] = NULL;
     }
 }
 
 bool batch_allocate_inputs(batch *data) {
-    return allocate(data, 0, SLOT_FIRST_OUTPUT);
+    return allocate(data, 0, data->kind.op->first_output);
 }
 
 bool batch_allocate_outputs(batch *data) {
-    return allocate(data, SLOT_FIRST_OUTPUT, SLOT_COUNT);
+    return allocate(data, data->kind.op->first_output, NO_TENSOR);
 }
 
 void batch_free_outputs(batch *data) {
-    release(data, SLOT_FIRST_OUTPUT, SLOT_COUNT);
+    release(data, data->kind.op->first_output);
 }
 
 void batch_free(batch *data) {
-    release(data, 0, SLOT_COUNT);
+    release(data, 0);
 }
 
 batch batch_rows(const batch *data, size_t first, size_t count) {
     batch view = *data;
     view.rows = count;
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        if (view.bits[slot] != NULL) {
-            view.bits[slot] += first * batch_width(data, slot);
+    FOR_TENSORS(tensor, data) {
+        if (data->tensors[tensor] != NULL && tensor_has_axis(data->kind.op, tensor, AXIS_ROWS)) {
+            view.tensors[tensor] =
+                array_slice(batch_array(data, tensor), first * batch_width(data, tensor), 0).data;
         }
     }
+    return view;
+}
+
+static batch keep_before(batch view, tensor_id end) {
+    memset(view.tensors + end, 0, (MOST_TENSORS - end) * sizeof *view.tensors);
     return view;
 }
 
 batch batch_inputs(const batch *data) {
-    batch view = *data;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        view.bits[slot] = NULL;
+    return keep_before(*data, data->kind.op->first_output);
+}
+
+batch batch_sizes(const batch *data) {
+    return keep_before(*data, 0);
+}
+
+void batch_copy(const batch *to, size_t at, const batch *from, size_t first, axis_id axis,
+                size_t count) {
+    FOR_TENSORS(tensor, to) {
+        char *target = to->tensors[tensor];
+        const char *source = from->tensors[tensor];
+        if (target == NULL || source == NULL) {
+            continue;
+        }
+        if (!tensor_has_axis(to->kind.op, tensor, axis)) {
+            memmove(target, source, array_bytes(batch_array(to, tensor)));
+            continue;
+        }
+        const size_t step = extent(to, tensor, axis + 1, AXIS_COUNT) *
+                            dtypes[signature_format(&to->kind, tensor)].bytes;
+        for (size_t i = 0, outer = extent(to, tensor, 0, axis); i < outer; i++) {
+            memmove(target + (i * to->size[axis] + at) * step,
+                    source + (i * from->size[axis] + first) * step, count * step);
+        }
     }
-    return view;
 }
 
 bool batch_repeat(batch *copy, const batch *data, size_t rows) {
-    *copy = *data;
+    *copy = batch_sizes(data);
     copy->rows = rows;
-    memset(copy->bits, 0, sizeof copy->bits);
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const size_t width = batch_width(data, slot);
-        if (data->bits[slot] == NULL) {
-            continue;
-        }
-        if (!allocate(copy, slot, slot + 1)) {
+    FOR_TENSORS(tensor, data) {
+        if (data->tensors[tensor] != NULL && !allocate(copy, tensor, tensor + 1)) {
             return false;
         }
-        for (size_t row = 0; row < rows && data->rows > 0 && width > 0; row++) {
-            memcpy(copy->bits[slot] + row * width, data->bits[slot] + row % data->rows * width,
-                   width * sizeof(uint32_t));
-        }
+    }
+    for (size_t row = 0; row < rows && data->rows > 0; row += data->rows) {
+        batch_copy(copy, row, data, 0, AXIS_ROWS,
+                   rows - row < data->rows ? rows - row : data->rows);
     }
     return true;
 }

@@ -1,122 +1,78 @@
-/* A problem and its tensors: what is asked of a kernel, and what it gave back. */
+/* An operation's tensors in memory: what is asked of a kernel, and what it gave back. */
 #ifndef VECTORS_BATCH_H
 #define VECTORS_BATCH_H
 
-#include "vectors/dtype.h"
-
-typedef enum {
-    OP_SOFTMAX,
-    OP_LOG_SOFTMAX,
-    OP_LOGSUMEXP,
-    OP_NORMALIZER,
-    OP_MERGE,
-    OP_FLASH_UPDATE,
-    OP_MERGE_ATTENTION,
-    OP_ARGMAX,
-    OP_COUNT
-} op_id;
-
-/* The tensors that an operation can have, inputs first. rowcert/plugin.h gives their shapes. */
-typedef enum {
-    SLOT_X,
-    SLOT_MAX_IN,
-    SLOT_SUM_IN,
-    SLOT_LSE_IN,
-    SLOT_Y,
-    SLOT_MAX,
-    SLOT_SUM,
-    SLOT_RESCALE,
-    SLOT_TILE_MAX,
-    SLOT_LSE,
-    SLOT_COUNT,
-    SLOT_FIRST_OUTPUT = SLOT_Y
-} slot_id;
-
-extern const char *const slot_names[SLOT_COUNT]; /* as in rowcert_call and in files */
-
-/* The corners on which libraries disagree. Value 0 of each is the default. */
-typedef enum {
-    CONVENTION_MASKED_ROW,
-    CONVENTION_TIES,
-    CONVENTION_NAN,
-    CONVENTION_SUBNORMALS,
-    CONVENTION_LSE_BASE,
-    CONVENTION_EMPTY_LSE,
-    CONVENTION_COUNT
-} convention_id;
-
-enum { MASKED_GIVES_NAN, MASKED_GIVES_ZERO };
-enum { TIES_TO_FIRST, TIES_TO_LAST, TIES_TO_ANY };
-enum { NAN_IS_MAXIMUM, NAN_IS_SKIPPED, NAN_IS_UNSPECIFIED };
-enum { SUBNORMALS_EITHER, SUBNORMALS_KEEP, SUBNORMALS_FLUSH };
-enum { LSE_IN_BASE_E, LSE_IN_BASE_2 };
-enum { EMPTY_IS_MINUS_INFINITY, EMPTY_IS_PLUS_INFINITY, EMPTY_IS_EITHER };
-
-typedef struct {
-    const char *name;      /* "masked-row" */
-    const char *values[4]; /* ends with NULL */
-    const char *help;
-} convention;
-
-extern const convention conventions[CONVENTION_COUNT];
+#include "vectors/array.h"
+#include "vectors/operation.h"
 
 /* The formats of a state (m, s): the dtype and f32, both f32, or both the dtype. */
 typedef enum { STATE_MIXED, STATE_F32, STATE_STORAGE } state_id;
 
-typedef enum { EXTENT_NONE, EXTENT_ONE, EXTENT_COLUMNS, EXTENT_PARTS, EXTENT_ALL_PARTS } extent_id;
-
-typedef struct {
-    const char *name;
-    const char *summary;
-    extent_id extents[SLOT_COUNT]; /* how many values a row each tensor has */
-    unsigned conventions;          /* bit i: convention i bears on this operation */
-    bool y_is_index;
-    bool takes_empty_rows;
-    bool can_work_in_place;
-} operation;
-
-extern const operation operations[OP_COUNT];
-
-bool operation_find(op_id *op, const char *name);
-
 /* Everything but the sizes that decides what the inputs and the right answer are. */
 typedef struct {
-    op_id op;
-    format_id format;
+    const operation *op;
+    format_id format; /* the kernel's dtype */
     state_id state;
     int convention[CONVENTION_COUNT];
-    bool tile_max; /* flash_update also gives the tile's own maximum */
+    unsigned declared; /* bit t: the kernel declares tensor t */
 } signature;
 
-format_id signature_format(const signature *kind, slot_id slot);
-/* Bytes an element on a device or in a file: 8 for an index. */
-unsigned signature_bytes(const signature *kind, slot_id slot);
+format_id signature_format(const signature *kind, tensor_id tensor);
 
-/* Dense tensors of one value a word. Absent tensors are NULL. */
+/* Whether the main result is a place in the row, which is right or wrong and has no error. */
+static inline bool signature_gives_index(const signature *kind) {
+    return dtype_is_integer(signature_format(kind, kind->op->main));
+}
+
+/* Dense, row-major tensors. */
 typedef struct {
     signature kind;
-    size_t rows;
-    size_t columns;
-    size_t parts;    /* merge_attention; otherwise 1 */
-    bool first_tile; /* flash_update without an earlier state */
-    uint32_t *bits[SLOT_COUNT];
+    AXIS_SIZES;
+    bool omits_optional;         /* inputs, as a first tile does its earlier state */
+    void *tensors[MOST_TENSORS]; /* NULL where there is none, or none yet */
 } batch;
 
-/* Values a row in `slot`; 0 if there is no such tensor. */
-size_t batch_width(const batch *data, slot_id slot);
-bool batch_has(const batch *data, slot_id slot);
+bool batch_has(const batch *data, tensor_id tensor);
 
-/* Allocate zeroed tensors for the sizes that are set. False if they overflow or memory is short. */
+/* The first tensor from `from` on that the batch has, or NO_TENSOR. */
+tensor_id batch_next(const batch *data, tensor_id from);
+
+/* Loops over the tensors that a batch has. */
+#define FOR_TENSORS_IN(tensor, data, first, end)                                                   \
+    for (tensor_id tensor = batch_next(data, first); (tensor) < (end);                             \
+         (tensor) = batch_next(data, (tensor) + 1))
+#define FOR_TENSORS(tensor, data) FOR_TENSORS_IN(tensor, data, 0, NO_TENSOR)
+#define FOR_INPUTS(tensor, data) FOR_TENSORS_IN(tensor, data, 0, (data)->kind.op->first_output)
+#define FOR_OUTPUTS(tensor, data)                                                                  \
+    FOR_TENSORS_IN(tensor, data, (data)->kind.op->first_output, NO_TENSOR)
+
+/* Values a row of a tensor that the batch has, and of all its outputs together. */
+size_t batch_width(const batch *data, tensor_id tensor);
+size_t batch_output_width(const batch *data);
+
+/* All of a tensor that the batch has. */
+array batch_array(const batch *data, tensor_id tensor);
+
+static inline double batch_value(const batch *data, tensor_id tensor, size_t i) {
+    return array_value(batch_array(data, tensor), i);
+}
+
+/* Allocate tensors for the sizes that are set: zeros, but a parameter has its plain value. False if
+ * the sizes overflow or memory is short. */
 bool batch_allocate_inputs(batch *data);
 bool batch_allocate_outputs(batch *data);
 void batch_free_outputs(batch *data);
 void batch_free(batch *data);
 
-/* A view of `count` rows from `first`. It owns nothing. */
+/* Views, which own nothing: of `count` rows from `first`, of the inputs, and of no tensor. */
 batch batch_rows(const batch *data, size_t first, size_t count);
-
-/* A view of the inputs alone. */
 batch batch_inputs(const batch *data);
+batch batch_sizes(const batch *data);
+
+/* Copies `count` places along `axis`, from `first` in `from` to `at` in `to`, in each tensor that
+ * both hold. They are alike on the other axes, and a tensor without that axis is copied whole. */
+void batch_copy(const batch *to, size_t at, const batch *from, size_t first, axis_id axis,
+                size_t count);
 
 /* A copy with `rows` rows, row i being row i % data->rows; batch_free() it in either case. */
 bool batch_repeat(batch *copy, const batch *data, size_t rows);

@@ -5,10 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-const dtype dtypes[FORMAT_COUNT] = {
-    [FORMAT_BF16] = {"bf16", "BF16", 2, 8, -126, 127, 0x8000, 0x7f80, 0x7fc0},
-    [FORMAT_F16] = {"f16", "F16", 2, 11, -14, 15, 0x8000, 0x7c00, 0x7e00},
-    [FORMAT_F32] = {"f32", "F32", 4, 24, -126, 127, 0x80000000, 0x7f800000, 0x7fc00000},
+const dtype dtypes[FORMAT_END] = {
+    [FORMAT_BF16] = {"bf16", "bfloat16", "BF16", 2, 0x8000, 0x7f80, 0x7fc0, 8, -126, 127},
+    [FORMAT_F16] = {"f16", "float16", "F16", 2, 0x8000, 0x7c00, 0x7e00, 11, -14, 15},
+    [FORMAT_F32] = {"f32", "float32", "F32", 4, 0x80000000, 0x7f800000, 0x7fc00000, 24, -126, 127},
+    [FORMAT_BOOL] = {"bool", "bool", "BOOL", 1},
+    [FORMAT_I32] = {"i32", "int32", "I32", 4, 0x80000000},
+    [FORMAT_I64] = {"i64", "int64", "I64", 8, 0x8000000000000000},
 };
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
@@ -29,7 +32,7 @@ static int binade(const dtype *type, double value) {
 
 /* It has no branches, so that rows are decoded in vectors, and no subnormal operand, so that it is
  * right even if a kernel's library has set the CPU to flush them. */
-static inline double decode(const dtype *type, uint32_t bits) {
+static inline double decode(const dtype *type, uint64_t bits) {
     const int fraction_bits = type->precision - 1;
     const uint64_t magnitude = bits & (type->sign - 1);
     const uint64_t rebias = (uint64_t)(DOUBLE_BIAS - type->max_exponent) << DOUBLE_FRACTION_BITS;
@@ -40,7 +43,7 @@ static inline double decode(const dtype *type, uint32_t bits) {
     const double beyond = power_of_two(type->max_exponent + 1);
     const double finite = as_normal < least_normal ? 2 * as_normal - least_normal : as_normal;
     const double special = as_normal == beyond ? INFINITY : NAN;
-    const double sign = double_of_bits((uint64_t)bits << (63 - __builtin_ctz(type->sign)));
+    const double sign = double_of_bits(bits << (63 - __builtin_ctzll(type->sign)));
     return copysign(as_normal < beyond ? finite : special, sign);
 }
 
@@ -54,24 +57,40 @@ bool dtype_find(format_id *format, const char *name) {
     return false;
 }
 
-double dtype_decode(format_id format, uint32_t bits) {
-    return decode(&dtypes[format], bits);
+double dtype_decode(format_id format, uint64_t bits) {
+    return dtype_is_integer(format) ? (double)dtype_integer(format, bits)
+                                    : decode(&dtypes[format], bits);
 }
 
-VECTORIZED void dtype_decode_row(double *values, format_id format, const uint32_t *bits,
+/* Each width has a loop of its own, so that its loads are vectorized. */
+VECTORIZED void dtype_decode_row(double *values, format_id format, const void *packed,
                                  size_t count) {
     const dtype type = dtypes[format];
-    for (size_t i = 0; i < count; i++) {
-        values[i] = decode(&type, bits[i]);
+    const unsigned quick = dtype_is_integer(format) ? 0 : type.bytes;
+    for (size_t i = 0; quick == 2 && i < count; i++) {
+        uint16_t bits;
+        memcpy(&bits, (const char *)packed + i * sizeof bits, sizeof bits);
+        values[i] = decode(&type, bits);
+    }
+    for (size_t i = 0; quick == 4 && i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, (const char *)packed + i * sizeof bits, sizeof bits);
+        values[i] = decode(&type, bits);
+    }
+    for (size_t i = 0; quick != 2 && quick != 4 && i < count; i++) {
+        values[i] = dtype_decode(format, dtype_load(packed, i, type.bytes));
     }
 }
 
-uint32_t dtype_encode(format_id format, double value) {
+uint64_t dtype_encode(format_id format, double value) {
     const dtype *type = &dtypes[format];
+    if (dtype_is_integer(format)) {
+        return (uint64_t)(int64_t)value & UINT64_MAX >> (64 - 8 * type->bytes);
+    }
     if (isnan(value)) {
         return type->nan;
     }
-    const uint32_t sign = signbit(value) ? type->sign : 0;
+    const uint64_t sign = signbit(value) ? type->sign : 0;
     if (fabs(value) >= power_of_two(type->max_exponent + 1)) {
         return sign | type->infinity;
     }
@@ -79,48 +98,11 @@ uint32_t dtype_encode(format_id format, double value) {
     /* The scaling is exact, and adding 2^52 leaves no room for a fraction. A significand that
      * rounds up to the next binade carries into the exponent, and at the top into infinity. */
     const double units = fabs(value) * power_of_two(type->precision - 1 - exponent);
-    const uint32_t significand = (uint32_t)((units + 0x1p52) - 0x1p52);
-    const uint32_t below = (uint32_t)(exponent - type->min_exponent) << (type->precision - 1);
+    const uint64_t significand = (uint64_t)((units + 0x1p52) - 0x1p52);
+    const uint64_t below = (uint64_t)(exponent - type->min_exponent) << (type->precision - 1);
     return sign | (below + significand);
 }
 
 double dtype_ulp(format_id format, double value) {
     return power_of_two(binade(&dtypes[format], value) - (dtypes[format].precision - 1));
-}
-
-VECTORIZED void dtype_pack(void *packed, const uint32_t *bits, size_t count, unsigned bytes) {
-    unsigned char *to = packed;
-    if (bytes == sizeof(uint16_t)) {
-        for (size_t i = 0; i < count; i++) {
-            const uint16_t value = (uint16_t)bits[i];
-            memcpy(to + i * sizeof value, &value, sizeof value);
-        }
-    } else if (bytes == sizeof(int64_t)) {
-        for (size_t i = 0; i < count; i++) {
-            const int64_t index = (int32_t)bits[i];
-            memcpy(to + i * sizeof index, &index, sizeof index);
-        }
-    } else if (count > 0) {
-        memcpy(to, bits, count * sizeof *bits);
-    }
-}
-
-VECTORIZED void dtype_unpack(uint32_t *bits, const void *packed, size_t count, unsigned bytes) {
-    const unsigned char *from = packed;
-    if (bytes == sizeof(uint16_t)) {
-        for (size_t i = 0; i < count; i++) {
-            uint16_t value;
-            memcpy(&value, from + i * sizeof value, sizeof value);
-            bits[i] = value;
-        }
-    } else if (bytes == sizeof(int64_t)) {
-        for (size_t i = 0; i < count; i++) {
-            int64_t index;
-            memcpy(&index, from + i * sizeof index, sizeof index);
-            index = index > INT32_MAX ? INT32_MAX : index;
-            bits[i] = (uint32_t)(index < INT32_MIN ? INT32_MIN : index);
-        }
-    } else if (count > 0) {
-        memcpy(bits, from, count * sizeof *bits);
-    }
 }

@@ -1,4 +1,4 @@
-/* The storage formats as the rest of the program sees them: names, sizes and conversions.
+/* The formats as the rest of the program sees them: names, sizes and conversions.
  * The conversions are quick ones, and the tests hold them to the reference's. */
 #ifndef VECTORS_DTYPE_H
 #define VECTORS_DTYPE_H
@@ -11,45 +11,70 @@
 
 typedef struct {
     const char *name;             /* "bf16" */
+    const char *long_name;        /* "bfloat16", as array libraries print it */
     const char *safetensors_name; /* "BF16" */
     unsigned bytes;
-    int precision;    /* significand bits, the hidden one included */
-    int min_exponent; /* the smallest normal value is 2^min_exponent */
+    uint64_t sign;     /* the sign bit; 0 if there is none */
+    uint64_t infinity; /* +inf; one less is the largest finite value */
+    uint64_t nan;      /* the usual quiet NaN */
+    int precision;     /* significand bits, the hidden one included */
+    int min_exponent;  /* the smallest normal value is 2^min_exponent */
     int max_exponent;
-    uint32_t sign;     /* the sign bit */
-    uint32_t infinity; /* +inf; one less is the largest finite value */
-    uint32_t nan;      /* the usual quiet NaN */
 } dtype;
 
-extern const dtype dtypes[FORMAT_COUNT];
+extern const dtype dtypes[FORMAT_END];
 
+/* Finds a floating-point format. */
 bool dtype_find(format_id *format, const char *name);
 
-double dtype_decode(format_id format, uint32_t bits);
-void dtype_decode_row(double *values, format_id format, const uint32_t *bits, size_t count);
-
-/* Rounds once, to nearest even. */
-uint32_t dtype_encode(format_id format, double value);
-
-/* The spacing of the format at `value`: that of its subnormals at zero, of its top binade beyond.
- */
-double dtype_ulp(format_id format, double value);
-
-static inline bool dtype_is_nan(format_id format, uint32_t bits) {
-    return (bits & ~dtypes[format].sign) > dtypes[format].infinity;
+static inline bool dtype_is_integer(format_id format) {
+    return format >= FORMAT_COUNT;
 }
 
-static inline uint32_t dtype_minus_infinity(format_id format) {
+/* The value of an integer format's bits. */
+static inline int64_t dtype_integer(format_id format, uint64_t bits) {
+    return (int64_t)((bits ^ dtypes[format].sign) - dtypes[format].sign);
+}
+
+double dtype_decode(format_id format, uint64_t bits);
+
+/* Rounds once, to nearest even. A value for an integer format must be one that it holds. */
+uint64_t dtype_encode(format_id format, double value);
+
+static inline double dtype_round(format_id format, double value) {
+    return dtype_decode(format, dtype_encode(format, value));
+}
+
+/* The spacing of the format at `value`: that of its subnormals at 0, of its top binade beyond. */
+double dtype_ulp(format_id format, double value);
+
+static inline bool dtype_is_nan(format_id format, uint64_t bits) {
+    return !dtype_is_integer(format) && (bits & ~dtypes[format].sign) > dtypes[format].infinity;
+}
+
+/* Payloads are not judged, so two NaNs are the same result. */
+static inline bool dtype_same(format_id format, uint64_t left, uint64_t right) {
+    return left == right || (dtype_is_nan(format, left) && dtype_is_nan(format, right));
+}
+
+static inline uint64_t dtype_minus_infinity(format_id format) {
     return dtypes[format].sign | dtypes[format].infinity;
 }
 
-static inline uint32_t dtype_lowest(format_id format) {
+static inline uint64_t dtype_lowest(format_id format) {
     return dtype_minus_infinity(format) - 1;
 }
 
-/* Between one value a word and `bytes` (2, 4 or 8) a value in host order. Eight bytes hold an
- * index: it is kept as an int32_t, clamped, so that one out of range stays out of range. */
-void dtype_pack(void *packed, const uint32_t *bits, size_t count, unsigned bytes);
-void dtype_unpack(uint32_t *bits, const void *packed, size_t count, unsigned bytes);
+/* Decodes values that lie side by side, each in its format's own width. */
+void dtype_decode_row(double *values, format_id format, const void *packed, size_t count);
+
+/* The bits of element `i` among such values. They need no alignment. */
+static inline uint64_t dtype_load(const void *packed, size_t i, unsigned bytes) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, (const char *)packed + i * bytes, bytes);
+    return bits;
+}
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a value's low bytes come first");
 
 #endif

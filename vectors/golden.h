@@ -2,16 +2,51 @@
 #ifndef VECTORS_GOLDEN_H
 #define VECTORS_GOLDEN_H
 
-#include "reference/answer.h"
+#include "reference/state.h"
 #include "vectors/batch.h"
+#include "vectors/distinct.h"
 
-/* Fills answers[slot][0 .. batch_width(data, slot)) for each output that `data` has, from the
- * inputs of one row. An index is an answer's `bits`; where a convention leaves it open (`any`,
- * `unspecified`, `either`), the answer is the default's. Safe to call from several threads.
- * Returns NULL, or why there is no answer. */
-const char *golden_row(answer *const answers[SLOT_COUNT], const batch *data, size_t row);
+/* The answers to one row, for each output that it has. An index is an answer's `bits`; where a
+ * convention leaves it open (`any`, `unspecified`, `either`), the answer is the default's. */
+typedef struct {
+    answer *of[MOST_TENSORS];
+} golden_row;
+
+/* These return NULL, or why there is no answer. They are safe to call from several threads. */
+
+/* Answers one row of `data` from its inputs. golden_free() it in either case. */
+const char *golden_find(golden_row *found, const batch *data, size_t row);
+void golden_free(golden_row *found);
+
+/* Writes the correctly rounded results of one row into those outputs that `data` holds. */
+void golden_store(const batch *data, size_t row, const golden_row *found);
+
+/* Both, for every row. */
+const char *golden_fill(const batch *data);
 
 /* The true result as a double; NaN or an infinity if it is one. */
 double golden_value(const answer *result, format_id format);
+
+/* What an operation's `golden` is given. */
+typedef struct golden_question {
+    batch row;
+    answer *const *answers;        /* to be filled, for each output */
+    uint32_t *words[MOST_TENSORS]; /* the floating-point inputs, as the reference takes them */
+    /* Under OP_PLAIN_SUM: the distinct logits, and room for a result for each. Those are then
+     * spread over an elementwise first output. */
+    distinct x;
+    answer *for_each;
+} golden_question;
+
+static inline state_formats golden_state(const golden_question *asked) {
+    const signature *kind = &asked->row.kind;
+    return (state_formats){signature_format(kind, kind->op->maximum),
+                           signature_format(kind, kind->op->main)};
+}
+
+/* What `golden` returns for what a function of the reference did. */
+static inline const char *golden_outcome(bool is_settled) {
+    return is_settled ? NULL : "the reference reached its precision cap";
+}
 
 #endif

@@ -1,7 +1,7 @@
-/* Cases about the size of a launch: its rows, its elements, its greatest index. */
+/* Cases about the size of a launch: its rows and its elements. */
 #include "vectors/plan.h"
 
-enum { MOST_IN_A_CROWD = 4099 };
+enum { MOST_WIDE_ROWS = 4099 };
 
 static size_t prime_at_most(size_t limit) {
     for (size_t divisor = 2; divisor * divisor <= limit; divisor++) {
@@ -19,7 +19,7 @@ static case_spec make_launch(const planner *plan, size_t columns, uint64_t rows,
                              uint64_t elements) {
     case_spec spec = {.recipe = &recipe_mixed,
                       .columns = columns,
-                      .parts = plan->op == OP_MERGE_ATTENTION ? 2 : 1};
+                      .parts = operation_has(plan->op, OP_PARTS) ? 2 : 1};
     const size_t row_elements = spec.parts * columns;
     const size_t fit = (size_t)2 * MILLION / row_elements;
     const size_t most = elements > 0 ? 1021 : 61;
@@ -45,12 +45,12 @@ void plan_many_rows(planner *plan, uint64_t rows) {
     }
 }
 
-void plan_crowd(planner *plan, size_t columns, size_t elements) {
+void plan_wide_launch(planner *plan, size_t columns, size_t elements) {
     const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
     for (size_t i = 0; i < 2 && widths_to_try[i] > 0; i++) {
         case_spec spec = make_launch(plan, widths_to_try[i], 0, 0);
         const size_t rows = elements / spec.parts / spec.columns;
-        spec.launch_rows = rows < MOST_IN_A_CROWD ? rows : MOST_IN_A_CROWD;
+        spec.launch_rows = rows < MOST_WIDE_ROWS ? rows : MOST_WIDE_ROWS;
         spec.rows = spec.launch_rows < 64 ? 3 : prime_at_most(spec.rows < 13 ? spec.rows : 13);
         if (spec.launch_rows > spec.rows) {
             planner_add(plan, spec);
@@ -58,9 +58,8 @@ void plan_crowd(planner *plan, size_t columns, size_t elements) {
     }
 }
 
-void plan_huge(planner *plan) {
-    const size_t plain = plan->op == OP_MERGE_ATTENTION ? 129 : 4099;
-    const size_t widths_to_try[] = {plain, planner_served_width(plan, plain, true)};
+void plan_huge(planner *plan, size_t columns) {
+    const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
     for (size_t i = 0; i < 2 && widths_to_try[i] > 0; i++) {
         planner_add(plan, make_launch(plan, widths_to_try[i], 0, UINT64_C(1) << 31));
         if (dtypes[plan->format].bytes == 2) {
@@ -68,10 +67,4 @@ void plan_huge(planner *plan) {
         }
     }
     plan_many_rows(plan, PAST_A_GRID_AXIS);
-    const size_t past_f32 = planner_served_width(plan, (size_t)16 * MILLION + 2, true);
-    if (plan->op == OP_ARGMAX && past_f32 >= (size_t)16 * MILLION + 2) {
-        planner_add(
-            plan,
-            (case_spec){.recipe = &recipe_odd_index, .rows = 1, .columns = past_f32, .parts = 1});
-    }
 }

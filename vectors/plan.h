@@ -1,42 +1,62 @@
-/* Which cases a suite has. plan.c and launches.c ask for them; suite.c fits them to a kernel's
- * widths. */
+/* Which cases a suite has. An operation's `plan` is made of these groups of cases. */
 #ifndef VECTORS_PLAN_H
 #define VECTORS_PLAN_H
 
-#include "vectors/recipes/recipe.h"
+#include "vectors/planner.h"
 
-enum { MILLION = 1 << 20, PAST_A_GRID_AXIS = 65537 };
+#define COUNT(array) (sizeof(array) / sizeof *(array))
 
-typedef struct {
-    suite_id suite;
-    op_id op;
-    format_id format;
-    const widths *served;
-    case_list list;
-    size_t capacity;
-    bool out_of_memory;
-} planner;
+enum { MILLION = 1 << 20, PAST_A_GRID_AXIS = 65537, PAST_A_GRID_OF_EIGHTS = 8 * PAST_A_GRID_AXIS };
 
 /* Asks for every case of the suite. */
 void plan_suite(planner *plan);
+
+/* The plan of an operation on rows of any width. */
+void plan_rows(planner *plan);
+
+/* Sizes that the recipes take turns at. */
+typedef struct {
+    size_t columns[8];
+    size_t parts[6]; /* if the operation has any */
+    size_t elements; /* a case */
+    size_t fewest_rows;
+} size_band;
+
+/* A case without its rows. `turn` varies its parts, and on every third it omits optional inputs. */
+case_spec plan_case(const planner *plan, const recipe *method, size_t columns, size_t turn);
+
+/* Adds it with as many rows as fit in `elements`, if its recipe serves the operation. */
+void plan_within(planner *plan, case_spec spec, size_t elements, size_t fewest_rows);
+
+/* Adds `rows` rows of `length` logits. */
+void plan_length(planner *plan, const recipe *method, size_t rows, size_t length);
+
+void plan_band(planner *plan, const size_band *sizes, size_t round);
+void plan_every_recipe(planner *plan, size_t columns, size_t elements, size_t fewest_rows);
+void plan_between_powers(planner *plan, size_t widest);
+void plan_placed(planner *plan, unsigned placement, size_t columns, size_t rows);
+void plan_every_placement(planner *plan, size_t columns, size_t rows);
+void plan_chain(planner *plan, const recipe *method, size_t columns, size_t steps);
+
+/* The width at `index` among those on and around each power of two, then some others, up to
+ * `widest`. 0 past the last. */
+size_t plan_swept_width(size_t index, size_t widest);
+
+/* What every operation has in `smoke`, `standard` and `full`. */
+void plan_smoke(planner *plan, const size_band *sizes, size_t placed_columns);
+void plan_standard(planner *plan, size_t rows_of_ties);
+void plan_full(planner *plan, size_t widest);
+
+/* launches.c */
 
 /* One launch of `rows` rows, at the narrowest served width from 3 up. If that is too much for a
  * CPU, the case belongs to `huge` alone. */
 void plan_many_rows(planner *plan, uint64_t rows);
 
-/* Libraries choose a method by the number of rows too, so long rows also come in a crowd. */
-void plan_crowd(planner *plan, size_t columns, size_t elements);
+/* Libraries choose a method by the number of rows too, so wide rows also come many to a launch. */
+void plan_wide_launch(planner *plan, size_t columns, size_t elements);
 
-void plan_huge(planner *plan);
-
-/* Lists a case. If its width is not served, the nearest that is gets a case of the same kind. */
-void planner_add(planner *plan, case_spec spec);
-
-/* The served width nearest to `columns` on one side, or else on the other. 0 if none can be run. */
-size_t planner_served_width(const planner *plan, size_t columns, bool upward);
-
-/* As many rows as fit in `elements`: at least `fewest`, and no more than the recipe can use. */
-size_t planner_rows_within(const planner *plan, const case_spec *spec, size_t elements,
-                           size_t fewest);
+/* Launches past 32-bit offsets. */
+void plan_huge(planner *plan, size_t columns);
 
 #endif

@@ -1,70 +1,14 @@
-/* Cases, and the suites that list them. */
+/* The suites: which cases they have, and the inputs of each. */
 #ifndef VECTORS_SUITE_H
 #define VECTORS_SUITE_H
 
-#include "vectors/batch.h"
+#include "vectors/case.h"
 
-typedef enum { SUITE_SMOKE, SUITE_STANDARD, SUITE_FULL, SUITE_HUGE, SUITE_COUNT } suite_id;
-
-extern const char *const suite_names[SUITE_COUNT];
-
-/* How a case's tensors lie in memory. It does not change their values. */
-enum {
-    PLACED_STRIDED = 1,   /* rows with gaps between them */
-    PLACED_UNALIGNED = 2, /* bases no better aligned than the kernel asks for */
-    PLACED_IN_PLACE = 4,
-    PLACED_PADDED = 8 /* flash_update: garbage after the valid columns */
-};
-
-typedef struct recipe recipe;
-
-enum { CASE_ID_SIZE = 96 };
-
-typedef struct {
-    char id[CASE_ID_SIZE]; /* stable, fit for a file name, and enough to tell the other fields */
-    const recipe *recipe;
-    size_t rows;
-    size_t columns;
-    size_t parts;
-    bool first_tile;
-    unsigned placement;
-    /* Nonzero: the row is fed in this many steps, as tiles for flash_update (first_tile is set)
-     * and as a tree of calls for merge. The runner draws the cuts from the id and the seed. */
-    size_t chain_steps;
-    /* Nonzero: the case is about its number of rows, and is launched with this many, all at once.
-     * Row i repeats row i % rows, so only `rows` of them are generated. */
-    uint64_t launch_rows;
-} case_spec;
-
-/* The widths that a kernel serves. */
-enum { WIDTHS_MAX_RANGES = 16, WIDTHS_MAX_EDGES = 32 };
-
-typedef struct {
-    size_t range_count; /* 0: every width */
-    struct {
-        size_t first, last;
-    } ranges[WIDTHS_MAX_RANGES];
-    size_t multiple;   /* at least 1 */
-    size_t edge_count; /* widths after which the kernel changes its method */
-    size_t edges[WIDTHS_MAX_EDGES];
-} widths;
-
-static inline bool widths_contain(const widths *served, size_t columns) {
-    bool found = served->range_count == 0;
-    for (size_t i = 0; i < served->range_count; i++) {
-        found = found || (served->ranges[i].first <= columns && columns <= served->ranges[i].last);
-    }
-    return found && columns % served->multiple == 0;
-}
-
-typedef struct {
-    case_spec *cases; /* free() it */
-    size_t count;
-} case_list;
+extern const char *const suite_names[SUITE_COUNT + 1]; /* ends with NULL */
 
 /* Lists the suite's cases, narrowest first, served or not, and adds those that bring every recipe
  * to the served widths and to both sides of their ends and edges. False if memory is short. */
-bool suite_list(case_list *list, suite_id suite, op_id op, format_id format, const widths *served);
+bool suite_list(case_list *list, suite_id suite, const signature *kind, const widths *served);
 
 /* Makes a case's inputs; batch_free() them. Seed 0 gives the published vectors. They depend on
  * `kind` through op, format, state and the empty-lse marker alone. Safe to call from several

@@ -40,3 +40,9 @@ int text_find(const char *const *words, const char *word) {
 bool text_matches(const char *glob, const char *name) {
     return glob == NULL || strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
+
+void text_replace(char *text, char from, char to) {
+    while ((text = strchr(text, from)) != NULL) {
+        *text++ = to;
+    }
+}

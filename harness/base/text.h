@@ -20,4 +20,6 @@ int text_find(const char *const *words, const char *word);
  * pattern's characters, as softmax[f16] does. */
 bool text_matches(const char *glob, const char *name);
 
+void text_replace(char *text, char from, char to);
+
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 } measurement;
 
 /* False if the harness itself could not go on. A kernel's failure is a result, not an error. */
-bool bench_measure(measurement *made, const device_kernel *subject, bench_shape shape,
-                   size_t samples, reason *why);
+bool bench_measure(measurement *made, const device_kernel *subject, const contract *claim,
+                   bench_shape shape, size_t samples, reason *why);
 
 #endif

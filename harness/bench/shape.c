@@ -44,8 +44,8 @@ void bench_shape_format(char text[BENCH_SHAPE_TEXT_SIZE], bench_shape shape) {
     text_append(text, BENCH_SHAPE_TEXT_SIZE, "%" PRIu64, shape.columns);
 }
 
-bool bench_shape_suits(bench_shape shape, op_id op) {
-    return (shape.parts > 0) == (operations[op].extents[SLOT_X] == EXTENT_ALL_PARTS);
+bool bench_shape_suits(bench_shape shape, const operation *op) {
+    return (shape.parts > 0) == operation_has(op, OP_PARTS);
 }
 
 const bench_shape *bench_default_shapes(size_t *count, bool for_cpu) {

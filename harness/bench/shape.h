@@ -17,7 +17,7 @@ bool bench_shape_parse(bench_shape *shape, const char *text, reason *why);
 enum { BENCH_SHAPE_TEXT_SIZE = 64 };
 void bench_shape_format(char text[BENCH_SHAPE_TEXT_SIZE], bench_shape shape);
 
-bool bench_shape_suits(bench_shape shape, op_id op);
+bool bench_shape_suits(bench_shape shape, const operation *op);
 
 /* Shapes for every operation, large enough to fill a GPU, or small enough for a CPU. */
 const bench_shape *bench_default_shapes(size_t *count, bool for_cpu);

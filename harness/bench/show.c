@@ -37,11 +37,10 @@ static bool put_timing(json_t *result, const timing *taken) {
 json_t *bench_result(const char *kernel, const contract *claim, const measurement *made) {
     char shape[BENCH_SHAPE_TEXT_SIZE];
     bench_shape_format(shape, made->shape);
-    json_t *result =
-        json_pack("{so ss ss ss ss sb ss}", "kernel", text_to_json(kernel), "op",
-                  operations[claim->kind.op].name, "dtype", dtypes[claim->kind.format].name,
-                  "accuracy", accuracy_names[claim->accuracy], "shape", shape, "claimed",
-                  made->claimed, "verdict", verdict_names[made->verdict]);
+    json_t *result = json_pack("{so ss ss ss ss sb ss}", "kernel", text_to_json(kernel), "op",
+                               claim->kind.op->name, "dtype", dtypes[claim->kind.format].name,
+                               "accuracy", accuracy_names[claim->accuracy], "shape", shape,
+                               "claimed", made->claimed, "verdict", verdict_names[made->verdict]);
     return kept_if(made->verdict == VERDICT_PASS
                        ? put_timing(result, &made->timing)
                        : field_put(result, "reason", text_to_json(made->cause.text)),

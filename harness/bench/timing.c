@@ -8,13 +8,14 @@ static const double SAMPLE_SECONDS = 0.004;
 
 typedef struct {
     const device_kernel *subject;
-    layout plan; /* of one tile */
+    const operation *op;
+    layout plan; /* of one period */
     uint64_t rows;
-    uint64_t set_bytes[SLOT_COUNT]; /* from one set to the next, in each buffer */
+    uint64_t set_bytes[MOST_TENSORS]; /* from one set to the next, in each buffer */
     uint64_t sets, next_set;
     failure *wrong;
     reason *why;
-} rotation;
+} benchmark;
 
 /* One of the two things that are timed. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     double samples[TIMING_MOST_SAMPLES];
 } series;
 
-static launch_status run(double *seconds, const rotation *self, const step *steps, size_t count) {
+static launch_status run(double *seconds, const benchmark *self, const step *steps, size_t count) {
     steps_reply reply;
     const launch_status status =
         launch_steps(&reply, self->wrong, self->subject, steps, count, self->why);
@@ -33,27 +34,23 @@ static launch_status run(double *seconds, const rotation *self, const step *step
     return status;
 }
 
-static uint64_t tensor_bytes(const rotation *self, slot_id slot, uint64_t rows) {
-    return rows * self->plan.tensors[slot].pitch * self->plan.tensors[slot].bytes;
-}
-
-/* x, or for merge its maxima. */
-static slot_id main_input(const rotation *self) {
-    return self->plan.tensors[SLOT_X].at.present ? SLOT_X : SLOT_MAX_IN;
+static uint64_t tensor_bytes(const benchmark *self, tensor_id tensor, uint64_t rows) {
+    return rows * self->plan.call.tensors[tensor].pitch * self->plan.call.tensors[tensor].bytes;
 }
 
 /* Chooses the yardstick and the number of sets, and counts the bytes. */
-static void plan_sets(rotation *self, timing *taken) {
-    const bool copies = operations[self->subject->claim->kind.op].extents[SLOT_Y] == EXTENT_COLUMNS;
-    const uint64_t input = tensor_bytes(self, main_input(self), self->rows);
+static void plan_sets(benchmark *self, timing *taken) {
+    const bool copies = operation_has(self->op, OP_ELEMENTS);
+    const uint64_t input = tensor_bytes(self, LEADING_INPUT, self->rows);
     taken->yardstick = copies ? YARDSTICK_COPY : YARDSTICK_READ;
     taken->plain.bytes = copies ? 2 * input : input;
     uint64_t one_set = 0;
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const uint64_t bytes = tensor_bytes(self, slot, self->rows);
-        const uint64_t room = slot == SLOT_Y && copies && input > bytes ? input : bytes;
-        self->set_bytes[slot] = (room + SET_ALIGNMENT - 1) / SET_ALIGNMENT * SET_ALIGNMENT;
-        one_set += self->set_bytes[slot];
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        const uint64_t bytes = tensor_bytes(self, tensor, self->rows);
+        const uint64_t room =
+            tensor == self->op->first_output && copies && input > bytes ? input : bytes;
+        self->set_bytes[tensor] = (room + SET_ALIGNMENT - 1) / SET_ALIGNMENT * SET_ALIGNMENT;
+        one_set += self->set_bytes[tensor];
         taken->kernel.bytes += bytes;
     }
     const rowcert_device_info *device = &target_describe(self->subject->device.owner)->device;
@@ -65,61 +62,64 @@ static void plan_sets(rotation *self, timing *taken) {
     taken->cached = self->sets * input <= device->cache_bytes;
 }
 
-static launch_status reserve(const rotation *self, bool release) {
+static launch_status reserve(const benchmark *self, bool release) {
     step steps[BUFFER_COUNT];
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        const uint64_t bytes = buffer == BUFFER_SCRATCH ? self->plan.scratch_bytes
-                                                        : self->sets * self->set_bytes[buffer];
+        const uint64_t bytes = buffer == BUFFER_SCRATCH
+                                   ? self->plan.call.tensors[BUFFER_SCRATCH].writable
+                                   : self->sets * self->set_bytes[buffer];
         steps[buffer] = (step){
             .kind = STEP_RESERVE_EXACTLY, .to = {.buffer = buffer}, .bytes = release ? 0 : bytes};
     }
     return run(NULL, self, steps, BUFFER_COUNT);
 }
 
-/* Uploads the tile's inputs, which are in the window, as the rows from `first` of one set. */
-static launch_status upload_tile(const rotation *self, uint64_t set, uint64_t first) {
+/* Uploads the period's inputs, which are in the window, as the rows from `first` of one set. */
+static launch_status upload_period(const benchmark *self, uint64_t set, uint64_t first) {
     const uint64_t left = self->rows - first;
-    step steps[SLOT_FIRST_OUTPUT];
+    step steps[MOST_TENSORS];
     size_t count = 0;
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        if (self->plan.tensors[slot].at.present) {
+    for (tensor_id tensor = 0; tensor < self->op->first_output; tensor++) {
+        if (self->plan.call.tensors[tensor].at.present) {
             steps[count++] = (step){
                 .kind = STEP_UPLOAD,
-                .to = {true, slot, set * self->set_bytes[slot] + tensor_bytes(self, slot, first)},
-                .window_offset = self->plan.buffers[slot].start,
-                .bytes = tensor_bytes(self, slot, left < self->plan.rows ? left : self->plan.rows)};
+                .to = {true, tensor,
+                       set * self->set_bytes[tensor] + tensor_bytes(self, tensor, first)},
+                .window_offset = self->plan.buffers[tensor].start,
+                .bytes = tensor_bytes(self, tensor,
+                                      left < self->plan.call.rows ? left : self->plan.call.rows)};
         }
     }
     return run(NULL, self, steps, count);
 }
 
-static launch_status fill_sets(const rotation *self, const batch *tile) {
+static launch_status fill_sets(const benchmark *self, const batch *period) {
     unsigned char *image = remote_window(&self->subject->device, self->plan.image_bytes);
     if (image == NULL) {
         reason_write(self->why, "out of memory");
         return LAUNCH_ERROR;
     }
-    layout_pack(image, &self->plan, tile, POISON_LARGE);
+    layout_pack(image, &self->plan, period, POISON_LARGE);
     launch_status status = reserve(self, false);
     for (uint64_t set = 0; set < self->sets; set++) {
-        for (uint64_t row = 0; status == LAUNCH_DONE && row < self->rows; row += tile->rows) {
-            status = upload_tile(self, set, row);
+        for (uint64_t row = 0; status == LAUNCH_DONE && row < self->rows; row += period->rows) {
+            status = upload_period(self, set, row);
         }
     }
     return status;
 }
 
-static step on_next_set(rotation *self, step launch) {
+static step on_next_set(benchmark *self, step launch) {
     const uint64_t set = self->next_set++ % self->sets;
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        launch.tensors[slot].offset = set * self->set_bytes[slot];
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        launch.call.tensors[tensor].at.offset = set * self->set_bytes[tensor];
     }
-    launch.from.offset = set * self->set_bytes[main_input(self)];
-    launch.to.offset = set * self->set_bytes[SLOT_Y];
+    launch.from.offset = set * self->set_bytes[LEADING_INPUT];
+    launch.to.offset = set * self->set_bytes[self->op->first_output];
     return launch;
 }
 
-static launch_status sample(double *seconds, rotation *self, step launch, size_t launches) {
+static launch_status sample(double *seconds, benchmark *self, step launch, size_t launches) {
     step steps[MOST_LAUNCHES + 2] = {{.kind = STEP_TIMER_START}};
     for (size_t i = 1; i <= launches; i++) {
         steps[i] = on_next_set(self, launch);
@@ -132,7 +132,7 @@ static launch_status sample(double *seconds, rotation *self, step launch, size_t
 
 /* The first launch pays for loading code, the second tells how many make a sample, and a sample
  * that is thrown away brings the device up to speed. */
-static launch_status warm_up(series *timed_one, rotation *self) {
+static launch_status warm_up(series *timed_one, benchmark *self) {
     const step first[] = {
         {.kind = STEP_SCHEDULE}, on_next_set(self, timed_one->launch), {.kind = STEP_WAIT}};
     double seconds = 0;
@@ -162,14 +162,14 @@ static bool summarize(timed *summary, double *samples, size_t count) {
     return true;
 }
 
-static launch_status take_samples(timing *taken, rotation *self, size_t samples) {
+static launch_status take_samples(timing *taken, benchmark *self, size_t samples) {
     const bool copies = taken->yardstick == YARDSTICK_COPY;
     series both[] = {{.launch = layout_launch(&self->plan, self->subject->kernel)},
                      {.launch = {.kind = STEP_STREAM,
-                                 .to = {copies, SLOT_Y, 0},
-                                 .from = {true, main_input(self), 0},
-                                 .bytes = tensor_bytes(self, main_input(self), self->rows)}}};
-    both[0].launch.call.rows = (int64_t)self->rows;
+                                 .to = {copies, self->op->first_output, 0},
+                                 .from = {true, LEADING_INPUT, 0},
+                                 .bytes = tensor_bytes(self, LEADING_INPUT, self->rows)}}};
+    both[0].launch.call.rows = self->rows;
     launch_status status = warm_up(&both[0], self);
     if (status != LAUNCH_DONE) {
         return status;
@@ -194,17 +194,18 @@ static launch_status take_samples(timing *taken, rotation *self, size_t samples)
 }
 
 launch_status timing_take(timing *taken, failure *wrong, const device_kernel *subject,
-                          const batch *tile, uint64_t rows, size_t samples, reason *why) {
-    rotation self = {.subject = subject,
-                     .plan = layout_plan(tile, subject->claim, 0, false),
-                     .rows = rows,
-                     .wrong = wrong,
-                     .why = why};
+                          const problem *posed, size_t samples, reason *why) {
+    benchmark self = {.subject = subject,
+                      .op = posed->claim.kind.op,
+                      .plan = layout_plan(&posed->data, &posed->claim, 0, false),
+                      .rows = posed->launch_rows,
+                      .wrong = wrong,
+                      .why = why};
     *taken = (timing){0};
     plan_sets(&self, taken);
     remote_hold(&subject->device);
-    launch_status status = launch_plan_scratch(&self.plan, rows, wrong, subject, why);
-    status = status == LAUNCH_DONE ? fill_sets(&self, tile) : status;
+    launch_status status = launch_plan_scratch(&self.plan, self.rows, wrong, subject, why);
+    status = status == LAUNCH_DONE ? fill_sets(&self, &posed->data) : status;
     status = status == LAUNCH_DONE ? take_samples(taken, &self, samples) : status;
     if (status == LAUNCH_DONE) {
         status = reserve(&self, true);

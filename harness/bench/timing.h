@@ -7,7 +7,7 @@
 #ifndef HARNESS_BENCH_TIMING_H
 #define HARNESS_BENCH_TIMING_H
 
-#include "harness/run/launch.h"
+#include "harness/run/trial.h"
 
 enum { TIMING_MOST_SAMPLES = 1000 };
 
@@ -26,8 +26,8 @@ typedef struct {
     bool cached; /* the sets together fit in the cache, as with tiny shapes */
 } timing;
 
-/* The inputs are `tile`, repeated to `rows` rows. `samples` is from 1 to TIMING_MOST_SAMPLES. */
+/* The inputs are repeated to `launch_rows`. `samples` is from 1 to TIMING_MOST_SAMPLES. */
 launch_status timing_take(timing *taken, failure *wrong, const device_kernel *subject,
-                          const batch *tile, uint64_t rows, size_t samples, reason *why);
+                          const problem *posed, size_t samples, reason *why);
 
 #endif

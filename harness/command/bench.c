@@ -38,7 +38,7 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         request->chosen.kernel_glob = value;
         return 0;
     case KEY_OP:
-        request->chosen.op = operations[option_operation(state, value)].name;
+        request->chosen.op = option_operation(state, value)->name;
         return 0;
     case KEY_DTYPE:
         request->chosen.dtype = dtypes[option_dtype(state, value)].name;
@@ -88,32 +88,31 @@ static bool parse_arguments(bench_request *request, int argc, char **argv) {
 static bool takes(const bench_request *request, const target_kernel *kernel) {
     selection chosen = request->chosen;
     if (chosen.kernel_glob == NULL && request->where.plugin == NULL && !request->where.faulty) {
-        /* Other conventions add a suffix to the class, or for argmax to the format. */
+        /* Other conventions add a suffix to the class, or where there is none to the format. */
         chosen.kernel_glob =
-            kernel->claim.kind.op == OP_ARGMAX ? "*.auto.*[0-9]" : "*.auto.*.precise";
+            operation_has(kernel->claim.kind.op, OP_SUMS) ? "*.auto.*.precise" : "*.auto.*[0-9]";
     }
     return selection_takes(&chosen, kernel->name, &kernel->claim.kind);
 }
 
 /* Adds to `results`, and to the table if there is one. */
 static bool bench_kernel(json_t *document, page *table, const bench_request *request,
-                         const device_kernel *subject, reason *why) {
+                         const device_kernel *subject, const contract *claim, reason *why) {
     const target_description *described = target_describe(subject->device.owner);
     json_t *results = json_object_get(document, "results");
     size_t count = request->shape_count;
     const bench_shape *shapes =
         count > 0 ? request->shapes : bench_default_shapes(&count, described->device.is_cpu);
     for (size_t i = 0; i < count; i++) {
-        if (!bench_shape_suits(shapes[i], subject->claim->kind.op)) {
+        if (!bench_shape_suits(shapes[i], claim->kind.op)) {
             continue;
         }
         measurement made;
-        if (!bench_measure(&made, subject, shapes[i], request->samples, why)) {
+        if (!bench_measure(&made, subject, claim, shapes[i], request->samples, why)) {
             return false;
         }
         const size_t earlier = json_array_size(results);
-        json_t *result =
-            bench_result(described->kernels[subject->kernel].name, subject->claim, &made);
+        json_t *result = bench_result(described->kernels[subject->kernel].name, claim, &made);
         if (!list_add(results, result)) {
             return reason_no_memory(why);
         }
@@ -159,8 +158,8 @@ static int bench_target(json_t *document, const bench_request *request, target *
         if (!contract_parse(&claim, request->declared.text, &why)) {
             return command_fail(EXIT_USAGE, "%s", why.text);
         }
-        const device_kernel subject = {.device = {.owner = opened}, .kernel = i, .claim = &claim};
-        if (!bench_kernel(document, request->json ? NULL : &out, request, &subject, &why)) {
+        const device_kernel subject = {.device = {.owner = opened}, .kernel = i};
+        if (!bench_kernel(document, request->json ? NULL : &out, request, &subject, &claim, &why)) {
             return command_fail(EXIT_NO_VERDICT, "%s", why.text);
         }
     }

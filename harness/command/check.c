@@ -42,8 +42,15 @@ static const struct argp_option options[] = {
     {"name", KEY_NAME, "NAME", 0, "Call the kernels OP.NAME.DTYPE (default: files)", 0},
     {0}};
 
+enum { MOST_TENSOR_FLAGS = 4 * MOST_TENSORS };
+
 typedef struct {
     own_request own;
+    struct {
+        int key;
+        const char *value;
+    } tensor_flags[MOST_TENSOR_FLAGS];
+    size_t tensor_flag_count;
     vectors_request folders;
     bool is_own;
     declarations declared;
@@ -52,28 +59,43 @@ typedef struct {
 
 #define NO_SEED UINT64_MAX
 
-/* The slot that `text` names before its "=", and what follows; or SLOT_COUNT. */
-static slot_id take_slot(const char **text) {
+/* Takes "TENSOR=" off the text. A file's name may have a "=" too, so it counts only after the name
+ * of some operation's tensor. Returns NO_TENSOR if there is none. */
+static tensor_id take_tensor(const char **text, const operation *op, struct argp_state *state) {
     const size_t length = strcspn(*text, "=");
-    for (slot_id slot = 0; slot < SLOT_COUNT && (*text)[length] == '='; slot++) {
-        if (strlen(slot_names[slot]) == length && strncmp(*text, slot_names[slot], length) == 0) {
-            *text += length + 1;
-            return slot;
+    char name[32] = "";
+    bool is_known = false;
+    if ((*text)[length] == '=' && text_append(name, sizeof name, "%.*s", (int)length, *text)) {
+        for (size_t i = 0; i < operation_count; i++) {
+            is_known = is_known || operation_tensor(operations[i], name) != NO_TENSOR;
         }
     }
-    return SLOT_COUNT;
+    if (is_known && operation_tensor(op, name) == NO_TENSOR) {
+        argp_error(state, "%s has no tensor '%s'", op->name, name);
+    }
+    *text += is_known ? length + 1 : 0;
+    return is_known ? operation_tensor(op, name) : NO_TENSOR;
 }
 
-static void parse_file(own_request *own, bool is_input, const char *value,
-                       struct argp_state *state) {
-    const char *flag = is_input ? "--input" : "--output";
-    const slot_id slot = take_slot(&value);
-    if (slot < SLOT_COUNT && (slot < SLOT_FIRST_OUTPUT) != is_input) {
-        argp_error(state, "'%s' is not a tensor for %s", slot_names[slot], flag);
+/* --input, --output and --tensor, once the operation is known. */
+static void parse_tensor(own_request *own, int key, const char *value, struct argp_state *state) {
+    const tensor_id tensor = take_tensor(&value, own->op, state);
+    if (key == KEY_TENSOR && tensor == NO_TENSOR) {
+        argp_error(state, "--tensor takes a pair such as x=logits, not '%s'", value);
+        return;
     }
-    const char **path = slot < SLOT_COUNT ? &own->paths[slot]
-                        : is_input        ? &own->input
-                                          : &own->output;
+    if (key == KEY_TENSOR) {
+        own->tensor_names[tensor] = value;
+        return;
+    }
+    const bool is_input = key == KEY_INPUT;
+    const char *flag = is_input ? "--input" : "--output";
+    if (tensor != NO_TENSOR && (tensor < own->op->first_output) != is_input) {
+        argp_error(state, "'%s' is not a tensor for %s", own->op->tensors[tensor].name, flag);
+    }
+    const char **path = tensor != NO_TENSOR ? &own->paths[tensor]
+                        : is_input          ? &own->input
+                                            : &own->output;
     if (*path != NULL) {
         argp_error(state, "%s names both %s and %s; write TENSOR=FILE for each tensor", flag, *path,
                    value);
@@ -81,17 +103,14 @@ static void parse_file(own_request *own, bool is_input, const char *value,
     *path = value;
 }
 
-static void parse_own(own_request *own, int key, const char *value, struct argp_state *state) {
+static void parse_own(arguments *given, int key, const char *value, struct argp_state *state) {
+    own_request *own = &given->own;
     reason why;
-    if (key == KEY_INPUT || key == KEY_OUTPUT) {
-        parse_file(own, key == KEY_INPUT, value, state);
-    } else if (key == KEY_TENSOR) {
-        const slot_id slot = take_slot(&value);
-        if (slot == SLOT_COUNT) {
-            argp_error(state, "--tensor takes a pair such as x=logits, not '%s'", value);
-            return;
-        }
-        own->tensor_names[slot] = value;
+    if (key <= KEY_TENSOR && given->tensor_flag_count == MOST_TENSOR_FLAGS) {
+        argp_error(state, "--input, --output and --tensor name more tensors than there are");
+    } else if (key <= KEY_TENSOR) {
+        given->tensor_flags[given->tensor_flag_count].key = key;
+        given->tensor_flags[given->tensor_flag_count++].value = value;
     } else if (key == KEY_SHAPE) {
         own->has_shape = true;
         if (!shape_parse(&own->form, value, &why)) {
@@ -121,7 +140,11 @@ static void finish(arguments *given, struct argp_state *state) {
                (chosen->suite != SUITE_COUNT || chosen->seed != NO_SEED || chosen->case_glob)) {
         argp_error(state, "--suite, --seed and --case do not apply to your own tensors");
     } else if (given->is_own) {
-        (void)operation_find(&given->own.op, chosen->op);
+        given->own.op = operation_find(chosen->op);
+        for (size_t i = 0; i < given->tensor_flag_count; i++) {
+            parse_tensor(&given->own, given->tensor_flags[i].key, given->tensor_flags[i].value,
+                         state);
+        }
         given->own.has_format =
             chosen->dtype != NULL && dtype_find(&given->own.format, chosen->dtype);
     }
@@ -132,7 +155,7 @@ static error_t parse(int key, char *value, struct argp_state *state) {
     arguments *given = state->input;
     if (key >= KEY_INPUT && key <= KEY_LABELS) {
         given->is_own = true;
-        parse_own(&given->own, key, value, state);
+        parse_own(given, key, value, state);
         return 0;
     }
     switch (key) {

@@ -3,6 +3,7 @@
 #define HARNESS_COMMAND_COMMAND_H
 
 #include "harness/suite/run.h"
+#include "vectors/suite.h"
 
 #include <argp.h>
 
@@ -27,7 +28,7 @@ uint64_t option_number(struct argp_state *state, const char *option, const char 
                        uint64_t least, uint64_t most);
 
 /* Likewise for the name of an operation and of a format. */
-op_id option_operation(struct argp_state *state, const char *text);
+const operation *option_operation(struct argp_state *state, const char *text);
 format_id option_dtype(struct argp_state *state, const char *text);
 
 /* Child parsers. They take keys from 0x1000 up. */

@@ -4,20 +4,58 @@
 #include "harness/explain/explain.h"
 #include "harness/text/pasted.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_DTYPE = 0x100, KEY_JSON, KEY_MAX_IN, KEY_SUM_IN, KEY_LSE_IN };
+enum { KEY_DTYPE = 0x100, KEY_JSON, KEY_INPUT /* and one more for each input after the first */ };
+enum { MOST_INPUTS = 32 };
+
+/* Where the values of an input of this name come from. The first is x, which follows the options.
+ */
+typedef struct {
+    const char *tensor, *text;
+    char flag[32], help[256];
+} input_option;
 
 typedef struct {
-    op_id op;
+    const operation *op;
     format_id format;
     bool json;
-    const char *texts[SLOT_FIRST_OUTPUT]; /* the inputs that options give */
-    FILE *values;                         /* gathers the other arguments, with blanks between */
+    input_option inputs[MOST_INPUTS];
+    size_t input_count;
+    FILE *values; /* gathers the other arguments, with blanks between */
     declarations declared;
     json_t *roundings;
 } eval_request;
+
+static size_t find_input(const eval_request *request, const char *tensor) {
+    size_t i = 0;
+    while (i < request->input_count && strcmp(request->inputs[i].tensor, tensor) != 0) {
+        i++;
+    }
+    return i;
+}
+
+static void list_inputs(eval_request *request) {
+    request->inputs[request->input_count++] =
+        (input_option){.tensor = "x", .flag = "values after --"};
+    for (const operation *const *op = operations; *op != NULL; op++) {
+        for (tensor_id tensor = 0;
+             tensor < (*op)->first_output && request->input_count < MOST_INPUTS; tensor++) {
+            const char *name = (*op)->tensors[tensor].name;
+            input_option *option = &request->inputs[find_input(request, name)];
+            if (option->tensor == NULL) {
+                request->input_count++;
+                option->tensor = name;
+                text_append(option->flag, sizeof option->flag, "--%s", name);
+                text_replace(option->flag, '_', '-');
+            }
+            text_append(option->help, sizeof option->help, "%s %s",
+                        *option->help ? "," : "An input of", (*op)->name);
+        }
+    }
+}
 
 static error_t parse(int key, char *value, struct argp_state *state) {
     eval_request *request = state->input;
@@ -30,11 +68,6 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         return 0;
     case KEY_JSON:
         request->json = true;
-        return 0;
-    case KEY_MAX_IN:
-    case KEY_SUM_IN:
-    case KEY_LSE_IN:
-        request->texts[SLOT_MAX_IN + (key - KEY_MAX_IN)] = value;
         return 0;
     case ARGP_KEY_ARG:
         if (state->arg_num == 0) {
@@ -49,18 +82,24 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         }
         return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        if (key < KEY_INPUT || key >= KEY_INPUT + MOST_INPUTS) {
+            return ARGP_ERR_UNKNOWN;
+        }
+        request->inputs[key - KEY_INPUT].text = value;
+        return 0;
     }
 }
 
 static bool parse_arguments(eval_request *request, int argc, char **argv) {
-    static const struct argp_option list[] = {
+    struct argp_option list[MOST_INPUTS + 2] = {
         {"dtype", KEY_DTYPE, "bf16|f16|f32", 0, "The storage format", 0},
-        {"json", KEY_JSON, NULL, 0, "Print `bits`, or for argmax `index`, as JSON", 0},
-        {"max-in", KEY_MAX_IN, "LIST", 0, "The states' maxima, for merge and flash_update", 0},
-        {"sum-in", KEY_SUM_IN, "LIST", 0, "The states' sums", 0},
-        {"lse-in", KEY_LSE_IN, "LIST", 0, "The parts' log-sum-exps, for merge_attention", 0},
-        {0}};
+        {"json", KEY_JSON, NULL, 0, "Print `bits`, or for argmax `index`, as JSON", 0}};
+    list_inputs(request);
+    for (size_t i = 1; i < request->input_count; i++) {
+        const input_option *option = &request->inputs[i];
+        list[i + 1] =
+            (struct argp_option){option->flag + 2, KEY_INPUT + (int)i, "LIST", 0, option->help, 0};
+    }
     const struct argp_child children[] = {{options_contract(), 0, NULL, 1}, {0}};
     const struct argp parser = {
         .options = list,
@@ -84,83 +123,91 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
     return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
 }
 
-static const char *source_of(slot_id slot) {
-    static const char *const sources[] = {"values after --", "--max-in", "--sum-in", "--lse-in"};
-    return sources[slot];
-}
-
-static bool shape_row(batch *row, const pasted *lists, const eval_request *request, reason *why) {
-    const operation *op = &operations[request->op];
+/* Sets the sizes from the lengths of the inputs. */
+static bool shape_row(problem *posed, const pasted *lists, const eval_request *request,
+                      reason *why) {
+    const operation *op = request->op;
+    batch *row = &posed->data;
+    unsigned at_hand = 0;
     row->rows = 1;
-    row->parts = op->extents[SLOT_LSE_IN] != EXTENT_NONE ? lists[SLOT_LSE_IN].count : 1;
-    row->first_tile = request->op == OP_FLASH_UPDATE && request->texts[SLOT_MAX_IN] == NULL &&
-                      request->texts[SLOT_SUM_IN] == NULL;
-    if (row->parts == 0) {
-        return reason_set(why, "%s needs --lse-in", op->name);
-    }
-    row->columns = lists[batch_has(row, SLOT_X) ? SLOT_X : SLOT_MAX_IN].count / row->parts;
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        if (!batch_has(row, slot) && lists[slot].count > 0) {
-            return reason_set(why, "%s takes no %s; see --help", op->name, source_of(slot));
+    FOR_INPUTS(tensor, row) {
+        const input_option *option =
+            &request->inputs[find_input(request, op->tensors[tensor].name)];
+        at_hand |= (unsigned)(option->text != NULL) << tensor;
+        row->parts = op->tensors[tensor].axes == (ROWS | PARTS) ? lists[tensor].count : row->parts;
+        if (row->parts == 0) {
+            return reason_set(why, "%s needs %s", op->name, option->flag);
         }
-        if (lists[slot].count != batch_width(row, slot)) {
+    }
+    (void)problem_provide(posed, at_hand); /* one that is missing has too few numbers */
+    const pasted *leading = &lists[LEADING_INPUT];
+    row->columns = leading->count / row->parts;
+    FOR_INPUTS(tensor, row) {
+        if (lists[tensor].count != batch_width(row, tensor)) {
             return reason_set(why, "%s: there are %zu numbers, and %s needs %zu here",
-                              source_of(slot), lists[slot].count, op->name, batch_width(row, slot));
+                              request->inputs[find_input(request, op->tensors[tensor].name)].flag,
+                              lists[tensor].count, op->name, batch_width(row, tensor));
         }
     }
-    if (lists[SLOT_X].columns != lists[SLOT_X].count && lists[SLOT_X].columns != row->columns) {
+    if (leading->columns != leading->count && leading->columns != row->columns) {
         return reason_set(why, "these are several rows, and eval takes one");
     }
     /* An empty row has an answer of its own only where the result is not a row itself. */
-    if (row->columns == 0 && (!op->takes_empty_rows || op->extents[SLOT_Y] == EXTENT_COLUMNS)) {
+    if (row->columns == 0 &&
+        (!operation_has(op, OP_EMPTY_ROWS) || operation_has(op, OP_ELEMENTS))) {
         return reason_set(why, "%s needs at least one value after --", op->name);
     }
-    return batch_allocate_inputs(row) || reason_no_memory(why);
+    return problem_validate(posed, why) &&
+           ((batch_allocate_inputs(row) && batch_allocate_outputs(row)) || reason_no_memory(why));
 }
 
-static bool fill_tensor(batch *row, slot_id slot, const pasted *list, const eval_request *request,
-                        reason *why) {
-    const format_id format = signature_format(&row->kind, slot);
+static bool fill_tensor(batch *row, tensor_id tensor, const pasted *list,
+                        const eval_request *request, reason *why) {
+    const format_id format = signature_format(&row->kind, tensor);
     for (size_t i = 0; i < list->count; i++) {
         typed_number number;
         if (!number_parse(&number, list->words[i], format, why)) {
             return false;
         }
-        row->bits[slot][i] = number.bits;
+        array_set_bits(batch_array(row, tensor), i, number.bits);
         if (!number.exact &&
-            json_array_append_new(request->roundings,
-                                  json_sprintf("%s is not a value of %s: rounded to %.9g (0x%0*x).",
-                                               list->words[i], dtypes[format].name,
-                                               dtype_decode(format, number.bits),
-                                               2 * (int)dtypes[format].bytes, number.bits)) != 0) {
+            json_array_append_new(
+                request->roundings,
+                json_sprintf("%s is not a value of %s: rounded to %.9g (0x%0*" PRIx64 ").",
+                             list->words[i], dtypes[format].name, dtype_decode(format, number.bits),
+                             2 * (int)dtypes[format].bytes, number.bits)) != 0) {
             return reason_no_memory(why);
         }
     }
     return true;
 }
 
-static bool read_row(batch *row, const eval_request *request, reason *why) {
-    pasted lists[SLOT_FIRST_OUTPUT] = {0};
+static bool read_row(problem *posed, const eval_request *request, reason *why) {
+    pasted lists[MOST_TENSORS + 1] = {0}; /* the last is for an input that the operation lacks */
     bool read = true;
-    for (slot_id slot = 0; read && slot < SLOT_FIRST_OUTPUT; slot++) {
-        const char *text = request->texts[slot];
-        read = text == NULL || text[strspn(text, " ")] == '\0' ||
-               pasted_split(&lists[slot], text, why);
+    for (size_t i = 0; read && i < request->input_count; i++) {
+        const input_option *option = &request->inputs[i];
+        tensor_id tensor = operation_tensor(request->op, option->tensor);
+        tensor = tensor < request->op->first_output && batch_has(&posed->data, tensor) ? tensor
+                                                                                       : NO_TENSOR;
+        read = (option->text == NULL || pasted_split(&lists[tensor], option->text, why)) &&
+               (lists[NO_TENSOR].count == 0 ||
+                reason_set(why, "%s takes no %s; see --help", request->op->name, option->flag));
+        pasted_free(&lists[NO_TENSOR]);
     }
-    read = read && shape_row(row, lists, request, why);
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        read = read && fill_tensor(row, slot, &lists[slot], request, why);
-        pasted_free(&lists[slot]);
+    read = read && shape_row(posed, lists, request, why);
+    for (tensor_id tensor = 0; tensor < request->op->first_output; tensor++) {
+        read = read && fill_tensor(&posed->data, tensor, &lists[tensor], request, why);
+        pasted_free(&lists[tensor]);
     }
     return read;
 }
 
 static bool print_json(const batch *row, const eval_request *request, reason *why) {
-    json_t *document = explain_json(row, why);
-    const bool printed =
-        document != NULL && ((json_object_set(document, "rounded", request->roundings) == 0 &&
-                              json_dumpf(document, stdout, 0) == 0 && putchar('\n') != EOF) ||
-                             reason_set(why, "the answer could not be printed"));
+    json_t *document = explain_json(row);
+    const bool printed = (json_object_set(document, "rounded", request->roundings) == 0 &&
+                          json_dumpf(document, stdout, 0) == 0 && putchar('\n') != EOF) ||
+                         reason_set(why, "the answer could not be printed");
     json_decref(document);
     return printed;
 }
@@ -170,15 +217,23 @@ static bool answer_request(const eval_request *request, reason *why) {
     if (!contract_parse(&claim, request->declared.text, why)) {
         return false;
     }
-    batch row = {.kind = claim.kind};
-    bool answered = read_row(&row, request, why);
+    problem posed = problem_given(&claim, NULL);
+    const batch *row = &posed.data;
+    golden_row found = {0};
+    bool answered = read_row(&posed, request, why);
+    const char *error = answered ? golden_find(&found, row, 0) : NULL;
+    answered = answered && (error == NULL || reason_set(why, "%s", error));
+    if (answered) {
+        golden_store(row, 0, &found);
+    }
     for (size_t i = 0; answered && i < json_array_size(request->roundings); i++) {
         fprintf(request->json ? stderr : stdout, "%s\n",
                 json_string_value(json_array_get(request->roundings, i)));
     }
-    answered = answered && (request->json ? print_json(&row, request, why)
-                                          : explain_print(stdout, &row, &claim, why));
-    batch_free(&row);
+    answered = answered && (request->json ? print_json(row, request, why)
+                                          : explain_print(stdout, row, &found, &claim, why));
+    golden_free(&found);
+    batch_free(&posed.data);
     return answered;
 }
 
@@ -197,7 +252,7 @@ int command_eval(int argc, char **argv) {
     const bool gathered = !ferror(request.values);
     int status = EXIT_USAGE;
     if (fclose(request.values) == 0 && gathered && parsed) {
-        request.texts[SLOT_X] = values;
+        request.inputs[0].text = values;
         status = answer_request(&request, &why) ? EXIT_CONFORMS : EXIT_USAGE;
     }
     free(values);

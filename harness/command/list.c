@@ -36,7 +36,7 @@ static int list_kernels(const list_request *request) {
         if (selection_takes(&request->chosen, kernel->name, &kernel->claim.kind)) {
             char declared[CONTRACT_TEXT_SIZE];
             contract_format(declared, &kernel->claim);
-            printf("%-44s %-15s %-4s %s\n", kernel->name, operations[kernel->claim.kind.op].name,
+            printf("%-44s %-15s %-4s %s\n", kernel->name, kernel->claim.kind.op->name,
                    dtypes[kernel->claim.kind.format].name, declared);
             listed++;
         }
@@ -45,8 +45,8 @@ static int list_kernels(const list_request *request) {
     return nothing_matched(listed);
 }
 
-static bool print_cases(size_t *listed, const list_request *request, op_id op, format_id format,
-                        reason *why) {
+static bool print_cases(size_t *listed, const list_request *request, const operation *op,
+                        format_id format, reason *why) {
     const selection *chosen = &request->chosen;
     contract claim = contract_default(op, format);
     case_list cases = {0};
@@ -54,7 +54,8 @@ static bool print_cases(size_t *listed, const list_request *request, op_id op, f
         return true;
     }
     if (!contract_parse(&claim, request->declared.text, why) ||
-        !(suite_list(&cases, chosen->suite, op, format, &claim.columns) || reason_no_memory(why))) {
+        !(suite_list(&cases, chosen->suite, &claim.kind, &claim.columns) ||
+          reason_no_memory(why))) {
         return false;
     }
     for (size_t i = 0; i < cases.count; i++) {
@@ -71,9 +72,9 @@ static bool print_cases(size_t *listed, const list_request *request, op_id op, f
 static int list_cases(const list_request *request) {
     size_t listed = 0;
     reason why;
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    for (size_t i = 0; i < operation_count; i++) {
         for (format_id format = 0; format < FORMAT_COUNT; format++) {
-            if (!print_cases(&listed, request, op, format, &why)) {
+            if (!print_cases(&listed, request, operations[i], format, &why)) {
                 return command_fail(EXIT_USAGE, "%s", why.text);
             }
         }
@@ -83,8 +84,8 @@ static int list_cases(const list_request *request) {
 
 static int list_operations(const list_request *request) {
     (void)request;
-    for (op_id op = 0; op < OP_COUNT; op++) {
-        printf("%-16s %s\n", operations[op].name, operations[op].summary);
+    for (size_t i = 0; i < operation_count; i++) {
+        printf("%-16s %s\n", operations[i]->name, operations[i]->summary);
     }
     return EXIT_CONFORMS;
 }

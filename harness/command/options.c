@@ -49,16 +49,15 @@ uint64_t option_number(struct argp_state *state, const char *option, const char 
     return number;
 }
 
-op_id option_operation(struct argp_state *state, const char *text) {
-    op_id op = 0;
-    if (!operation_find(&op, text)) {
-        char known[256] = "";
-        for (op_id each = 0; each < OP_COUNT; each++) {
-            text_append(known, sizeof known, "%s%s", each > 0 ? ", " : "", operations[each].name);
+const operation *option_operation(struct argp_state *state, const char *text) {
+    if (operation_find(text) == NULL) {
+        char known[512] = "";
+        for (size_t i = 0; i < operation_count; i++) {
+            text_append(known, sizeof known, "%s%s", i > 0 ? ", " : "", operations[i]->name);
         }
         argp_error(state, "'%s' is not an operation; there are %s", text, known);
     }
-    return op;
+    return operation_find(text);
 }
 
 format_id option_dtype(struct argp_state *state, const char *text) {
@@ -78,7 +77,7 @@ static error_t parse_contract(int key, char *value, struct argp_state *state) {
         return ARGP_ERR_UNKNOWN;
     }
     const char *name = key == KEY_PROFILE ? "profile" : contract_option_at(key - KEY_CONTRACT).name;
-    contract trial = contract_default(OP_SOFTMAX, FORMAT_F32);
+    contract trial = contract_default(operations[0], FORMAT_F32);
     reason why;
     if (!contract_set(&trial, name, value, &why)) {
         argp_error(state, "--%s", why.text);
@@ -118,27 +117,20 @@ const struct argp *options_contract(void) {
     return &parser;
 }
 
-static suite_id option_suite(struct argp_state *state, const char *text) {
-    for (suite_id suite = 0; suite < SUITE_COUNT; suite++) {
-        if (strcmp(text, suite_names[suite]) == 0) {
-            return suite;
-        }
-    }
-    argp_error(state, "--suite takes smoke|standard|full|huge, not '%s'", text);
-    return SUITE_COUNT;
-}
-
 static error_t parse_selection(int key, char *value, struct argp_state *state) {
     selection *chosen = state->input;
     switch (key) {
     case KEY_OP:
-        chosen->op = operations[option_operation(state, value)].name;
+        chosen->op = option_operation(state, value)->name;
         return 0;
     case KEY_DTYPE:
         chosen->dtype = dtypes[option_dtype(state, value)].name;
         return 0;
     case KEY_SUITE:
-        chosen->suite = option_suite(state, value);
+        if (text_find(suite_names, value) < 0) {
+            argp_error(state, "--suite takes smoke|standard|full|huge, not '%s'", value);
+        }
+        chosen->suite = (suite_id)text_find(suite_names, value);
         return 0;
     case KEY_SEED:
         chosen->seed = option_number(state, "--seed", value, 0, UINT32_MAX);

@@ -1,7 +1,9 @@
 /* rowcert replay */
 #include "harness/command/command.h"
 
+#include "harness/diagnose/reproducer.h"
 #include "harness/explain/replay.h"
+#include "harness/files/case_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,24 +90,6 @@ static size_t find_kernel(const target_description *described, const char *name)
     return described->kernel_count;
 }
 
-/* The kernel's declarations are read afresh, since changing them may be the fix. */
-static bool settle_claim(contract *claim, const reproducer *kept, const replay_request *request,
-                         reason *why) {
-    const signature *saved = &kept->claim.kind;
-    if (!contract_parse(claim, kept->overrides, why) ||
-        !contract_parse(claim, request->declared.text, why)) {
-        return false;
-    }
-    if (claim->kind.op != saved->op || claim->kind.format != saved->format) {
-        return reason_set(why, "the input is for %s in %s, and the kernel for %s in %s",
-                          operations[saved->op].name, dtypes[saved->format].name,
-                          operations[claim->kind.op].name, dtypes[claim->kind.format].name);
-    }
-    return !batch_has(&kept->input.inputs, SLOT_SUM_IN) || claim->kind.state == saved->state ||
-           reason_set(why,
-                      "the input's states are in other formats than the kernel's; see --state");
-}
-
 static int try_on(const reproducer *kept, const replay_request *request, target *subject,
                   page *out) {
     const target_description *described = target_describe(subject);
@@ -117,21 +101,25 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
                      described->path, name);
         return fail_visibly(EXIT_NO_VERDICT, &why);
     }
+    /* The kernel's declarations are read afresh, since changing them may be the fix. */
     contract claim = described->kernels[kernel].claim;
-    if (!settle_claim(&claim, kept, request, &why)) {
+    problem posed;
+    if (!contract_parse(&claim, kept->overrides, &why) ||
+        !contract_parse(&claim, request->declared.text, &why) ||
+        !reproducer_pose(&posed, kept, &claim, &why)) {
         return fail_visibly(EXIT_USAGE, &why);
     }
-    const char *limit = specimen_excluded(&kept->input, &claim);
+    const char *limit = problem_excluded(&posed);
     if (limit != NULL) {
         return command_fail(EXIT_NO_VERDICT, "the kernel does not claim this input (%s)", limit);
     }
     page_print(out, "%s on %s\n", name, described->backend);
-    const device_kernel on_device = {{subject, 0, NULL}, kernel, &claim, request->no_guards};
+    const device_kernel on_device = {{subject, 0, NULL}, kernel, request->no_guards};
     trial_result tried;
     diagnosis found;
     const bool judged =
-        specimen_try(&tried, &found, &kept->input, &on_device, &why) == TRIAL_JUDGED &&
-        replay_show_trial(out, &kept->input, &claim, &tried, &found, &why);
+        investigate_trial(&tried, &found, &on_device, &posed, &why) == TRIAL_JUDGED &&
+        replay_show_trial(out, &posed, &tried, &found, &why);
     const verdict_id verdict = judgement_verdict(&tried.found);
     trial_result_free(&tried);
     if (!judged) {
@@ -173,17 +161,17 @@ static int run_on_target(const reproducer *kept, const replay_request *request, 
 static int show_without_kernel(const reproducer *kept, page *out) {
     reason why;
     page_print(out, "%s, computed outside rowcert\n", kept->kernel);
-    if (!replay_show_answer(out, &kept->input, &kept->claim, &why)) {
+    if (!replay_show_answer(out, &kept->posed, &why)) {
         return fail_visibly(EXIT_NO_VERDICT, &why);
     }
     char declares[CONTRACT_TEXT_SIZE];
-    contract_format(declares, &kept->claim);
+    contract_format(declares, &kept->posed.claim);
     page_print(out,
                "\nThere is no kernel to load. To try yours on this input:\n"
                "  1. Replay with --save-input input.safetensors\n"
                "  2. Compute, and save the results as output.safetensors\n"
                "  3. rowcert check --op %s --input input.safetensors --output output.safetensors",
-               operations[kept->claim.kind.op].name);
+               kept->posed.claim.kind.op->name);
     char *rest;
     for (char *word = strtok_r(declares, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         page_print(out, " --%s", word);
@@ -197,7 +185,7 @@ static int replay(const reproducer *kept, const replay_request *request) {
     const bool is_aimed = request->where.plugin != NULL || request->kernel != NULL;
     reason why;
     if (request->input_path != NULL) {
-        return replay_show_save(request->input_path, &kept->input.inputs, &why)
+        return case_file_write_inputs(request->input_path, &kept->posed.data, &why)
                    ? EXIT_SUCCESS
                    : fail_visibly(EXIT_USAGE, &why);
     }

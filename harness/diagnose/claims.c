@@ -1,60 +1,52 @@
 /* Hypotheses that the kernel is sound, but not as it is declared. The judge itself tests them. */
 #include "harness/diagnose/hypotheses.h"
 
-static bool passes_as(const inquiry *row, const contract *claim) {
-    return judge_passes(claim, row->seen.row, row->seen.truth);
+static bool passes_as(const failed_row *seen, const contract *claim) {
+    return judge_passes(claim, seen->row, seen->truth);
 }
 
-static void try_convention(ranking *list, const inquiry *row, convention_id rule, int value,
-                           cause_id cause, const char *words) {
-    contract other = *row->seen.claim;
+void try_convention(ranking *list, const failed_row *seen, convention_id rule, int value,
+                    cause_id cause, const char *words) {
+    contract other = *seen->claim;
     other.kind.convention[rule] = value;
-    if ((operations[other.kind.op].conventions >> rule & 1U) != 0 &&
-        row->seen.claim->kind.convention[rule] != value && passes_as(row, &other)) {
+    if (operation_has_convention(other.kind.op, rule) &&
+        seen->claim->kind.convention[rule] != value && passes_as(seen, &other)) {
         ranking_add(list, cause, FITS, "%s: the row passes with --%s %s.", words,
                     conventions[rule].name, conventions[rule].values[value]);
     }
 }
 
-void consider_conventions(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_conventions(ranking *list, const failed_row *seen) {
     const int subnormals = seen->claim->kind.convention[CONVENTION_SUBNORMALS];
-    if (seen->op == OP_ARGMAX) {
-        try_convention(list, row, CONVENTION_NAN, NAN_IS_SKIPPED, CAUSE_ARGMAX_NAN,
-                       "NaN is stepped over");
-        try_convention(list, row, CONVENTION_NAN, NAN_IS_MAXIMUM, CAUSE_ARGMAX_NAN, "NaN wins");
-        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_FLUSH, CAUSE_SUBNORMALS,
-                       "Subnormals are compared as zero");
-    } else if (subnormals == SUBNORMALS_KEEP) {
-        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
+    if (subnormals == SUBNORMALS_KEEP) {
+        try_convention(list, seen, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
                        "Subnormals are flushed");
     }
     if (subnormals == SUBNORMALS_FLUSH) {
-        try_convention(list, row, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
+        try_convention(list, seen, CONVENTION_SUBNORMALS, SUBNORMALS_EITHER, CAUSE_SUBNORMALS,
                        "Subnormals are kept");
     }
     if (failed_row_is_masked(seen)) {
-        try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_ZERO, CAUSE_MASKED_ROW_RULE,
+        try_convention(list, seen, CONVENTION_MASKED_ROW, MASKED_GIVES_ZERO, CAUSE_MASKED_ROW_RULE,
                        "A row of -inf gives probability zero");
-        try_convention(list, row, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
+        try_convention(list, seen, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
                        "A row of -inf gives NaN");
     }
     for (int marker = 0; conventions[CONVENTION_EMPTY_LSE].values[marker] != NULL; marker++) {
-        try_convention(list, row, CONVENTION_EMPTY_LSE, marker, CAUSE_EMPTY_MARKER,
+        try_convention(list, seen, CONVENTION_EMPTY_LSE, marker, CAUSE_EMPTY_MARKER,
                        "Another infinity marks an empty part");
     }
     for (int base = 0; conventions[CONVENTION_LSE_BASE].values[base] != NULL; base++) {
-        try_convention(list, row, CONVENTION_LSE_BASE, base, CAUSE_LOG_BASE,
+        try_convention(list, seen, CONVENTION_LSE_BASE, base, CAUSE_LOG_BASE,
                        "Logarithms are in the other base");
     }
     /* A claim beyond f32 arithmetic is too fine for the other hypotheses to see. */
-    if (seen->claim->accuracy < ACCURACY_PRECISE && row->truth_fits) {
-        consider_class(list, row);
+    if (seen->claim->accuracy < ACCURACY_PRECISE && seen->truth_fits) {
+        consider_class(list, seen);
     }
 }
 
-void consider_prescaling(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_prescaling(ranking *list, const failed_row *seen) {
     if (!failed_row_is_ordinary(seen)) {
         return;
     }
@@ -63,7 +55,7 @@ void consider_prescaling(ranking *list, const inquiry *row) {
     const double left_over = fabs(scaled) < 0x1p128 ? scaled - (float)scaled : INFINITY;
     const double worst = fabs(scaled) * 0x1p-24;
     if (seen->wrong->kind == FAILURE_SPECIAL || main_output_is(seen, 0)) {
-        const format_id format = signature_format(&seen->row->kind, seen->wrong->slot);
+        const format_id format = signature_format(&seen->row->kind, seen->wrong->tensor);
         const double got = dtype_decode(format, seen->wrong->got);
         if (worst > 64 && (!isfinite(got) || got == 0)) {
             ranking_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
@@ -75,45 +67,44 @@ void consider_prescaling(ranking *list, const inquiry *row) {
     }
     contract other = *seen->claim;
     other.prescaled = true;
-    if (!seen->claim->prescaled && passes_as(row, &other)) {
+    if (!seen->claim->prescaled && passes_as(seen, &other)) {
         ranking_add(list, CAUSE_PRESCALED,
-                    worst > 0.01 ? NOT_RULED_OUT : (row->truth_fits ? LAST_RESORT : FITS),
+                    worst > 0.01 ? NOT_RULED_OUT : (seen->truth_fits ? LAST_RESORT : FITS),
                     "The error grows with the maximum, %.6g, as when x and m are scaled by "
                     "log2(e) before they are subtracted: the row passes with --prescaled.",
                     seen->whole.max);
     }
 }
 
-void consider_depth(ranking *list, const inquiry *row) {
-    contract other = *row->seen.claim;
+void consider_depth(ranking *list, const failed_row *seen) {
+    contract other = *seen->claim;
     other.lanes = 1;
-    if (!(row->sum_alone || row->truth_fits) || !passes_as(row, &other)) {
+    if (!(seen->sum_alone || seen->truth_fits) || !passes_as(seen, &other)) {
         return;
     }
     size_t passing = 1;
-    while (2 * passing < row->seen.claim->lanes) {
+    while (2 * passing < seen->claim->lanes) {
         other.lanes = 2 * passing;
-        if (!passes_as(row, &other)) {
+        if (!passes_as(seen, &other)) {
             break;
         }
         passing = other.lanes;
     }
     /* Far beyond this the bound is inconclusive, and admits any error. */
-    ranking_add(list, CAUSE_DEEP_SUM, fits_if(row->truth_fits || fabs(inquiry_error(row)) < 0.1),
+    ranking_add(list, CAUSE_DEEP_SUM, fits_if(seen->truth_fits || fabs(sum_log_error(seen)) < 0.1),
                 "Only the sum is off, by no more than a longer chain of additions can be: the "
                 "row passes with --lanes %zu.",
                 passing);
 }
 
-void consider_class(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_class(ranking *list, const failed_row *seen) {
     contract other = *seen->claim;
     while (++other.accuracy < ACCURACY_COUNT) {
-        if (passes_as(row, &other)) {
+        if (passes_as(seen, &other)) {
             /* On a long row, the bound of 16-bit sums admits nearly anything. */
             const double live = (double)(seen->count - seen->masked);
-            const bool tells = other.accuracy < ACCURACY_NATIVE || !row->sum_alone ||
-                               fabs(inquiry_error(row)) < 0.05 || live < 8;
+            const bool tells = other.accuracy < ACCURACY_NATIVE || !seen->sum_alone ||
+                               fabs(sum_log_error(seen)) < 0.05 || live < 8;
             const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
             ranking_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
                         "The row meets %s, not %s: it does not fail with --accuracy %s.",

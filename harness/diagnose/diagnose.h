@@ -6,11 +6,9 @@
 #include "harness/judge/result.h"
 
 /* Sets the cause and the explanation of found->failure, which the judge found in `row`: a batch of
- * that one row, with its outputs. False only if memory is short. */
-bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, reason *why);
-
-/* Saves the inputs of `row` as found->reproducer, for results that were computed elsewhere. */
-bool diagnose_keep_row(diagnosis *found, const char *kernel, const contract *claim,
-                       const batch *row, reason *why);
+ * that one row, with outputs that were computed elsewhere. Given the kernel's name, it also keeps
+ * the row as the reproducer. False only if memory is short. */
+bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, const char *kernel,
+                  reason *why);
 
 #endif

@@ -6,7 +6,7 @@
 enum { FARTHEST_MOVE = 1024 };
 
 static bool holds_result_of(const failed_row *seen, partial state, size_t place, size_t i) {
-    return model_rounds_to(seen, SLOT_Y, place, model_element(seen, state, i));
+    return model_rounds_to(seen, seen->op->first_output, place, model_element(seen, state, i));
 }
 
 /* Whether the lowest entries give `level`, and the rest follow from `state`. */
@@ -15,9 +15,9 @@ static fit weigh_floor(const failed_row *seen, partial state, double level) {
     bool tells = first_wrong == -INFINITY;
     for (size_t i = 0; i < seen->count; i++) {
         const bool is_below = model_element(seen, state, i).low < level;
-        const bool is_raised = is_below && seen->got[SLOT_Y][i] == level;
+        const bool is_raised = is_below && seen->y[i] == level;
         const bool is_right = holds_result_of(seen, state, i, i);
-        if (!is_raised && !(is_right && seen->got[SLOT_Y][i] >= level)) {
+        if (!is_raised && !(is_right && seen->y[i] >= level)) {
             return RULED_OUT;
         }
         tells = tells || (!is_right && seen->x[i] != first_wrong);
@@ -25,12 +25,11 @@ static fit weigh_floor(const failed_row *seen, partial state, double level) {
     return fits_if(tells);
 }
 
-void consider_floor(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
-    if (!failed_row_is_ordinary(seen) || seen->wrong->slot != SLOT_Y) {
+void consider_floor(ranking *list, const failed_row *seen) {
+    if (!failed_row_is_ordinary(seen) || seen->wrong->tensor != seen->op->first_output) {
         return;
     }
-    const double level = seen->got[SLOT_Y][seen->wrong->column];
+    const double level = seen->y[seen->wrong->column];
     if (!(level > 0 && level < 0x1p-10)) {
         return;
     }
@@ -38,10 +37,10 @@ void consider_floor(ranking *list, const inquiry *row) {
     double raised = 0;
     for (size_t i = 0; i < seen->count; i++) {
         const double right = model_element(seen, seen->whole, i).high;
-        raised += seen->got[SLOT_Y][i] == level ? larger(level - right, 0) : 0;
+        raised += seen->y[i] == level ? larger(level - right, 0) : 0;
     }
     partial states[] = {seen->whole, seen->whole};
-    states[1].sum /= seen->op == OP_SOFTMAX && raised < 1 ? 1 - raised : 1;
+    states[1].sum /= (seen->op->traits & OP_PROBABILITIES) && raised < 1 ? 1 - raised : 1;
     for (size_t i = 0; i < 2; i++) {
         ranking_add(list, CAUSE_RESULT_FLOOR, weigh_floor(seen, states[i], level),
                     "Every result that should be below %.3g is that, and the others are right: "
@@ -54,24 +53,24 @@ void consider_floor(ranking *list, const inquiry *row) {
 static interval scales_at(const failed_row *seen, interval top, size_t i) {
     const double distance = seen->whole.max - seen->x[i];
     const double error = seen->term_error + seen->steps.per_distance * distance;
-    const interval got = model_unrounded(seen, SLOT_Y, i);
+    const interval got = model_unrounded(seen, seen->op->first_output, i);
     const double least = got.low - seen->underflow;
     return (interval){(log(top.low / (got.high + seen->underflow)) - error) / distance,
                       least > 0 ? (log(top.high / least) + error) / distance : INFINITY};
 }
 
-void consider_scale(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_scale(ranking *list, const failed_row *seen) {
     if (!failed_row_is_ordinary(seen) || seen->wrong->kind == FAILURE_SPECIAL) {
         return;
     }
-    const interval top =
-        seen->op == OP_SOFTMAX ? model_unrounded(seen, SLOT_Y, seen->whole.at) : (interval){1, 1};
+    const interval top = seen->op->traits & OP_PROBABILITIES
+                             ? model_unrounded(seen, seen->op->first_output, seen->whole.at)
+                             : (interval){1, 1};
     interval scale = {0, INFINITY};
     double witnesses[CONVINCING];
     size_t count = 0;
     for (size_t i = 0; i < seen->count; i++) {
-        if (!(seen->got[SLOT_Y][i] >= 0 && seen->got[SLOT_Y][i] <= top.high)) {
+        if (!(seen->y[i] >= 0 && seen->y[i] <= top.high)) {
             return;
         }
         if (seen->x[i] < seen->whole.max && seen->x[i] > -INFINITY) {
@@ -93,46 +92,43 @@ void consider_scale(ranking *list, const inquiry *row) {
 }
 
 /* Much else gives the NaN of an overflow, a few equal results, or a slight error in one number. */
-static bool shows_its_input(const inquiry *row) {
-    const failed_row *seen = &row->seen;
-    if (row->truth_fits || !failed_row_is_ordinary(seen)) {
+static bool shows_its_input(const failed_row *seen) {
+    if (seen->truth_fits || !failed_row_is_ordinary(seen)) {
         return false;
     }
-    if (operations[seen->op].extents[SLOT_Y] != EXTENT_COLUMNS) {
-        return isfinite(seen->got[seen->main][0]) &&
-               (!row->sum_alone || fabs(inquiry_error(row)) > 8 * inquiry_doubt(row));
+    if (!operation_has(seen->op, OP_ELEMENTS)) {
+        return isfinite(seen->value[seen->main][0]) &&
+               (!seen->sum_alone || fabs(sum_log_error(seen)) > 8 * sum_log_doubt(seen));
     }
     double results[CONVINCING];
     size_t count = 0;
     for (size_t i = 0; i < seen->count; i++) {
-        if (isfinite(seen->got[SLOT_Y][i])) {
-            count = note_distinct(results, count, CONVINCING, seen->got[SLOT_Y][i]);
+        if (isfinite(seen->y[i])) {
+            count = note_distinct(results, count, CONVINCING, seen->y[i]);
         }
     }
-    return count == CONVINCING && !row->sum_alone;
+    return count == CONVINCING && !seen->sum_alone;
 }
 
-void consider_narrow_input(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
-    const format_id storage = seen->row->kind.format;
+void consider_narrow_input(ranking *list, const failed_row *seen) {
     batch narrowed = *seen->row;
-    narrowed.bits[SLOT_X] = calloc(seen->count + 1, sizeof(uint32_t));
-    for (format_id format = 0; narrowed.bits[SLOT_X] != NULL && format < FORMAT_COUNT; format++) {
-        if (dtypes[format].precision >= dtypes[storage].precision) {
+    array x = batch_array(&narrowed, seen->op->logits);
+    narrowed.tensors[seen->op->logits] = x.data = malloc(array_bytes(x) + 1);
+    for (format_id format = 0; x.data != NULL && format < FORMAT_COUNT; format++) {
+        if (dtypes[format].precision >= dtypes[x.format].precision) {
             continue;
         }
         for (size_t i = 0; i < seen->count; i++) {
-            const double x = dtype_decode(format, dtype_encode(format, seen->x[i]));
-            narrowed.bits[SLOT_X][i] = dtype_encode(storage, x);
+            array_set(x, i, dtype_round(format, seen->x[i]));
         }
         if (judge_passes(seen->claim, &narrowed, NULL)) {
-            ranking_add(list, CAUSE_NARROW_INPUT, fits_if(shows_its_input(row)),
+            ranking_add(list, CAUSE_NARROW_INPUT, fits_if(shows_its_input(seen)),
                         "The results are right for the input rounded to %s: it passes through "
                         "that format.",
                         dtypes[format].name);
         }
     }
-    free(narrowed.bits[SLOT_X]);
+    free(x.data);
 }
 
 /* Whether each wrong element has the result of the column `move` before or after it. */
@@ -151,15 +147,15 @@ static fit weigh_move(const failed_row *seen, size_t move) {
         }
         /* A zero, or a value a rounding away, has other ways to come about. */
         const double right = model_element(seen, seen->whole, i).high;
-        const double got = seen->got[SLOT_Y][i];
+        const double got = seen->y[i];
         moved += got != 0 && fabs(got - right) > fabs(got) / 16;
     }
     return fits_if(moved >= 2);
 }
 
-void consider_misplacing(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
-    if (!failed_row_is_ordinary(seen) || seen->wrong->slot != SLOT_Y || row->truth_fits) {
+void consider_misplacing(ranking *list, const failed_row *seen) {
+    if (!failed_row_is_ordinary(seen) || seen->wrong->tensor != seen->op->first_output ||
+        seen->truth_fits) {
         return;
     }
     for (size_t move = 1; move < seen->count && move <= FARTHEST_MOVE; move *= 2) {

@@ -1,10 +1,8 @@
 #include "harness/diagnose/experiment.h"
 
-#include "harness/diagnose/failed_row.h"
-
 observation experiment_run(experiments *setup, const batch *inputs, size_t row,
                            launch_style style) {
-    const size_range taken = setup->subject->claim->rows;
+    const size_range taken = setup->claim->rows;
     const size_t count = inputs->rows < taken.last ? inputs->rows : taken.last;
     size_t first = count > 0 ? row / count * count : 0;
     first = first + count > inputs->rows ? inputs->rows - count : first;
@@ -13,7 +11,7 @@ observation experiment_run(experiments *setup, const batch *inputs, size_t row,
     observation seen = {0};
     reason unasked;
     if (!setup->is_void && batch_allocate_outputs(&once.data)) {
-        launch_attempts(&once, 1, setup->subject, &unasked);
+        launch_attempts(&once, 1, setup->subject, setup->claim, &unasked);
     }
     const launch_status status = once.status;
     setup->is_void = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
@@ -22,7 +20,7 @@ observation experiment_run(experiments *setup, const batch *inputs, size_t row,
     if (seen.passes && count > 0) {
         const batch own = batch_rows(&once.data, row - first, 1);
         seen.has_outputs = batch_repeat(&seen.row, &own, 1);
-        seen.passes = judge_passes(setup->subject->claim, &own, NULL);
+        seen.passes = judge_passes(setup->claim, &own, NULL);
         setup->is_void = !seen.has_outputs;
     }
     batch_free_outputs(&once.data);
@@ -31,7 +29,7 @@ observation experiment_run(experiments *setup, const batch *inputs, size_t row,
 
 observation experiment_run_alone(experiments *setup, const batch *inputs, size_t row,
                                  launch_style style) {
-    const size_t fewest = setup->subject->claim->rows.first;
+    const size_t fewest = setup->claim->rows.first;
     const batch all = batch_inputs(inputs);
     const batch one = batch_rows(&all, row, 1);
     batch copies;
@@ -48,14 +46,10 @@ bool observation_passes(observation seen) {
 }
 
 bool outputs_agree(const batch *left, const batch *right) {
-    const bool are_indices = operations[left->kind.op].y_is_index;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const format_id format = signature_format(&left->kind, slot);
-        for (size_t i = 0; i < batch_width(left, slot); i++) {
-            const uint32_t one = left->bits[slot][i];
-            const uint32_t other = right->bits[slot][i];
-            if (one != other &&
-                (are_indices || !dtype_is_nan(format, one) || !dtype_is_nan(format, other))) {
+    FOR_OUTPUTS(tensor, left) {
+        const array one = batch_array(left, tensor), other = batch_array(right, tensor);
+        for (size_t i = 0; i < one.count; i++) {
+            if (!dtype_same(one.format, array_bits(one, i), array_bits(other, i))) {
                 return false;
             }
         }

@@ -6,6 +6,7 @@
 
 typedef struct {
     const device_kernel *subject;
+    const contract *claim;
     /* Set by a hang, an interruption or a lack of memory. Nothing more is launched, and what the
      * experiments seem to show is void. */
     bool is_void;

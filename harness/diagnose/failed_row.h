@@ -3,7 +3,9 @@
 #ifndef HARNESS_DIAGNOSE_FAILED_ROW_H
 #define HARNESS_DIAGNOSE_FAILED_ROW_H
 
+#include "harness/diagnose/causes.h"
 #include "harness/judge/chunk.h"
+#include "harness/judge/judge.h"
 
 /* The state of some of a row's terms. A NaN or +inf among them makes the sum NaN. */
 typedef struct {
@@ -13,27 +15,62 @@ typedef struct {
 
 #define PARTIAL_EMPTY ((partial){-INFINITY, 0, 0})
 
+typedef struct failed_row failed_row;
+
+/* Recomputes the row with a fault, and adds what fits. */
+typedef void hypothesis(ranking *list, const failed_row *seen);
+
+/* A state, with what is the same for every element that follows from it. */
 typedef struct {
+    partial state;
+    double error, log_sum;
+} normalizer;
+
+/* Terms `first` up to `end`, of each `period` of them. */
+typedef struct {
+    size_t first, end, period;
+} term_pattern;
+
+/* How an operation's failures are diagnosed. All but the hypotheses are optional. */
+typedef struct {
+    /* Ends with NULL. Of those that fit, the first is named, so the lenient ones come last. */
+    hypothesis *const *hypotheses;
+    const char *noun; /* what a term is, if not a "column" */
+    /* Makes the terms from `value`, where they are more than the logits as they stand. */
+    void (*read)(failed_row *seen);
+    /* What element `i` of y may be before it is rounded. */
+    interval (*element)(const failed_row *seen, const normalizer *by, size_t i);
+    /* Whether the outputs besides a state's maximum and sum follow from `state`. */
+    bool (*rest_fits)(const failed_row *seen, partial state);
+    /* For results that a state does not decide: how well they fit the row without some terms, whose
+     * state is `rest`. */
+    fit (*weigh_without)(const failed_row *seen, term_pattern left_out, partial rest);
+} fault_model;
+
+struct failed_row {
     const contract *claim;
     const batch *row;
     const failure *wrong;
-    op_id op;
-    const char *noun; /* what a term is: "column", "state" or "part" */
+    const operation *op;
+    const fault_model *model;
+    format_id format; /* the kernel's dtype */
+    const char *noun;
 
-    /* The terms weight * e^x. An empty one has x = -inf. For argmax, x is the entry's rank. */
+    /* The terms weight * e^x. An empty one has x = -inf. In a search, x is the entry's rank. */
     size_t count;
     double *x;
-    double *weight;   /* NULL: all 1 */
-    partial earlier;  /* flash_update's earlier state; otherwise empty */
-    partial whole;    /* of everything */
-    partial *blocks;  /* of each PARTIAL_TERMS terms */
-    size_t masked;    /* terms that are -inf or empty */
-    size_t first_nan; /* `count` if there is none */
-    double least;     /* of the x above -inf */
+    const double *weight; /* NULL: all 1 */
+    partial earlier;      /* an earlier state; otherwise empty */
+    partial whole;        /* of everything */
+    partial *blocks;      /* of each PARTIAL_TERMS terms */
+    size_t masked;        /* terms that are -inf or empty */
+    size_t first_nan;     /* `count` if there is none */
+    double least;         /* of the x above -inf */
 
-    double *got[SLOT_COUNT]; /* the outputs; a log-sum-exp is in natural units */
-    slot_id main;            /* the output that the sum goes into */
-    format_limits limits[SLOT_COUNT];
+    double *value[MOST_TENSORS]; /* every tensor; a log-sum-exp is in natural units */
+    const double *y;             /* the first output */
+    tensor_id main;              /* the output that the sum goes into */
+    format_limits limits[MOST_TENSORS];
 
     /* What the claim allows, though never less than f32 arithmetic needs. */
     arithmetic steps;
@@ -41,14 +78,24 @@ typedef struct {
     double underflow;             /* absolute, of one term */
 
     oracle *truth;
-} failed_row;
+
+    bool truth_fits; /* the error is too slight for a wrong state to be told from the right one */
+    bool sum_alone;  /* see model_sum_alone() */
+    interval log_factor; /* if sum_alone */
+};
 
 enum { PARTIAL_TERMS = 16 };
 
 /* failed_row_free() them in either case. False if memory is short. */
-bool failed_row_read(failed_row *seen, const contract *claim, const batch *row,
-                     const failure *wrong);
+bool failed_row_read(failed_row *seen, const fault_model *model, const contract *claim,
+                     const batch *row, const failure *wrong);
 void failed_row_free(failed_row *seen);
+
+/* A state's maximum as a logit: -inf if it is empty, and NaN if it makes no sense. */
+double state_logit(double max, double sum);
+
+/* The state of the one term weight * e^x, which is at `at`. */
+partial partial_term(double x, double weight, size_t at);
 
 partial partial_merge(const failed_row *seen, partial left, partial right);
 
@@ -66,10 +113,10 @@ static inline bool failed_row_is_masked(const failed_row *seen) {
 
 typedef struct {
     char text[96];
-} phrase_of_terms;
+} terms_name;
 
 /* As in "column 3" or "parts 0 to 7". */
-phrase_of_terms name_terms(const failed_row *seen, size_t first, size_t end);
+terms_name name_terms(const failed_row *seen, size_t first, size_t end);
 
 /* Whether the main output is `value` throughout, which may be NaN. */
 bool main_output_is(const failed_row *seen, double value);
@@ -77,8 +124,5 @@ bool main_output_is(const failed_row *seen, double value);
 /* Adds `value` to the `count` that are noted, unless it is among them or there are `most`. Returns
  * the new count. */
 size_t note_distinct(double *noted, size_t count, size_t most, double value);
-
-/* Whether the judge passes `row` under `claim`. `truth` is NULL or the oracle of its inputs. */
-bool judge_passes(const contract *claim, const batch *row, oracle *truth);
 
 #endif

@@ -67,16 +67,16 @@ static bool blame_values(investigation *on) {
         ranking_keep(&on->list, CAUSE_DIRTY_SCRATCH);
         return true;
     }
-    const bool tried = hypotheses_try(&on->list, on->setup.subject->claim, &row, on->wrong);
+    const bool tried = hypotheses_try(&on->list, on->setup.claim, &row, on->wrong);
     probe_maximum(&on->list, &on->setup, &row);
     probe_edges(&on->list, &on->setup, &row);
     return tried;
 }
 
-static void experiment(investigation *on, const trial *asked) {
+static void experiment(investigation *on, const problem *posed) {
     const failure_id kind = on->wrong->kind;
-    if (asked->spec->chain_steps == 0) {
-        surroundings_blame_size(on, asked);
+    if (posed->chain_steps == 0) {
+        surroundings_blame_size(on, posed);
     }
     if (on->list.leader != CAUSE_UNKNOWN || kind == FAILURE_UNWRITTEN) {
         return;
@@ -88,24 +88,24 @@ static void experiment(investigation *on, const trial *asked) {
     }
 }
 
-bool investigate(diagnosis *found, const device_kernel *subject, const trial *asked,
+bool investigate(diagnosis *found, const device_kernel *subject, const problem *posed,
                  const trial_result *tried, reason *why) {
-    investigation on = {.setup = {subject, false},
+    investigation on = {.setup = {subject, &posed->claim, false},
                         .wrong = &tried->found.first_failure,
                         .call = &tried->evidence,
                         .row = tried->evidence_row,
                         .style = tried->style};
     bool has_values = on.wrong->has_values;
-    if (has_values && asked->spec->chain_steps > 0) {
+    if (has_values && posed->chain_steps > 0) {
         const batch last = batch_rows(on.call, on.row, 1);
-        has_values = !judge_passes(subject->claim, &last, NULL);
+        has_values = !judge_passes(&posed->claim, &last, NULL);
     }
     if (has_values != on.wrong->has_values) {
         ranking_add(&on.list, CAUSE_UNKNOWN, LAST_RESORT,
                     "Each call of the chain is within its bound, and their errors add up. The "
                     "evidence fits no known cause.");
     } else if (!name_outright(&on) && on.call->rows > 0) {
-        experiment(&on, asked);
+        experiment(&on, posed);
         on.list = on.setup.is_void ? (ranking){0} : on.list;
     }
     name_by_kind(&on);
@@ -114,4 +114,12 @@ bool investigate(diagnosis *found, const device_kernel *subject, const trial *as
     }
     ranking_conclude(found, &on.list);
     return true;
+}
+
+trial_status investigate_trial(trial_result *tried, diagnosis *found, const device_kernel *subject,
+                               const problem *posed, reason *why) {
+    const trial_status status = trial_run(tried, subject, posed, NULL, why);
+    *found = (diagnosis){.failure = tried->found.first_failure};
+    const bool fails = status == TRIAL_JUDGED && tried->found.failed_rows > 0;
+    return !fails || investigate(found, subject, posed, tried, why) ? status : TRIAL_ERROR;
 }

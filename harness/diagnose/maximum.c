@@ -4,41 +4,39 @@
 /* e^x leaves the range of f32 beyond this, one way or the other. */
 static const double EXP_RANGE = 87;
 
-static fit weigh_shift(const inquiry *row, double shift) {
-    const failed_row *seen = &row->seen;
+static fit weigh_shift(const failed_row *seen, double shift) {
     const partial state = model_shifted(seen->whole, shift);
     if (isnan(state.sum) || seen->first_nan < seen->count) {
         return RULED_OUT;
     }
-    if (row->truth_fits) { /* a term that the shift makes subnormal loses digits */
+    if (seen->truth_fits) { /* a term that the shift makes subnormal loses digits */
         const bool is_subnormal =
             seen->wrong->has_input && seen->x[seen->wrong->column] - shift < -EXP_RANGE;
         return is_subnormal ? NOT_RULED_OUT : RULED_OUT;
     }
     /* Where the sum is subnormal, flushing and rounding decide the outputs. */
     if (state.sum > 0 && state.sum < 4 * (double)seen->count * seen->underflow) {
-        return seen->main == SLOT_SUM ? (model_fits(seen, state) ? FITS : RULED_OUT)
+        return seen->op->maximum != 0 ? (model_fits(seen, state) ? FITS : RULED_OUT)
                                       : NOT_RULED_OUT;
     }
-    if (seen->op == OP_MERGE_ATTENTION && state.sum > 0 && state.sum < INFINITY) {
-        return RULED_OUT; /* its lse is then right, and the model does not look at y */
+    if (seen->model->weigh_without != NULL && state.sum > 0 && state.sum < INFINITY) {
+        return RULED_OUT; /* its log-sum-exp is then right, and the state decides no more */
     }
     return model_fits(seen, state) ? FITS : RULED_OUT;
 }
 
-void consider_shift(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_shift(ranking *list, const failed_row *seen) {
     const double max = seen->whole.max;
     /* Ascending, so the explanation names the lowest start that the row cannot survive. */
     double starts[] = {-1e38, -1e30, -1e20, -1e9, -1e6, -65504, -5e4, -1e4, 0};
     size_t count = sizeof starts / sizeof *starts;
-    if (seen->main == SLOT_SUM) {
-        starts[0] = seen->got[SLOT_MAX][0];
+    if (seen->op->maximum != 0) {
+        starts[0] = seen->value[seen->op->maximum][0];
         count = 1;
     }
     for (size_t i = 0; i < count; i++) {
-        if (starts[i] > max && starts[i] <= 0 && (max > -INFINITY || seen->main == SLOT_SUM)) {
-            ranking_add(list, CAUSE_FINITE_START, weigh_shift(row, starts[i]),
+        if (starts[i] > max && starts[i] <= 0 && (max > -INFINITY || seen->op->maximum != 0)) {
+            ranking_add(list, CAUSE_FINITE_START, weigh_shift(seen, starts[i]),
                         "The row's maximum is %.9g, and the results are those of subtracting a "
                         "higher value, such as %g: the running maximum does not start from -inf.",
                         max, starts[i]);
@@ -46,7 +44,7 @@ void consider_shift(ranking *list, const inquiry *row) {
     }
     if (max > -INFINITY && max != 0) {
         /* So large a value also overflows a kernel that scales before it subtracts. */
-        const fit how = weigh_shift(row, 0);
+        const fit how = weigh_shift(seen, 0);
         ranking_add(list, CAUSE_NO_MAXIMUM, how == FITS && max > 0x1p30 ? LAST_RESORT : how,
                     "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
                     max);
@@ -59,7 +57,7 @@ static fit weigh_overflow(const failed_row *seen) {
     double greatest_zero = -INFINITY;
     size_t zeros = 0;
     for (size_t i = 0; i < seen->count; i++) {
-        const double got = seen->got[SLOT_Y][i];
+        const double got = seen->y[i];
         if (isnan(got)) {
             least_nan = smaller(seen->x[i], least_nan);
         } else if (got == 0) {
@@ -75,17 +73,16 @@ static fit weigh_overflow(const failed_row *seen) {
     return fits_if(zeros > 0 && zeros < seen->count && greatest_zero > -INFINITY);
 }
 
-void consider_partial_maximum(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_partial_maximum(ranking *list, const failed_row *seen) {
     const double max = seen->whole.max;
     if (seen->first_nan < seen->count || max == -INFINITY) {
         return;
     }
-    if (seen->main == SLOT_SUM) {
-        const double used = seen->got[SLOT_MAX][0];
-        const bool overflowed = max - used > EXP_RANGE && !isfinite(seen->got[SLOT_SUM][0]);
+    if (seen->op->maximum != 0) {
+        const double used = seen->value[seen->op->maximum][0];
+        const bool overflowed = max - used > EXP_RANGE && !isfinite(seen->value[seen->main][0]);
         if (used < max && used >= smaller(seen->least, seen->earlier.max)) {
-            ranking_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(row, used),
+            ranking_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(seen, used),
                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
                         "has that term: the maximum is taken over part of the row.",
                         used, max, seen->noun, seen->whole.at);
@@ -98,9 +95,9 @@ void consider_partial_maximum(ranking *list, const inquiry *row) {
         return;
     }
     fit how = RULED_OUT;
-    if (seen->op == OP_SOFTMAX) {
+    if (seen->op->traits & OP_PROBABILITIES) {
         how = weigh_overflow(seen);
-    } else if (main_output_is(seen, seen->op == OP_LOGSUMEXP ? INFINITY : -INFINITY)) {
+    } else if (main_output_is(seen, seen->model->element == NULL ? INFINITY : -INFINITY)) {
         how = FITS;
     } else if (main_output_is(seen, NAN)) {
         how = NOT_RULED_OUT;

@@ -2,22 +2,22 @@
 
 #include <float.h>
 
-static interval around(double value, double relative, double absolute) {
+interval model_around(double value, double relative, double absolute) {
     const double growth = relative < 0x1p-7 ? 1.01 * relative : expm1(smaller(relative, 400));
     const double room = isfinite(value) ? fabs(value) * growth + absolute : 0;
     return (interval){value - room, value + room};
 }
 
-static double as_f32(double value) {
+double model_in_f32(double value) {
     return value > FLT_MAX ? INFINITY : (value < FLT_TRUE_MIN / 2.0 ? 0 : value);
 }
 
 /* Kernels subtract 0 where the maximum is -inf. */
-static double gap_to(partial state, double x) {
+double model_gap(partial state, double x) {
     return x - (state.max == -INFINITY ? 0 : state.max);
 }
 
-static double term_error(const failed_row *seen, double gap) {
+double model_term_error(const failed_row *seen, double gap) {
     return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), MODEL_FARTHEST);
 }
 
@@ -29,61 +29,43 @@ double model_sum_error(const failed_row *seen, partial state) {
            (double)seen->count * seen->underflow / state.sum;
 }
 
-static interval exponential(const failed_row *seen, partial state, double x) {
-    const double gap = gap_to(state, x);
-    return around(as_f32(exp(gap)), term_error(seen, gap), x == -INFINITY ? 0 : seen->underflow);
+interval model_exponential(const failed_row *seen, partial state, double x) {
+    const double gap = model_gap(state, x);
+    return model_around(model_in_f32(exp(gap)), model_term_error(seen, gap),
+                        x == -INFINITY ? 0 : seen->underflow);
 }
 
-static interval logarithm(const failed_row *seen, double value, double size, double of_sum) {
+interval model_logarithm(const failed_row *seen, double value, double size, double of_sum) {
     const double own = seen->steps.logarithm_near_one + 2 * seen->steps.logarithm * size;
-    return around(value, 2 * seen->steps.rounding, of_sum + own);
+    return model_around(value, 2 * seen->steps.rounding, of_sum + own);
 }
-
-/* What is the same for every element. */
-typedef struct {
-    partial state;
-    double error, log_sum;
-} normalizer;
 
 static normalizer normalizer_of(const failed_row *seen, partial state) {
     return (normalizer){state, model_sum_error(seen, state), log(state.sum)};
 }
 
-static interval element(const failed_row *seen, const normalizer *by, size_t i) {
-    const double gap = gap_to(by->state, seen->x[i]);
-    if (seen->op == OP_LOG_SOFTMAX) {
-        return logarithm(seen, gap - by->log_sum, fabs(by->log_sum), by->error);
-    }
-    if (seen->op == OP_FLASH_UPDATE) {
-        return exponential(seen, by->state, seen->x[i]);
-    }
-    const double lost = seen->underflow / by->state.sum + seen->underflow;
-    return around(as_f32(exp(gap)) / by->state.sum, term_error(seen, gap) + by->error,
-                  seen->x[i] == -INFINITY ? 0 : lost);
-}
-
 interval model_element(const failed_row *seen, partial state, size_t i) {
     const normalizer by = normalizer_of(seen, state);
-    return element(seen, &by, i);
+    return seen->model->element(seen, &by, i);
 }
 
-interval model_unrounded(const failed_row *seen, slot_id slot, size_t i) {
-    const double got = seen->got[slot][i];
-    const double overflow = seen->limits[slot].overflow;
+interval model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
+    const double got = seen->value[tensor][i];
+    const double overflow = seen->limits[tensor].overflow;
     if (isinf(got)) {
         return got > 0 ? (interval){overflow, got} : (interval){got, -overflow};
     }
-    const format_limits *values = &seen->limits[slot];
+    const format_limits *values = &seen->limits[tensor];
     const double below = binade_of(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
     const double above = binade_of(values, fabs(got)) * values->half_ulp;
     return got < 0 ? (interval){got - above, got + below} : (interval){got - below, got + above};
 }
 
-bool model_rounds_to(const failed_row *seen, slot_id slot, size_t i, interval range) {
-    if (isnan(range.low) || isnan(seen->got[slot][i])) {
-        return isnan(range.low) && isnan(seen->got[slot][i]);
+bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, interval range) {
+    if (isnan(range.low) || isnan(seen->value[tensor][i])) {
+        return isnan(range.low) && isnan(seen->value[tensor][i]);
     }
-    const interval rounds = model_unrounded(seen, slot, i);
+    const interval rounds = model_unrounded(seen, tensor, i);
     return rounds.low <= range.high && range.low <= rounds.high;
 }
 
@@ -93,12 +75,13 @@ static bool elements_fit(const failed_row *seen, partial state) {
     const size_t telling[] = {seen->wrong->column, seen->whole.at, state.at};
     for (size_t i = 0; i < 3; i++) {
         if (telling[i] < seen->count &&
-            !model_rounds_to(seen, SLOT_Y, telling[i], element(seen, &by, telling[i]))) {
+            !model_rounds_to(seen, seen->op->first_output, telling[i],
+                             seen->model->element(seen, &by, telling[i]))) {
             return false;
         }
     }
     for (size_t i = 0; i < seen->count; i++) {
-        if (!model_rounds_to(seen, SLOT_Y, i, element(seen, &by, i))) {
+        if (!model_rounds_to(seen, seen->op->first_output, i, seen->model->element(seen, &by, i))) {
             return false;
         }
     }
@@ -106,40 +89,36 @@ static bool elements_fit(const failed_row *seen, partial state) {
 }
 
 static bool maximum_fits(const failed_row *seen, partial state) {
-    const double lowest =
-        dtype_decode(seen->row->kind.format, dtype_lowest(seen->row->kind.format));
-    const bool both_empty = state.max == -INFINITY && seen->got[SLOT_MAX][0] <= lowest;
-    if (!both_empty && !model_rounds_to(seen, SLOT_MAX, 0, around(state.max, 0, 0))) {
+    const double lowest = dtype_decode(seen->format, dtype_lowest(seen->format));
+    const bool both_empty = state.max == -INFINITY && seen->value[seen->op->maximum][0] <= lowest;
+    if (!both_empty &&
+        !model_rounds_to(seen, seen->op->maximum, 0, model_around(state.max, 0, 0))) {
         return false;
     }
-    return seen->op != OP_FLASH_UPDATE ||
-           (model_rounds_to(seen, SLOT_RESCALE, 0, exponential(seen, state, seen->earlier.max)) &&
-            elements_fit(seen, state));
+    return (seen->model->rest_fits == NULL || seen->model->rest_fits(seen, state)) &&
+           (seen->model->element == NULL || elements_fit(seen, state));
 }
 
 static interval log_sum_exp(const failed_row *seen, partial state, double of_sum) {
     const double log_sum = state.max == INFINITY ? 0 : log(state.sum);
-    return logarithm(seen, state.max + log_sum, fabs(log_sum), of_sum);
+    return model_logarithm(seen, state.max + log_sum, fabs(log_sum), of_sum);
 }
 
 bool model_fits(const failed_row *seen, partial state) {
     const double error = model_sum_error(seen, state);
-    if (seen->op == OP_ARGMAX) {
-        return state.max > -INFINITY && state.at == seen->row->bits[SLOT_Y][0];
-    }
-    if (seen->main == SLOT_SUM) {
-        return model_rounds_to(seen, SLOT_SUM, 0, around(state.sum, error, 0)) &&
+    if (seen->op->maximum != 0) {
+        return model_rounds_to(seen, seen->main, 0, model_around(state.sum, error, 0)) &&
                (isnan(state.sum) || maximum_fits(seen, state));
     }
-    if (operations[seen->op].extents[seen->main] == EXTENT_ONE) {
+    if (!tensor_has_axis(seen->op, seen->main, AXIS_COLUMNS)) {
         return model_rounds_to(seen, seen->main, 0, log_sum_exp(seen, state, error));
     }
-    return elements_fit(seen, state);
+    return seen->model->element != NULL && elements_fit(seen, state);
 }
 
 partial model_shifted(partial state, double shift) {
     const double sum = state.max == INFINITY ? INFINITY : state.sum * exp(state.max - shift);
-    return (partial){shift, as_f32(sum), state.at};
+    return (partial){shift, model_in_f32(sum), state.at};
 }
 
 static void narrow(interval *range, double low, double high) {
@@ -150,13 +129,13 @@ static void narrow(interval *range, double low, double high) {
 /* A larger sum makes each element smaller: by a factor, or for logarithms by an offset. */
 static interval log_factor_of_elements(const failed_row *seen) {
     const normalizer by = {seen->whole, 0, log(seen->whole.sum)};
-    const bool is_log = seen->op == OP_LOG_SOFTMAX;
+    const bool is_log = seen->op->traits & OP_LOGARITHM;
     interval range = {is_log ? -INFINITY : 0, INFINITY};
     for (size_t i = 0; i < seen->count && range.low <= range.high; i++) {
-        const interval right = element(seen, &by, i);
-        const interval got = model_unrounded(seen, SLOT_Y, i);
-        if (seen->x[i] == -INFINITY || !isfinite(seen->got[SLOT_Y][i])) {
-            range.low = model_rounds_to(seen, SLOT_Y, i, right) ? range.low : NAN;
+        const interval right = seen->model->element(seen, &by, i);
+        const interval got = model_unrounded(seen, seen->op->first_output, i);
+        if (seen->x[i] == -INFINITY || !isfinite(seen->y[i])) {
+            range.low = model_rounds_to(seen, seen->op->first_output, i, right) ? range.low : NAN;
         } else if (is_log) {
             narrow(&range, right.low - got.high, right.high - got.low);
         } else {
@@ -168,20 +147,44 @@ static interval log_factor_of_elements(const failed_row *seen) {
 }
 
 bool model_sum_alone(interval *log_factor, const failed_row *seen) {
-    if (!failed_row_is_ordinary(seen) || seen->op == OP_ARGMAX) {
+    if (!failed_row_is_ordinary(seen) || !(seen->op->traits & OP_SUMS)) {
         return false;
     }
     const interval got = model_unrounded(seen, seen->main, 0);
-    if (seen->main == SLOT_SUM) {
+    if (seen->op->maximum != 0) {
         *log_factor = (interval){log(got.low / seen->whole.sum), log(got.high / seen->whole.sum)};
         if (!maximum_fits(seen, seen->whole)) {
             return false;
         }
-    } else if (operations[seen->op].extents[seen->main] == EXTENT_ONE) {
+    } else if (!tensor_has_axis(seen->op, seen->main, AXIS_COLUMNS)) {
         const interval right = log_sum_exp(seen, seen->whole, 0);
         *log_factor = (interval){got.low - right.high, got.high - right.low};
-    } else {
+    } else if (seen->model->element != NULL) {
         *log_factor = log_factor_of_elements(seen);
+    } else {
+        return false;
     }
     return log_factor->low <= log_factor->high && isfinite(log_factor->high - log_factor->low);
+}
+
+static bool has_a_number(const failed_row *seen) {
+    for (size_t i = 0; i < batch_width(seen->row, seen->main); i++) {
+        if (isfinite(seen->value[seen->main][i]) && seen->value[seen->main][i] != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+fit model_weigh(const failed_row *seen, partial state) {
+    if (seen->truth_fits || !model_fits(seen, state)) {
+        return RULED_OUT;
+    }
+    if (seen->sum_alone) {
+        const double guesses = smaller((double)seen->count, 16);
+        return fits_if(fabs(sum_log_error(seen)) > 8 * guesses * sum_log_doubt(seen));
+    }
+    /* A supposed sum that all but underflows is so uncertain that it would fit anything. */
+    return fits_if(has_a_number(seen) &&
+                   larger(seen->sum_error, model_sum_error(seen, state)) < 0.01);
 }

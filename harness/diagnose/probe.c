@@ -2,34 +2,32 @@
 
 #include "harness/diagnose/hypotheses.h"
 
-#include <string.h>
-
 enum { MOST_EDGES = 2 * 64 + 2 };
 
 static const launch_style PLAIN = {.poison = POISON_LARGE};
 
 /* One row shaped like `row`, all of whose values are 0. batch_free() it in either case. */
 static bool make_zeros(batch *zeros, const batch *row) {
-    *zeros = *row;
-    memset(zeros->bits, 0, sizeof zeros->bits);
+    *zeros = batch_sizes(row);
     return batch_allocate_inputs(zeros);
 }
 
 bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *wrong) {
-    const format_id format = signature_format(&row->kind, wrong->slot);
-    if (operations[row->kind.op].y_is_index || !dtype_is_nan(format, wrong->got)) {
+    const format_id format = signature_format(&row->kind, wrong->tensor);
+    if (!dtype_is_nan(format, wrong->got)) {
         return false;
     }
     batch zeros;
     observation seen = {0};
     if (make_zeros(&zeros, row)) {
-        for (size_t i = 0; i < batch_width(&zeros, SLOT_SUM_IN); i++) {
-            zeros.bits[SLOT_SUM_IN][i] = dtype_encode(signature_format(&row->kind, SLOT_SUM_IN), 1);
+        FOR_INPUTS(tensor, row) {
+            const array input = batch_array(&zeros, tensor);
+            array_fill(input, dtype_encode(input.format, row->kind.op->tensors[tensor].plain));
         }
         seen = experiment_run_alone(setup, &zeros, 0, PLAIN);
     }
     const bool gives_nan =
-        seen.has_outputs && dtype_is_nan(format, seen.row.bits[wrong->slot][wrong->column]);
+        seen.has_outputs && isnan(batch_value(&seen.row, wrong->tensor, wrong->column));
     batch_free(&seen.row);
     batch_free(&zeros);
     return gives_nan;
@@ -37,13 +35,13 @@ bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *w
 
 void probe_maximum(ranking *list, experiments *setup, const batch *row) {
     if (list->leader != CAUSE_NO_MAXIMUM || list->fits[CAUSE_PARTIAL_MAXIMUM] == RULED_OUT ||
-        !batch_has(row, SLOT_X)) {
+        !operation_has(row->kind.op, OP_PLAIN_SUM)) {
         return;
     }
     batch flat;
     const bool is_made = make_zeros(&flat, row);
-    for (size_t i = 0; is_made && i < batch_width(&flat, SLOT_X); i++) {
-        flat.bits[SLOT_X][i] = dtype_encode(row->kind.format, 128);
+    for (size_t i = 0; is_made && i < row->columns; i++) {
+        array_set(batch_array(&flat, row->kind.op->logits), i, 128);
     }
     if (is_made && observation_passes(experiment_run_alone(setup, &flat, 0, PLAIN))) {
         ranking_add(list, CAUSE_PARTIAL_MAXIMUM, CONFIRMED,
@@ -58,24 +56,22 @@ void probe_maximum(ranking *list, experiments *setup, const batch *row) {
  * values in `count` columns. Their terms are 1, which any sum adds exactly. */
 static bool shows_in(experiments *setup, const batch *row, cause_id cause, const size_t *columns,
                      size_t count) {
-    const format_id format = row->kind.format;
     batch sparse;
     observation seen = {0};
     if (make_zeros(&sparse, row)) {
-        for (size_t i = 0; i < row->columns; i++) {
-            sparse.bits[SLOT_X][i] = dtype_minus_infinity(format);
-        }
+        const array x = batch_array(&sparse, row->kind.op->logits);
+        array_fill(x, dtype_minus_infinity(x.format));
         for (size_t i = 0; i < count; i++) { /* a log-sum-exp near 0 has the most digits */
-            sparse.bits[SLOT_X][columns[i]] = dtype_encode(format, -round(log((double)count)));
+            array_set(x, columns[i], -round(log((double)count)));
         }
         seen = experiment_run_alone(setup, &sparse, 0, PLAIN);
     }
     bool shows = seen.has_outputs && !seen.passes;
     if (shows && cause != CAUSE_UNKNOWN) {
         ranking list = {0};
-        const failure wrong = {.kind = FAILURE_VALUE, .slot = SLOT_Y};
-        shows = hypotheses_try(&list, setup->subject->claim, &seen.row, &wrong) &&
-                list.fits[cause] != RULED_OUT;
+        const failure wrong = {.kind = FAILURE_VALUE, .tensor = row->kind.op->first_output};
+        shows =
+            hypotheses_try(&list, setup->claim, &seen.row, &wrong) && list.fits[cause] != RULED_OUT;
     }
     batch_free(&seen.row);
     batch_free(&sparse);
@@ -99,9 +95,8 @@ void probe_edges(ranking *list, experiments *setup, const batch *row) {
                          leader == CAUSE_NARROW_SUM || leader == CAUSE_PRESCALED;
     const cause_id cause =
         list->fits[CAUSE_DROPPED] != RULED_OUT ? CAUSE_DROPPED : CAUSE_COUNTED_TWICE;
-    const extent_id *extents = operations[row->kind.op].extents;
     if (!is_open || list->fits[cause] == RULED_OUT || row->columns < 2 ||
-        row->kind.op == OP_ARGMAX || extents[SLOT_X] != EXTENT_COLUMNS) {
+        !operation_has(row->kind.op, OP_PLAIN_SUM)) {
         return;
     }
     size_t edges[MOST_EDGES];

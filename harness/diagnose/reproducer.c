@@ -3,6 +3,7 @@
 #include "harness/base/page.h"
 #include "harness/base/stored.h"
 #include "harness/base/text.h"
+#include "harness/diagnose/describe.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,15 +19,15 @@ enum { MOST_CHAIN_STEPS = 4096 };
 
 /* ---- Writing ---- */
 
-static json_t *runs_to_json(format_id format, const uint32_t *bits, size_t count) {
-    const int digits = 2 * (int)dtypes[format].bytes;
+static json_t *runs_to_json(array values) {
+    const int digits = 2 * (int)dtypes[values.format].bytes;
     json_t *runs = json_array();
     bool made = true;
-    for (size_t i = 0, length; made && i < count; i += length) {
-        length = run_length(bits, i, count);
-        made =
-            list_add(runs, length > 1 ? json_sprintf("0x%0*" PRIx32 "*%zu", digits, bits[i], length)
-                                      : json_sprintf("0x%0*" PRIx32, digits, bits[i]));
+    for (size_t i = 0, length; made && i < values.count; i += length) {
+        const uint64_t bits = array_bits(values, i);
+        length = array_run(values, i);
+        made = list_add(runs, length > 1 ? json_sprintf("0x%0*" PRIx64 "*%zu", digits, bits, length)
+                                         : json_sprintf("0x%0*" PRIx64, digits, bits));
     }
     return kept_if(made, runs);
 }
@@ -34,11 +35,9 @@ static json_t *runs_to_json(format_id format, const uint32_t *bits, size_t count
 static json_t *inputs_to_json(const batch *data) {
     json_t *inputs = json_object();
     bool made = true;
-    for (slot_id slot = 0; made && slot < SLOT_FIRST_OUTPUT; slot++) {
-        made = !batch_has(data, slot) ||
-               field_put(inputs, slot_names[slot],
-                         runs_to_json(signature_format(&data->kind, slot), data->bits[slot],
-                                      data->rows * batch_width(data, slot)));
+    FOR_INPUTS(tensor, data) {
+        made = made && field_put(inputs, data->kind.op->tensors[tensor].name,
+                                 runs_to_json(batch_array(data, tensor)));
     }
     return kept_if(made, inputs);
 }
@@ -61,28 +60,28 @@ static bool put_count(json_t *document, const char *key, uint64_t count) {
 }
 
 json_t *reproducer_to_json(const reproducer *kept) {
-    const batch *data = &kept->input.inputs;
-    const case_spec *spec = &kept->input.spec;
-    char summary[512];
+    const problem *posed = &kept->posed;
+    const batch *data = &posed->data;
+    char summary[512] = "";
     char declares[CONTRACT_TEXT_SIZE];
-    specimen_describe(summary, sizeof summary, &kept->input);
-    contract_format(declares, &kept->claim);
+    describe_problem(summary, sizeof summary, posed);
+    contract_format(declares, &posed->claim);
     json_t *document = json_pack(
         "{si so ss ss so so ss ss so}", "format_version", REPRODUCER_FORMAT_VERSION, "kernel",
-        text_to_json(kept->kernel != NULL ? kept->kernel : ""), "op",
-        operations[data->kind.op].name, "dtype", dtypes[data->kind.format].name, "rows",
-        count_to_json(data->rows), "columns", count_to_json(data->columns), "summary", summary,
-        "source", source_names[kept->source], "declares", text_to_json(declares));
+        text_to_json(kept->kernel != NULL ? kept->kernel : ""), "op", data->kind.op->name, "dtype",
+        dtypes[data->kind.format].name, "rows", count_to_json(data->rows), "columns",
+        count_to_json(data->columns), "summary", summary, "source", source_names[kept->source],
+        "declares", text_to_json(declares));
     const bool made =
         put_text(document, "overrides", kept->overrides) &&
         put_text(document, "backend", kept->backend) &&
         put_text(document, "plugin", kept->plugin) && put_text(document, "cause", kept->cause) &&
-        put_text(document, "case", spec->id) &&
-        put_count(document, "parts", batch_has(data, SLOT_LSE_IN) ? data->parts : 0) &&
-        put_count(document, "launch_rows", spec->launch_rows) &&
-        put_count(document, "chain_steps", spec->chain_steps) &&
-        put_count(document, "seed", spec->chain_steps > 0 ? kept->input.seed : 0) &&
-        field_put(document, "placement", placement_to_json(spec->placement)) &&
+        put_text(document, "case", posed->id) &&
+        put_count(document, "parts", operation_has(data->kind.op, OP_PARTS) ? data->parts : 0) &&
+        put_count(document, "launch_rows", posed->launch_rows) &&
+        put_count(document, "chain_steps", posed->chain_steps) &&
+        put_count(document, "seed", posed->chain_steps > 0 ? posed->seed : 0) &&
+        field_put(document, "placement", placement_to_json(posed->placement)) &&
         field_put(document, "inputs", inputs_to_json(data));
     return kept_if(made, document);
 }
@@ -90,13 +89,13 @@ json_t *reproducer_to_json(const reproducer *kept) {
 /* ---- Reading ---- */
 
 /* Reads "0xBITS" or "0xBITS*COUNT". */
-static bool read_run(uint32_t *bits, uint64_t *length, const char *text, format_id format) {
+static bool read_run(uint64_t *bits, uint64_t *length, const char *text, format_id format) {
     const size_t digits = 2 * (size_t)dtypes[format].bytes;
     if (text == NULL || strncasecmp(text, "0x", 2) != 0 ||
         strspn(text + 2, "0123456789abcdefABCDEF") != digits) {
         return false;
     }
-    *bits = (uint32_t)strtoul(text, NULL, 16);
+    *bits = strtoull(text, NULL, 16);
     *length = 1;
     const char *cursor = text + 2 + digits;
     if (*cursor == '*') {
@@ -106,17 +105,16 @@ static bool read_run(uint32_t *bits, uint64_t *length, const char *text, format_
     return *cursor == '\0';
 }
 
-static bool read_tensor(batch *data, slot_id slot, const json_t *runs, reason *why) {
-    const format_id format = signature_format(&data->kind, slot);
-    const size_t count = data->rows * batch_width(data, slot);
-    const char *name = slot_names[slot];
+static bool read_tensor(array values, const char *name, const json_t *inputs, reason *why) {
+    const json_t *runs = json_object_get(inputs, name);
+    const format_id format = values.format;
+    const size_t count = values.count;
     size_t filled = 0;
     if (!json_is_array(runs)) {
         return reason_set(why, "\"inputs\" lacks the list \"%s\"", name);
     }
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        uint32_t bits;
-        uint64_t length;
+        uint64_t bits, length;
         if (!read_run(&bits, &length, json_string_value(json_array_get(runs, i)), format)) {
             return reason_set(why,
                               "entry %zu of \"%s\" is not a string \"0xBITS\" or \"0xBITS*COUNT\" "
@@ -126,9 +124,8 @@ static bool read_tensor(batch *data, slot_id slot, const json_t *runs, reason *w
         if (length > count - filled) {
             return reason_set(why, "\"%s\" has more than the %zu values of its shape", name, count);
         }
-        while (length-- > 0) {
-            data->bits[slot][filled++] = bits;
-        }
+        array_fill(array_slice(values, filled, length), bits);
+        filled += length;
     }
     return filled == count ||
            reason_set(why, "\"%s\" has %zu values, and its shape needs %zu", name, filled, count);
@@ -158,9 +155,9 @@ static bool read_origin(reproducer *kept, reason *why) {
                        &id) != 0) {
         return reason_set(why, "%s", error.text);
     }
-    op_id op;
+    const operation *op = operation_find(op_name);
     format_id format;
-    if (!operation_find(&op, op_name) || !dtype_find(&format, dtype_name)) {
+    if (op == NULL || !dtype_find(&format, dtype_name)) {
         return reason_set(why, "there is no operation '%s' in the format '%s'", op_name,
                           dtype_name);
     }
@@ -168,38 +165,11 @@ static bool read_origin(reproducer *kept, reason *why) {
         return reason_set(why, "\"source\" is built-in, faulty, plugin or elsewhere");
     }
     kept->source = (source_id)text_find(source_names, source);
-    kept->claim = contract_default(op, format);
-    return contract_parse(&kept->claim, declares, why) &&
-           (text_append(kept->input.spec.id, CASE_ID_SIZE, "%s", id) ||
-            reason_set(why, "\"case\" is too long"));
-}
-
-static bool check_launch(const specimen *input, reason *why) {
-    const batch *data = &input->inputs;
-    const case_spec *spec = &input->spec;
-    const operation *op = &operations[data->kind.op];
-    const bool is_flash = data->kind.op == OP_FLASH_UPDATE;
-    const double row = fmax((double)data->columns, 1) * (double)data->parts;
-    if (fmax((double)data->rows, 1) * row > MOST_VALUES ||
-        (double)spec->launch_rows * row > MOST_LAUNCHED || spec->chain_steps > MOST_CHAIN_STEPS) {
-        return reason_set(why, "it is larger than any case");
-    }
-    if (data->parts == 0 || (data->parts > 1 && !batch_has(data, SLOT_LSE_IN)) ||
-        (data->rows > 0 && data->columns == 0 && !op->takes_empty_rows)) {
-        return reason_set(why, "%s takes no such shape", op->name);
-    }
-    if (spec->launch_rows > 0 && (data->rows == 0 || spec->launch_rows < data->rows)) {
-        return reason_set(why, "\"launch_rows\" repeats the rows, so 0 < rows <= launch_rows");
-    }
-    const bool can_chain = data->kind.op == OP_MERGE || (is_flash && data->first_tile);
-    if (spec->chain_steps > 0 && !(can_chain && data->rows > 0 && data->columns > 0)) {
-        return reason_set(why, "a chain feeds values to merge, or to flash_update with no state");
-    }
-    if ((spec->placement & PLACED_IN_PLACE && !op->can_work_in_place) ||
-        (spec->placement & PLACED_PADDED && !is_flash)) {
-        return reason_set(why, "%s has no such placement", op->name);
-    }
-    return true;
+    contract claim = contract_default(op, format);
+    const bool is_read = contract_parse(&claim, declares, why);
+    kept->posed = problem_of_case(&claim, &(case_spec){.parts = 1}, 0);
+    return is_read && (text_append(kept->posed.id, CASE_ID_SIZE, "%s", id) ||
+                       reason_set(why, "\"case\" is too long"));
 }
 
 static bool read_count(uint64_t *count, const json_t *document, const char *key, bool is_needed,
@@ -213,47 +183,67 @@ static bool read_count(uint64_t *count, const json_t *document, const char *key,
            reason_set(why, "\"%s\" must be an integer, and not negative", key);
 }
 
-static bool read_input(reproducer *kept, reason *why) {
-    const json_t *document = kept->document;
+static bool read_input(problem *posed, const json_t *document, reason *why) {
     const json_t *inputs = json_object_get(document, "inputs");
-    const json_t *placement = json_object_get(document, "placement");
-    uint64_t rows = 0, columns = 0, parts = 1, chain_steps = 0;
-    if (!read_count(&rows, document, "rows", true, why) ||
-        !read_count(&columns, document, "columns", true, why) ||
-        !read_count(&parts, document, "parts", false, why) ||
-        !read_count(&chain_steps, document, "chain_steps", false, why) ||
-        !read_count(&kept->input.spec.launch_rows, document, "launch_rows", false, why) ||
-        !read_count(&kept->input.seed, document, "seed", false, why)) {
+    batch *data = &posed->data;
+    unsigned at_hand = 0;
+    for (tensor_id tensor = 0; tensor < data->kind.op->first_output; tensor++) {
+        at_hand |= (unsigned)(json_object_get(inputs, data->kind.op->tensors[tensor].name) != NULL)
+                   << tensor;
+    }
+    (void)problem_provide(posed, at_hand); /* read_tensor() names one that is missing */
+    if (!read_count(&data->rows, document, "rows", true, why) ||
+        !read_count(&data->columns, document, "columns", true, why) ||
+        !read_count(&data->parts, document, "parts", false, why) ||
+        !read_count(&posed->chain_steps, document, "chain_steps", false, why) ||
+        !read_count(&posed->launch_rows, document, "launch_rows", false, why) ||
+        !read_count(&posed->seed, document, "seed", false, why) ||
+        !read_placement(&posed->placement, json_object_get(document, "placement"), why)) {
         return false;
     }
-    specimen *input = &kept->input;
-    batch *data = &input->inputs;
-    *data = (batch){.kind = kept->claim.kind,
-                    .rows = (size_t)rows,
-                    .columns = (size_t)columns,
-                    .parts = (size_t)parts,
-                    .first_tile = kept->claim.kind.op == OP_FLASH_UPDATE &&
-                                  json_object_get(inputs, slot_names[SLOT_MAX_IN]) == NULL &&
-                                  json_object_get(inputs, slot_names[SLOT_SUM_IN]) == NULL};
-    input->spec.chain_steps = (size_t)chain_steps;
-    bool valid = read_placement(&input->spec.placement, placement, why) &&
-                 check_launch(input, why) && (batch_allocate_inputs(data) || reason_no_memory(why));
-    for (slot_id slot = 0; valid && slot < SLOT_FIRST_OUTPUT; slot++) {
-        valid = !batch_has(data, slot) ||
-                read_tensor(data, slot, json_object_get(inputs, slot_names[slot]), why);
+    const double row = fmax((double)data->columns, 1) * (double)data->parts;
+    if (fmax((double)data->rows, 1) * row > MOST_VALUES ||
+        (double)posed->launch_rows * row > MOST_LAUNCHED || posed->chain_steps > MOST_CHAIN_STEPS) {
+        return reason_set(why, "it is larger than any case");
+    }
+    bool valid =
+        problem_validate(posed, why) && (batch_allocate_inputs(data) || reason_no_memory(why));
+    FOR_INPUTS(tensor, data) {
+        valid = valid && read_tensor(batch_array(data, tensor), data->kind.op->tensors[tensor].name,
+                                     inputs, why);
     }
     return valid;
+}
+
+bool reproducer_pose(problem *posed, const reproducer *kept, const contract *claim, reason *why) {
+    const signature *saved = &kept->posed.claim.kind;
+    if (claim->kind.op != saved->op || claim->kind.format != saved->format) {
+        return reason_set(why, "the reproducer is for %s in %s, and the kernel for %s in %s",
+                          saved->op->name, dtypes[saved->format].name, claim->kind.op->name,
+                          dtypes[claim->kind.format].name);
+    }
+    *posed = kept->posed;
+    posed->claim = *claim;
+    posed->data.kind = claim->kind;
+    FOR_INPUTS(tensor, &posed->data) {
+        if (posed->data.tensors[tensor] == NULL ||
+            signature_format(saved, tensor) != signature_format(&claim->kind, tensor)) {
+            return reason_set(
+                why, "the reproducer's inputs are in other formats than the kernel's; see --state");
+        }
+    }
+    return true;
 }
 
 bool reproducer_load(reproducer *kept, const char *path, reason *why) {
     *kept =
         (reproducer){.document = stored_load(path, "reproducer", REPRODUCER_FORMAT_VERSION, why)};
     return kept->document != NULL &&
-           ((read_origin(kept, why) && read_input(kept, why)) ||
+           ((read_origin(kept, why) && read_input(&kept->posed, kept->document, why)) ||
             reason_set(why, "%s is not a valid reproducer: %s", path, why->text));
 }
 
 void reproducer_free(reproducer *kept) {
-    batch_free(&kept->input.inputs);
+    batch_free(&kept->posed.data);
     json_decref(kept->document);
 }

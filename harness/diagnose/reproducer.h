@@ -2,7 +2,9 @@
 #ifndef HARNESS_DIAGNOSE_REPRODUCER_H
 #define HARNESS_DIAGNOSE_REPRODUCER_H
 
-#include "harness/diagnose/specimen.h"
+#include "harness/judge/problem.h"
+
+#include <jansson.h>
 
 enum { REPRODUCER_FORMAT_VERSION = 1 };
 
@@ -15,13 +17,16 @@ typedef struct {
     const char *kernel, *backend, *plugin;
     const char *cause;
     const char *overrides; /* what the run declared over the kernel's own declarations */
-    contract claim;        /* the outcome of both */
-    specimen input;
-    json_t *document; /* of one that was loaded; it holds the strings */
+    problem posed;         /* its claim is the outcome of both */
+    json_t *document;      /* of one that was loaded; it holds the strings */
 } reproducer;
 
 /* NULL if memory is short. */
 json_t *reproducer_to_json(const reproducer *kept);
+
+/* The reproducer's problem under the claim of a kernel that is to try it. False if that kernel
+ * takes other tensors. */
+bool reproducer_pose(problem *posed, const reproducer *kept, const contract *claim, reason *why);
 
 /* reproducer_free() it in either case. */
 bool reproducer_load(reproducer *kept, const char *path, reason *why);

@@ -2,11 +2,11 @@
 #ifndef HARNESS_DIAGNOSE_SHRINK_H
 #define HARNESS_DIAGNOSE_SHRINK_H
 
-#include "harness/diagnose/specimen.h"
+#include "harness/diagnose/investigate.h"
 
 /* Replaces `input`, which owns its tensors and failed with `found`. The budget counts trials and
  * values, never time, so the outcome is the same on every run. It ends early, with the best so far,
  * if the run is stopped, the kernel hangs or memory is short. */
-void shrink(specimen *input, const diagnosis *found, const device_kernel *subject);
+void shrink(problem *input, const diagnosis *found, const device_kernel *subject);
 
 #endif

@@ -19,75 +19,30 @@ static void blame_longest_run(ranking *list, const failed_row *seen) {
                 name_terms(seen, end + 1 - longest, end + 1).text);
 }
 
-/* True if y is NaN in just the columns where an empty part's output is not finite. */
-static bool empty_outputs_spread(const failed_row *seen) {
-    const batch *row = seen->row;
-    for (size_t column = 0; column < row->columns; column++) {
-        bool from_empty = false;
-        bool from_live = false;
-        for (size_t part = 0; part < row->parts; part++) {
-            const uint32_t bits = row->bits[SLOT_X][part * row->columns + column];
-            if (!isfinite(dtype_decode(row->kind.format, bits))) {
-                *(seen->x[part] == -INFINITY ? &from_empty : &from_live) = true;
-            }
-        }
-        const bool is_culprit = column == seen->wrong->column;
-        const bool is_nan = isnan(seen->got[SLOT_Y][column]);
-        if (((is_culprit || !from_live) && is_nan != from_empty) || (is_culprit && !is_nan)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void consider_empty_states(ranking *list, const failed_row *seen) {
-    if (seen->op == OP_MERGE_ATTENTION && !isnan(seen->got[SLOT_LSE][0]) &&
-        seen->wrong->slot == SLOT_Y && empty_outputs_spread(seen)) {
-        ranking_add(list, CAUSE_EMPTY_PART_OUTPUT, FITS,
-                    "y is NaN in exactly the columns where an empty part's output is not finite: "
-                    "it is multiplied by its weight of 0 instead of being left out.");
-    }
-    const bool y_is_nan = seen->op == OP_MERGE_ATTENTION && failed_row_is_masked(seen) &&
-                          isnan(seen->got[SLOT_Y][seen->wrong->column]);
-    if (main_output_is(seen, NAN) || y_is_nan) {
-        ranking_add(list, CAUSE_EMPTY_STATE, FITS,
-                    "NaN comes of %zu %ss of which %zu are empty and none is NaN: merging empty "
-                    "ones computes (-inf) - (-inf), or 0 / 0.",
-                    seen->count, seen->noun, seen->masked);
-    }
-}
-
-void consider_masks(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
-    const bool is_nan = main_output_is(seen, NAN);
-    if (seen->op == OP_LOGSUMEXP && is_nan && isinf(seen->whole.max) &&
-        seen->first_nan == seen->count) {
-        ranking_add(list, CAUSE_INFINITE_ROW, FITS,
-                    "The row's maximum is %+g, which is also the answer, and subtracting it from "
-                    "itself gives NaN.",
-                    seen->whole.max);
-    }
-    if (isnan(seen->whole.sum)) {
-        return;
-    }
-    if (seen->masked > 0 && (seen->op == OP_MERGE || seen->op == OP_MERGE_ATTENTION)) {
-        consider_empty_states(list, seen);
-    } else if (seen->masked > 0 && is_nan) {
+void consider_masks(ranking *list, const failed_row *seen) {
+    if (!isnan(seen->whole.sum) && seen->masked > 0 && main_output_is(seen, NAN)) {
         blame_longest_run(list, seen);
     }
-    if (seen->op == OP_FLASH_UPDATE && seen->earlier.max == -INFINITY &&
-        isnan(seen->got[SLOT_RESCALE][0])) {
-        ranking_add(list, CAUSE_EMPTY_STATE, FITS,
-                    "The rescale of an empty earlier state is NaN, where it must be 0.");
+}
+
+void blame_empty_states(ranking *list, const failed_row *seen) {
+    ranking_add(list, CAUSE_EMPTY_STATE, FITS,
+                "NaN comes of %zu %ss of which %zu are empty and none is NaN: merging empty "
+                "ones computes (-inf) - (-inf), or 0 / 0.",
+                seen->count, seen->noun, seen->masked);
+}
+
+void consider_empty_states(ranking *list, const failed_row *seen) {
+    if (!isnan(seen->whole.sum) && seen->masked > 0 && main_output_is(seen, NAN)) {
+        blame_empty_states(list, seen);
     }
 }
 
-static void try_padding(ranking *list, const inquiry *row, double value) {
-    const failed_row *seen = &row->seen;
+static void try_padding(ranking *list, const failed_row *seen, double value) {
     for (size_t tile = 2; tile <= 1 << 16; tile *= 2) {
         const size_t added = (tile - seen->count % tile) % tile;
         const partial padded = partial_merge(seen, seen->whole, (partial){value, (double)added, 0});
-        if (added > 0 && row->truth_fits) {
+        if (added > 0 && seen->truth_fits) {
             ranking_keep(list, CAUSE_FINITE_PADDING);
         } else if (added > 0 && model_fits(seen, padded)) {
             ranking_add(list, CAUSE_FINITE_PADDING, FITS,
@@ -99,18 +54,17 @@ static void try_padding(ranking *list, const inquiry *row, double value) {
     }
 }
 
-void consider_padding(ranking *list, const inquiry *row) {
-    const format_id format = row->seen.row->kind.format;
+void consider_padding(ranking *list, const failed_row *seen) {
+    const format_id format = seen->format;
     const double lowest[] = {dtype_decode(format, dtype_lowest(format)), -FLT_MAX};
     for (size_t i = 0; i < 2; i++) {
-        if (row->seen.whole.max < lowest[i] + 100 || row->seen.whole.max == lowest[i]) {
-            try_padding(list, row, lowest[i]);
+        if (seen->whole.max < lowest[i] + 100 || seen->whole.max == lowest[i]) {
+            try_padding(list, seen, lowest[i]);
         }
     }
 }
 
-void consider_laundering(ranking *list, const inquiry *row) {
-    const failed_row *seen = &row->seen;
+void consider_laundering(ranking *list, const failed_row *seen) {
     if (!isnan(seen->whole.sum) || main_output_is(seen, NAN)) {
         return;
     }
@@ -121,11 +75,11 @@ void consider_laundering(ranking *list, const inquiry *row) {
         rest = isfinite(seen->x[i]) ? partial_merge(seen, rest, partial_of(seen, i, i + 1)) : rest;
     }
     /* The result at a NaN or +inf itself depends on how it was replaced, so one other is tried. */
-    const bool has_others = seen->op != OP_SOFTMAX && seen->op != OP_LOG_SOFTMAX;
+    const bool has_others = !tensor_has_axis(seen->op, seen->main, AXIS_COLUMNS);
     const bool as_if_absent =
         has_others ? model_fits(seen, rest)
-                   : rest.max > -INFINITY &&
-                         model_rounds_to(seen, SLOT_Y, rest.at, model_element(seen, rest, rest.at));
+                   : rest.max > -INFINITY && model_rounds_to(seen, seen->op->first_output, rest.at,
+                                                             model_element(seen, rest, rest.at));
     const bool by_nan = seen->first_nan < seen->count;
     const size_t at = by_nan ? seen->first_nan : seen->whole.at;
     const char *manner = as_if_absent ? "left out" : "replaced or swallowed by a comparison";

@@ -11,17 +11,17 @@ static bool passes_with(investigation *on, launch_style style) {
 
 /* ---- The size of the launch ---- */
 
-void surroundings_blame_size(investigation *on, const trial *asked) {
-    const contract *claim = on->setup.subject->claim;
-    const uint64_t wanted = trial_rows(asked->spec, asked->inputs->rows, claim);
+void surroundings_blame_size(investigation *on, const problem *posed) {
+    const contract *claim = on->setup.claim;
+    const uint64_t wanted = problem_rows(posed);
     const uint64_t rows = wanted < claim->rows.last ? wanted : claim->rows.last;
-    const double elements = (double)rows * (double)on->call->columns * (double)on->call->parts;
+    const double elements = (double)rows * (double)batch_width(on->call, LEADING_INPUT);
     const double bytes = elements * dtypes[claim->kind.format].bytes;
     if (rows <= GRID_AXIS && bytes < 0x1p31) {
         return;
     }
     /* Each of the distinct rows follows each of its neighbours in so many. */
-    const size_t distinct = asked->inputs->rows;
+    const size_t distinct = posed->data.rows;
     size_t few = distinct < 64 ? 2 * distinct + 1 : distinct;
     few = few < claim->rows.first ? claim->rows.first : few;
     const batch inputs = batch_inputs(on->call);
@@ -81,17 +81,16 @@ void surroundings_blame_placement(investigation *on) {
 }
 
 static size_t misalignment(const investigation *on) {
-    const device_kernel *subject = on->setup.subject;
     const layout plan =
-        layout_plan(on->call, subject->claim, on->style.placement, !subject->no_guards);
-    const tensor_layout *rows = &plan.tensors[batch_has(on->call, SLOT_X) ? SLOT_X : SLOT_MAX_IN];
+        layout_plan(on->call, on->setup.claim, on->style.placement, !on->setup.subject->no_guards);
+    const tensor_layout *rows = &plan.call.tensors[LEADING_INPUT];
     return (rows->at.offset + on->row * rows->pitch * rows->bytes) % VECTOR_BYTES;
 }
 
 /* Whether the row fails off a boundary, with no other values near it and no gaps. */
 static bool fails_when_moved(investigation *on) {
     launch_style style = {.placement = PLACED_UNALIGNED, .poison = on->style.poison};
-    if (on->setup.subject->claim->alignment < VECTOR_BYTES) {
+    if (on->setup.claim->alignment < VECTOR_BYTES) {
         return !observation_passes(experiment_run_alone(&on->setup, on->call, on->row, style));
     }
     /* Its bases are aligned, so only copies of the row before it can move it. */
@@ -140,7 +139,7 @@ static void blame_position(investigation *on) {
 static bool changes(investigation *on, const observation *before, launch_style style) {
     observation after = experiment_run_alone(&on->setup, on->call, on->row, style);
     const bool by_bits =
-        before->has_outputs && after.has_outputs && !on->setup.subject->claim->nondeterministic;
+        before->has_outputs && after.has_outputs && !on->setup.claim->nondeterministic;
     const bool differs =
         by_bits ? !outputs_agree(&before->row, &after.row) : before->passes != after.passes;
     batch_free(&after.row);
@@ -153,9 +152,8 @@ static bool keeps_poison(const investigation *on, const observation *alone, int 
     if (!wrong->has_values || !alone->has_outputs || !(on->style.placement & PLACED_IN_PLACE)) {
         return false;
     }
-    const unsigned bytes = signature_bytes(&on->call->kind, wrong->slot);
-    const uint32_t pattern = (uint32_t)poison * (bytes == 2 ? 0x0101U : 0x01010101U);
-    return alone->row.bits[wrong->slot][wrong->column] == pattern;
+    const array output = batch_array(&alone->row, wrong->tensor);
+    return array_bits(output, wrong->column) == poison_bits(output.format, poison);
 }
 
 static void blame_poison(investigation *on, const observation *alone, launch_style style) {
@@ -166,7 +164,7 @@ static void blame_poison(investigation *on, const observation *alone, launch_sty
                     "assumed to be zero, or read where it was not written.");
         return;
     }
-    style.swapped = (1U << SLOT_COUNT) - (1U << SLOT_FIRST_OUTPUT);
+    style.swapped = (1U << MOST_TENSORS) - (1U << on->call->kind.op->first_output);
     if (keeps_poison(on, alone, style.poison)) {
         ranking_add(&on->list, CAUSE_UNWRITTEN, FITS,
                     "An output keeps whatever it held before the launch.");

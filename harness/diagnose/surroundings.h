@@ -17,7 +17,7 @@ typedef struct {
 } investigation;
 
 /* Of a launch past 65,535 rows or 2 GiB: tries the same rows in a small one. */
-void surroundings_blame_size(investigation *on, const trial *asked);
+void surroundings_blame_size(investigation *on, const problem *posed);
 
 /* Tries the whole call with each placement undone. */
 void surroundings_blame_placement(investigation *on);

@@ -1,4 +1,5 @@
-/* The answer for one row, for a person or a program: what `rowcert eval` prints. */
+/* The answer for one row, for a person or a program: what `rowcert eval` prints. The row holds its
+ * inputs and the right results that `found` has. */
 #ifndef HARNESS_EXPLAIN_EXPLAIN_H
 #define HARNESS_EXPLAIN_EXPLAIN_H
 
@@ -8,21 +9,14 @@
 #include <jansson.h>
 #include <stdio.h>
 
-typedef struct {
-    answer *slot[SLOT_COUNT];
-} row_answers;
-
-/* row_answers_free() them in either case. */
-bool row_answers_find(row_answers *found, const batch *row, reason *why);
-void row_answers_free(row_answers *found);
-
 /* The rule that decides the row's answer, in a sentence or two. */
-const char *explain_rule(const batch *row, const row_answers *found);
+const char *explain_rule(const batch *row);
 
 /* The answer, its rule, what other conventions give, and what each accuracy class allows. */
-bool explain_print(FILE *stream, const batch *row, const contract *claim, reason *why);
+bool explain_print(FILE *stream, const batch *row, const golden_row *found, const contract *claim,
+                   reason *why);
 
-/* `bits` or `index`, and the other outputs under their names. NULL if there is no answer. */
-json_t *explain_json(const batch *row, reason *why);
+/* The tensors under their names, but y as `bits`, or as `index`. NULL if memory is short. */
+json_t *explain_json(const batch *row);
 
 #endif

@@ -4,6 +4,7 @@
 #include "harness/base/text.h"
 #include "harness/judge/judge.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,22 +23,26 @@ static cell value_cell(format_id format, double value) {
     return shown;
 }
 
-static cell bits_cell(format_id format, uint32_t bits) {
+static cell bits_cell(format_id format, uint64_t bits) {
     return value_cell(format, dtype_decode(format, bits));
 }
 
-static cell name_cell(const batch *row, slot_id slot, size_t i) {
+static cell name_cell(const batch *row, tensor_id tensor, size_t i) {
     cell shown = {""};
-    const bool is_one = operations[row->kind.op].extents[slot] == EXTENT_ONE;
-    text_append(shown.text, sizeof shown.text, is_one ? "%s" : "%s[%zu]", slot_names[slot], i);
+    const tensor_spec *spec = &row->kind.op->tensors[tensor];
+    text_append(shown.text, sizeof shown.text, spec->axes == ROWS ? "%s" : "%s[%zu]", spec->name,
+                i);
     return shown;
 }
 
-/* The entry of x that a result belongs to, or NaN. */
-static double own_input(const batch *row, slot_id slot, size_t i) {
-    const extent_id *extents = operations[row->kind.op].extents;
-    const bool has_one = extents[slot] == EXTENT_COLUMNS && extents[SLOT_X] == EXTENT_COLUMNS;
-    return has_one ? dtype_decode(row->kind.format, row->bits[SLOT_X][i]) : NAN;
+/* The logit that a result belongs to, or NaN. */
+static double own_input(const batch *row, tensor_id tensor, size_t i) {
+    const operation *op = row->kind.op;
+    return tensor_is_elementwise(op, tensor) ? batch_value(row, op->logits, i) : NAN;
+}
+
+static bool is_index(const batch *row, tensor_id tensor) {
+    return dtype_is_integer(signature_format(&row->kind, tensor));
 }
 
 static cell true_cell(const answer *result, format_id format, double input) {
@@ -63,62 +68,61 @@ static void print_wrapped(FILE *stream, const char *text) {
     fprintf(stream, "%s\n", text);
 }
 
-static void print_answers(FILE *stream, const batch *row, const row_answers *found) {
-    if (operations[row->kind.op].y_is_index) {
-        const uint32_t index = found->slot[SLOT_Y]->bits;
-        fprintf(stream, "index %u, which holds %s\n", index,
-                bits_cell(row->kind.format, row->bits[SLOT_X][index]).text);
+static void print_answers(FILE *stream, const batch *row, const golden_row *found) {
+    const operation *op = row->kind.op;
+    if (signature_gives_index(&row->kind)) {
+        const size_t index = found->of[op->main]->bits;
+        const array logits = batch_array(row, op->logits);
+        fprintf(stream, "index %zu, which holds %s\n", index,
+                bits_cell(logits.format, array_bits(logits, index)).text);
         return;
     }
-    const bool by_input = operations[row->kind.op].extents[SLOT_Y] == EXTENT_COLUMNS &&
-                          operations[row->kind.op].extents[SLOT_X] == EXTENT_COLUMNS;
-    fprintf(stream, "%-10s%-*s%-26s%-19s%s\n", "", by_input ? 17 : 0, by_input ? "x" : "",
-            "true value", "correctly rounded", "bits");
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const format_id format = signature_format(&row->kind, slot);
-        for (size_t i = 0; i < batch_width(row, slot); i++) {
-            const answer *result = &found->slot[slot][i];
-            const double input = own_input(row, slot, i);
-            fprintf(stream, "%-10s%-*s%-26s%-19s0x%0*x\n", name_cell(row, slot, i).text,
-                    by_input ? 17 : 0,
-                    by_input && slot == SLOT_Y ? value_cell(format, input).text : "",
-                    true_cell(result, format, input).text, bits_cell(format, result->bits).text,
-                    2 * (int)dtypes[format].bytes, result->bits);
+    const bool by_input = tensor_is_elementwise(op, op->first_output);
+    fprintf(stream, "%-10s%-*s%-26s%-19s%s\n", "", by_input ? 17 : 0,
+            by_input ? op->tensors[op->logits].name : "", "true value", "correctly rounded",
+            "bits");
+    FOR_OUTPUTS(tensor, row) {
+        const array right = batch_array(row, tensor);
+        for (size_t i = 0; i < right.count; i++) {
+            const double input = own_input(row, tensor, i);
+            const cell shown = value_cell(signature_format(&row->kind, op->logits), input);
+            fprintf(stream, "%-10s%-*s%-26s%-19s0x%0*" PRIx64 "\n", name_cell(row, tensor, i).text,
+                    by_input ? 17 : 0, tensor_is_elementwise(op, tensor) ? shown.text : "",
+                    true_cell(&found->of[tensor][i], right.format, input).text,
+                    bits_cell(right.format, array_bits(right, i)).text,
+                    2 * (int)dtypes[right.format].bytes, array_bits(right, i));
         }
     }
 }
 
-/* Lists the outputs in which `other` differs from `found`. */
-static void list_differences(char *text, size_t size, const batch *row, const row_answers *found,
-                             const row_answers *other) {
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const size_t count = batch_width(row, slot);
-        bool differs = false;
-        for (size_t i = 0; i < count; i++) {
-            differs = differs || found->slot[slot][i].bits != other->slot[slot][i].bits;
+/* Lists the outputs in which `other` differs from `row`. */
+static void list_differences(char *text, size_t size, const batch *row, const batch *other) {
+    FOR_OUTPUTS(tensor, row) {
+        const array values = batch_array(other, tensor);
+        if (array_equals(values, batch_array(row, tensor))) {
+            continue;
         }
-        if (differs && operations[row->kind.op].y_is_index) {
-            text_append(text, size, " index %u", other->slot[slot]->bits);
-        } else if (differs) {
-            text_append(text, size, "%s %s =", text[0] != '\0' ? ";" : "", slot_names[slot]);
-            for (size_t i = 0; i < count && i < MOST_LISTED; i++) {
-                const format_id format = signature_format(&row->kind, slot);
-                text_append(text, size, " %s", bits_cell(format, other->slot[slot][i].bits).text);
-            }
-            text_append(text, size, count > MOST_LISTED ? " ..." : "");
+        if (is_index(row, tensor)) {
+            text_append(text, size, " index %" PRIu64, array_bits(values, 0));
+            continue;
         }
+        text_append(text, size, "%s %s =", text[0] != '\0' ? ";" : "",
+                    row->kind.op->tensors[tensor].name);
+        for (size_t i = 0; i < values.count && i < MOST_LISTED; i++) {
+            text_append(text, size, " %s", bits_cell(values.format, array_bits(values, i)).text);
+        }
+        text_append(text, size, values.count > MOST_LISTED ? " ..." : "");
     }
 }
 
-static bool print_other_convention(FILE *stream, const batch *row, const row_answers *found,
-                                   convention_id rule, int value, reason *why) {
-    batch changed = *row;
-    changed.kind.convention[rule] = value;
-    row_answers other;
-    const bool answered = row_answers_find(&other, &changed, why);
+static bool print_other_convention(FILE *stream, const batch *row, convention_id rule, int value,
+                                   reason *why) {
+    batch other = batch_inputs(row);
+    other.kind.convention[rule] = value;
+    const char *error = batch_allocate_outputs(&other) ? golden_fill(&other) : "out of memory";
     char differences[512] = "";
-    if (answered) {
-        list_differences(differences, sizeof differences, row, found, &other);
+    if (error == NULL) {
+        list_differences(differences, sizeof differences, row, &other);
     }
     if (differences[0] != '\0') {
         char line[600] = "";
@@ -126,21 +130,20 @@ static bool print_other_convention(FILE *stream, const batch *row, const row_ans
                     conventions[rule].values[value], differences);
         print_wrapped(stream, line);
     }
-    row_answers_free(&other);
-    return answered;
+    batch_free_outputs(&other);
+    return error == NULL || reason_set(why, "%s", error);
 }
 
-static bool print_other_conventions(FILE *stream, const batch *row, const row_answers *found,
-                                    reason *why) {
+static bool print_other_conventions(FILE *stream, const batch *row, reason *why) {
     /* These values leave the answer open rather than change it. */
     static const char *const open_values[] = {"any", "unspecified", "either", NULL};
     bool printed = true;
     for (convention_id rule = 0; rule < CONVENTION_COUNT; rule++) {
-        const bool applies = operations[row->kind.op].conventions >> rule & 1U;
+        const bool applies = operation_has_convention(row->kind.op, rule);
         for (int value = 0; applies && conventions[rule].values[value] != NULL; value++) {
             if (printed && value != row->kind.convention[rule] &&
                 text_find(open_values, conventions[rule].values[value]) < 0) {
-                printed = print_other_convention(stream, row, found, rule, value, why);
+                printed = print_other_convention(stream, row, rule, value, why);
             }
         }
     }
@@ -148,15 +151,15 @@ static bool print_other_conventions(FILE *stream, const batch *row, const row_an
 }
 
 /* `ends` holds the least and the greatest of each element, for each class. */
-static void print_slot_ranges(FILE *stream, const batch *row, slot_id slot, const double *ends,
-                              const bool *conclusive) {
-    const size_t count = batch_width(row, slot);
-    const format_id format = signature_format(&row->kind, slot);
+static void print_ends(FILE *stream, const batch *row, tensor_id tensor, const double *ends,
+                       const bool *conclusive) {
+    const size_t count = batch_width(row, tensor);
+    const format_id format = signature_format(&row->kind, tensor);
     for (size_t i = 0; i < count; i++) {
         for (accuracy_id accuracy = 0; accuracy < ACCURACY_COUNT; accuracy++) {
             const double least = ends[2 * count * accuracy + i];
             const double greatest = ends[2 * count * accuracy + count + i];
-            fprintf(stream, "%-10s%-9s%s", accuracy == 0 ? name_cell(row, slot, i).text : "",
+            fprintf(stream, "%-10s%-9s%s", accuracy == 0 ? name_cell(row, tensor, i).text : "",
                     accuracy_names[accuracy], value_cell(format, least).text);
             if (greatest > least) {
                 fprintf(stream, " to %s", value_cell(format, greatest).text);
@@ -166,9 +169,9 @@ static void print_slot_ranges(FILE *stream, const batch *row, slot_id slot, cons
     }
 }
 
-static bool print_ranges(FILE *stream, const batch *row, const contract *claim, slot_id slot,
+static bool print_ranges(FILE *stream, const batch *row, const contract *claim, tensor_id tensor,
                          reason *why) {
-    const size_t count = batch_width(row, slot);
+    const size_t count = batch_width(row, tensor);
     double *ends = calloc(count + 1, sizeof *ends * 2 * ACCURACY_COUNT);
     bool conclusive[ACCURACY_COUNT];
     bool found = ends != NULL || reason_no_memory(why);
@@ -176,46 +179,41 @@ static bool print_ranges(FILE *stream, const batch *row, const contract *claim, 
         contract each = *claim;
         each.accuracy = accuracy;
         double *least = ends + 2 * count * accuracy;
-        found = judge_range(least, least + count, &conclusive[accuracy], &each, row, slot, why);
+        found = judge_range(least, least + count, &conclusive[accuracy], &each, row, tensor, why);
     }
     if (found) {
-        print_slot_ranges(stream, row, slot, ends, conclusive);
+        print_ends(stream, row, tensor, ends, conclusive);
     }
     free(ends);
     return found;
 }
 
 /* Only arithmetic leaves room for error. */
-static bool has_room(const batch *row, const row_answers *found, slot_id slot) {
+static bool has_room(const batch *row, const golden_row *found, tensor_id tensor) {
     bool room = false;
-    for (size_t i = 0; i < batch_width(row, slot); i++) {
-        const answer *result = &found->slot[slot][i];
-        room = room ||
-               (result->is_real && (result->significand != 0 || isfinite(own_input(row, slot, i))));
+    for (size_t i = 0; i < batch_width(row, tensor); i++) {
+        const answer *result = &found->of[tensor][i];
+        room = room || (result->is_real &&
+                        (result->significand != 0 || isfinite(own_input(row, tensor, i))));
     }
-    return room && slot != SLOT_MAX && slot != SLOT_TILE_MAX &&
-           !operations[row->kind.op].y_is_index;
+    return room && row->kind.op->tensors[tensor].format != AS_STATE_MAX && !is_index(row, tensor);
 }
 
-bool explain_print(FILE *stream, const batch *row, const contract *claim, reason *why) {
-    row_answers found;
-    bool printed = row_answers_find(&found, row, why);
-    if (printed) {
-        const operation *op = &operations[row->kind.op];
-        fprintf(stream, "%s in %s: %s\n\n", op->name, dtypes[row->kind.format].name, op->summary);
-        print_answers(stream, row, &found);
-        fputc('\n', stream);
-        print_wrapped(stream, explain_rule(row, &found));
-        printed = print_other_conventions(stream, row, &found, why);
-    }
+bool explain_print(FILE *stream, const batch *row, const golden_row *found, const contract *claim,
+                   reason *why) {
+    const operation *op = row->kind.op;
+    fprintf(stream, "%s in %s: %s\n\n", op->name, dtypes[row->kind.format].name, op->summary);
+    print_answers(stream, row, found);
+    fputc('\n', stream);
+    print_wrapped(stream, explain_rule(row));
+    bool printed = print_other_conventions(stream, row, why);
     const char *heading = "\nWhat each accuracy class allows, for each result taken alone:\n";
-    for (slot_id slot = SLOT_FIRST_OUTPUT; printed && slot < SLOT_COUNT; slot++) {
-        if (has_room(row, &found, slot)) {
+    FOR_OUTPUTS(tensor, row) {
+        if (printed && has_room(row, found, tensor)) {
             fputs(heading, stream);
             heading = "";
-            printed = print_ranges(stream, row, claim, slot, why);
+            printed = print_ranges(stream, row, claim, tensor, why);
         }
     }
-    row_answers_free(&found);
     return printed;
 }

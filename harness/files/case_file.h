@@ -11,4 +11,7 @@
 bool case_file_write(listed_case *entry, uint64_t *bytes, const char *folder, const contract *claim,
                      uint64_t seed, reason *why);
 
+/* Writes inputs alone, as `rowcert check --input` reads them. */
+bool case_file_write_inputs(const char *path, const batch *inputs, reason *why);
+
 #endif

@@ -4,8 +4,8 @@
 
 #include "harness/base/text.h"
 #include "harness/files/case_file.h"
-#include "harness/files/claim.h"
 #include "harness/files/export.h"
+#include "vectors/suite.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -23,48 +23,48 @@ typedef struct {
 
 typedef struct {
     source inputs, outputs;
-    problem posed;
-    problem_verdict verdict;
+    stored_problem stored;
+    readings_verdict verdict;
     profile seen;
     bool is_golden; /* the results are rowcert's own file */
 } case_check;
 
 /* A result may be bit patterns, for frameworks that lack the format; nothing else is converted. */
-static bool attach(problem *posed, slot_id slot, const source *opened, reason *why) {
-    const signature *kind = &posed->claim.kind;
-    tensor stored;
-    if (!source_tensor(&stored, opened, slot_names[slot], why)) {
+static bool attach(stored_problem *files, tensor_id tensor, const source *opened, reason *why) {
+    const signature *kind = &files->posed.claim.kind;
+    stored_tensor stored;
+    if (!source_tensor(&stored, opened, kind->op->tensors[tensor].name, why)) {
         return false;
     }
     const element_type *type = &stored.type;
-    const format_id format = signature_format(kind, slot);
-    const bool is_index = slot_is_index(kind->op, slot);
-    const bool fits = type->kind == ELEMENT_SIGNED || type->kind == ELEMENT_UNSIGNED
+    const format_id format = signature_format(kind, tensor);
+    const bool is_index = dtype_is_integer(format);
+    const bool fits = element_is_integer(type)
                           ? is_index || (type->bytes == 2 && dtypes[format].bytes == 2)
-                          : !is_index && type->kind == ELEMENT_FORMAT && type->format == format;
-    return fits ? problem_attach(posed, slot, &stored, why)
+                          : type->kind == ELEMENT_FORMAT && type->format == format;
+    return fits ? stored_attach(files, tensor, &stored, why)
                 : reason_set(why, "%s: it holds %s, but this case needs %s", stored.label,
                              type->name, is_index ? "I64 or I32 indices" : dtypes[format].name);
 }
 
 static bool pose(case_check *check, const contract *claim, reason *why) {
-    const op_id op = claim->kind.op;
-    problem *posed = &check->posed;
-    posed->claim = *claim;
-    posed->sizes.first_tile = !safetensors_has(&check->inputs.header, slot_names[SLOT_MAX_IN]);
-    tensor leading;
-    if (!source_tensor(&leading, &check->inputs, slot_names[leading_slot(op)], why) ||
-        !problem_measure(posed, &leading.form, -1, why)) {
-        return false;
+    const operation *op = claim->kind.op;
+    stored_problem *files = &check->stored;
+    unsigned at_hand = 0;
+    for (tensor_id tensor = 0; tensor < op->first_output; tensor++) {
+        at_hand |= (unsigned)safetensors_has(&check->inputs.header, op->tensors[tensor].name)
+                   << tensor;
     }
-    posed->sizes.first_tile &= operations[op].extents[SLOT_MAX_IN] == EXTENT_ONE;
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const source *opened = slot < SLOT_FIRST_OUTPUT ? &check->inputs : &check->outputs;
-        if (batch_has(&posed->sizes, slot) && !attach(posed, slot, opened, why)) {
-            return false;
-        }
+    files->posed = problem_given(claim, NULL);
+    (void)problem_provide(&files->posed, at_hand); /* attach() names one that is missing */
+    stored_tensor leading;
+    bool posed = source_tensor(&leading, &check->inputs, op->tensors[LEADING_INPUT].name, why) &&
+                 stored_measure(files, &leading.form, -1, why);
+    FOR_TENSORS(tensor, &files->posed.data) {
+        posed = posed && attach(files, tensor,
+                                tensor < op->first_output ? &check->inputs : &check->outputs, why);
     }
-    return true;
+    return posed;
 }
 
 static bool open_safetensors(source *opened, const char *path, reason *why) {
@@ -89,11 +89,6 @@ static bool is_absent(const char *path) {
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
-static bool skip(case_result *result, const char *cause, reason *why) {
-    result->skip_reason = strdup(cause);
-    return result->skip_reason != NULL || reason_no_memory(why);
-}
-
 static bool check_case(case_check *check, const task *job, const vectors_request *request,
                        reason *why) {
     char vector_path[PATH_MAX];
@@ -103,23 +98,23 @@ static bool check_case(case_check *check, const task *job, const vectors_request
         return false;
     }
     if (is_absent(vector_path)) {
-        return skip(job->result, "the vector file is missing", why);
+        return case_result_skip(job->result, "the vector file is missing", why);
     }
     if (!open_safetensors(&check->inputs, vector_path, why) ||
         !is_unchanged(&check->inputs, job->entry, why)) {
         return false;
     }
     if (is_absent(result_path)) {
-        return skip(job->result, "the result file is missing", why);
+        return case_result_skip(job->result, "the result file is missing", why);
     }
     if (!open_safetensors(&check->outputs, result_path, why)) {
         return false;
     }
     check->is_golden = safetensors_metadata(&check->outputs.header, CASE_FILE_MARK) != NULL;
     return pose(check, &job->kernel->claim, why) &&
-           problem_judge(&check->verdict, &check->posed, why) &&
-           problem_record(job->result, &check->seen, &check->posed, &check->verdict.found,
-                          job->is_repeat ? job->kernel->name : NULL, why);
+           stored_judge(&check->verdict, &check->stored, why) &&
+           stored_record(job->result, &check->seen, &check->stored, &check->verdict.found,
+                         job->is_repeat ? job->kernel->name : NULL, why);
 }
 
 /* Of several bad files, the first in the manifest is named, however many threads there are. */
@@ -158,11 +153,11 @@ static bool make_claim(contract *claim, const listing *list, const char *declare
     static const char *const scope[] = {"columns", "column-multiple", "rows", "parts", NULL};
     static const char *const fixed[] = {"state", "empty-lse", "edges", NULL};
     const contract plain = *claim;
-    if (!claim_declare(claim, list->declares, why)) {
+    if (!stored_declare(claim, list->declares, why)) {
         return false;
     }
     const contract exported = *claim;
-    if (!claim_declare(claim, declares, why)) {
+    if (!stored_declare(claim, declares, why)) {
         return false;
     }
     for (size_t i = 0; i < contract_option_count(); i++) {
@@ -195,14 +190,14 @@ static bool add_kernel(run_result *result, task_list *work, const listing *list,
         taken += entry->op == kind->op && entry->format == kind->format &&
                  listed_case_is_chosen(&request->chosen, entry);
     }
+    contract claim = contract_default(kind->op, kind->format);
     if (taken == 0) {
-        char *name = claim_kernel_name(request->name, kind->op, kind->format);
+        char *name = stored_kernel_name(request->name, &claim.kind);
         result->filtered_kernels[result->filtered_count++] = name;
         return name != NULL || reason_no_memory(why);
     }
-    contract claim = contract_default(kind->op, kind->format);
     kernel_result *kernel = make_claim(&claim, list, request->chosen.declares, why)
-                                ? claim_add_kernel(result, request->name, &claim, taken, why)
+                                ? stored_add_kernel(result, request->name, &claim, taken, why)
                                 : NULL;
     for (const listed_case *entry = list->cases; kernel != NULL && kernel->case_count < taken;
          entry++) {
@@ -210,13 +205,9 @@ static bool add_kernel(run_result *result, task_list *work, const listing *list,
             !listed_case_is_chosen(&request->chosen, entry)) {
             continue;
         }
-        case_result *one = &kernel->cases[kernel->case_count++];
-        *one = (case_result){.verdict = VERDICT_SKIPPED,
-                             .rows = entry->spec.rows,
-                             .columns = entry->spec.columns,
-                             .parts = entry->spec.parts,
-                             .excluded = contract_excludes(&claim, &entry->spec)};
-        memcpy(one->id, entry->spec.id, sizeof one->id);
+        const problem posed = problem_of_case(&claim, &entry->spec, 0);
+        case_result *one = kernel_result_add(kernel, &posed);
+        one->rows = entry->spec.rows; /* as the file has them, whatever a launch takes */
         if (one->excluded == NULL) {
             work->tasks[work->count++] = (task){entry, kernel, one, false};
         }
@@ -224,26 +215,11 @@ static bool add_kernel(run_result *result, task_list *work, const listing *list,
     return kernel != NULL;
 }
 
-static bool is_narrowest_of_its_cause(const task *job) {
-    const case_result *own = job->result;
-    for (size_t i = 0; i < job->kernel->case_count; i++) {
-        const case_result *other = &job->kernel->cases[i];
-        if (other->diagnosis != NULL &&
-            strcmp(other->diagnosis->cause, own->diagnosis->cause) == 0 &&
-            (other->columns < own->columns ||
-             (other->columns == own->columns && strcmp(other->id, own->id) < 0))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Rows can be long, so only one for each finding is kept. Which one is known only at the end. */
 static bool keep_reproducers(task_list *work, const vectors_request *request, reason *why) {
     size_t count = 0;
     for (size_t i = 0; i < work->count; i++) {
-        if (work->tasks[i].result->diagnosis != NULL &&
-            is_narrowest_of_its_cause(&work->tasks[i])) {
+        if (kernel_result_is_narrowest(work->tasks[i].kernel, work->tasks[i].result)) {
             work->tasks[count++] = work->tasks[i];
         }
     }
@@ -268,8 +244,8 @@ static bool describe_run(run_result *result, const listing *list, const selectio
                       both ? " and " : "", chosen->case_glob != NULL ? chosen->case_glob : "");
     result->seed = list->seed;
     memcpy(result->vectors_sha256, list->vectors_sha256, sizeof result->vectors_sha256);
-    result->filtered_kernels = calloc((size_t)OP_COUNT * FORMAT_COUNT, sizeof(char *));
-    return (result->filtered_kernels != NULL && copy(&result->suite, suite_names[list->suite]) &&
+
+    return (copy(&result->suite, suite_names[list->suite]) &&
             copy(&result->op_filter, chosen->op) && copy(&result->dtype_filter, chosen->dtype) &&
             copy(&result->case_filter, case_filter)) ||
            reason_no_memory(why);
@@ -280,9 +256,9 @@ static bool check_listed(run_result *result, const listing *list, const vectors_
     task_list work = {.tasks = calloc(list->count + 1, sizeof(task))};
     bool done = work.tasks != NULL ? describe_run(result, list, &request->chosen, why)
                                    : reason_no_memory(why);
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    for (size_t i = 0; i < operation_count; i++) {
         for (format_id format = 0; done && format < FORMAT_COUNT; format++) {
-            const listed_case kind = {.op = op, .format = format};
+            const listed_case kind = {.op = operations[i], .format = format};
             done = add_kernel(result, &work, list, request, &kind, why);
         }
     }
@@ -303,7 +279,7 @@ static bool check_listed(run_result *result, const listing *list, const vectors_
 
 bool check_vectors(run_result *result, const vectors_request *request, FILE *notes, reason *why) {
     listing list = {0};
-    const bool done = claim_start_result(result, (size_t)OP_COUNT * FORMAT_COUNT, why) &&
+    const bool done = run_result_start(result, "files", operation_count * FORMAT_COUNT, why) &&
                       listing_read(&list, request->vectors, why) &&
                       listing_covers(&list, request->vectors, why) &&
                       check_listed(result, &list, request, notes, why);

@@ -27,73 +27,62 @@ static double element_value(const element_type *type, const unsigned char *eleme
     uint64_t bits = 0;
     memcpy(&bits, element, type->bytes);
     if (type->kind == ELEMENT_FORMAT) {
-        return dtype_decode(type->format, (uint32_t)bits);
+        return dtype_decode(type->format, bits);
     }
     const uint64_t sign = UINT64_C(1) << (8 * type->bytes - 1);
     return type->kind == ELEMENT_SIGNED ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
 }
 
-static bool convert(uint32_t *bits, const unsigned char *element, const tensor *stored,
-                    const row_request *request) {
-    if (stored->type.kind == ELEMENT_PRINTED && !request->is_index) {
+static bool convert(uint64_t *bits, const unsigned char *element, const stored_tensor *stored,
+                    format_id format, reading_id reading) {
+    if (stored->type.kind == ELEMENT_PRINTED && !dtype_is_integer(format)) {
         printed_number number;
         memcpy(&number, element, sizeof number);
-        *bits = printed_read(&number, &stored->precision, request->format, request->reading);
+        *bits = printed_read(&number, &stored->precision, format, reading);
         return true;
     }
     const double value = element_value(&stored->type, element);
-    if (request->is_index) {
-        *bits = (uint32_t)(int32_t)fmin(fmax(value, INT32_MIN), INT32_MAX);
-        return isfinite(value) && value == floor(value);
+    if (dtype_is_integer(format)) {
+        const double held = fmin(fmax(value, -0x1p62), 0x1p62); /* as far outside any row */
+        *bits = dtype_encode(format, held);
+        return isfinite(value) && dtype_decode(format, *bits) == held;
     }
-    *bits = dtype_encode(request->format, value);
-    return isnan(value) || dtype_decode(request->format, *bits) == value;
+    *bits = dtype_encode(format, value);
+    return isnan(value) || dtype_decode(format, *bits) == value;
 }
 
-static bool holds_bits(const element_type *type, const row_request *request) {
-    if (request->is_index || type->kind == ELEMENT_DOUBLE || type->kind == ELEMENT_PRINTED) {
-        return false;
-    }
-    return type->bytes == dtypes[request->format].bytes &&
-           (type->kind != ELEMENT_FORMAT || type->format == request->format);
+static bool holds_bits(const element_type *type, format_id format) {
+    return element_is_integer(type) ? type->bytes == dtypes[format].bytes
+                                    : type->kind == ELEMENT_FORMAT && type->format == format;
 }
 
-static bool convert_rows(uint32_t *bits, const unsigned char *dense, const tensor *stored,
-                         const row_request *request, uint64_t first_row, size_t width, size_t count,
-                         reason *why) {
-    if (holds_bits(&stored->type, request)) {
-        dtype_unpack(bits, dense, count, stored->type.bytes);
+bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint64_t first_row,
+                      reading_id reading, reason *why) {
+    if (values.count == 0) {
         return true;
     }
-    for (size_t i = 0; i < count; i++, dense += stored->type.bytes) {
-        if (!convert(&bits[i], dense, stored, request)) {
-            return reason_set(why, "row %" PRIu64 ", column %zu holds %.17g, which is no %s%s",
-                              first_row + i / width, i % width, element_value(&stored->type, dense),
-                              request->is_index ? "index" : dtypes[request->format].name,
-                              request->is_index ? ""
-                                                : " value. Save what the kernel read or wrote");
-        }
-    }
-    return true;
-}
-
-bool tensor_read_rows(uint32_t *bits, const tensor *stored, const row_request *request,
-                      uint64_t first_row, size_t rows, reason *why) {
-    const size_t width = request->axis == AXIS_NONE ? 1 : stored->form.extent[request->axis];
-    const size_t count = rows * width;
+    const size_t width = axis == AXIS_NONE ? 1 : stored->form.extent[axis];
     const unsigned size = stored->type.bytes;
-    if (count == 0) {
-        return true;
-    }
-    const bool direct = size == sizeof *bits && holds_bits(&stored->type, request);
-    unsigned char *dense = direct ? (unsigned char *)bits : reallocarray(NULL, count, size);
-    bool done = dense != NULL ? gather_rows(dense, stored, request->axis, first_row, rows, why)
-                              : reason_no_memory(why);
+    const bool direct = holds_bits(&stored->type, values.format);
+    unsigned char *dense = direct ? values.data : reallocarray(NULL, values.count, size);
+    bool done = dense != NULL
+                    ? gather_rows(dense, stored, axis, first_row, values.count / width, why)
+                    : reason_no_memory(why);
     if (done && stored->type.big_endian) {
-        swap_bytes(dense, count, size);
+        swap_bytes(dense, values.count, size);
+    }
+    const bool is_index = dtype_is_integer(values.format);
+    for (size_t i = 0; done && !direct && i < values.count; i++) {
+        uint64_t bits;
+        done = convert(&bits, dense + i * size, stored, values.format, reading) ||
+               reason_set(why, "row %" PRIu64 ", column %zu holds %.17g, which is no %s%s",
+                          first_row + i / width, i % width,
+                          element_value(&stored->type, dense + i * size),
+                          is_index ? "index" : dtypes[values.format].name,
+                          is_index ? "" : " value. Save what the kernel read or wrote");
+        array_set_bits(values, i, bits);
     }
     if (!direct) {
-        done = done && convert_rows(bits, dense, stored, request, first_row, width, count, why);
         free(dense);
     }
     return done || reason_set(why, "%s: %s", stored->label, why->text);

@@ -3,18 +3,12 @@
 #define HARNESS_FILES_CONVERT_H
 
 #include "harness/files/tensor.h"
+#include "vectors/array.h"
 
-/* How rows are taken. They run along `axis`, and are counted in C order over the other axes. */
-typedef struct {
-    int axis;
-    bool is_index; /* int32_t indices, clamped; otherwise bits of `format` */
-    format_id format;
-    reading_id reading;
-} row_request;
-
-/* 16-bit integers are bit patterns. A value of another format must fit exactly, and printed numbers
- * alone are rounded. */
-bool tensor_read_rows(uint32_t *bits, const tensor *stored, const row_request *request,
-                      uint64_t first_row, size_t rows, reason *why);
+/* Fills `values` with whole rows. They run along `axis`, and are counted in C order over the other
+ * axes. Integers of a float's width are bit patterns. A value of another format must fit exactly,
+ * and printed numbers alone are rounded. */
+bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint64_t first_row,
+                      reading_id reading, reason *why);
 
 #endif

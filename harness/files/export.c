@@ -3,7 +3,8 @@
 #include "harness/base/atomic.h"
 #include "harness/base/text.h"
 #include "harness/files/case_file.h"
-#include "harness/files/claim.h"
+#include "harness/files/stored_problem.h"
+#include "vectors/suite.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 bool listed_case_is_chosen(const selection *chosen, const listed_case *entry) {
-    return text_matches(chosen->op, operations[entry->op].name) &&
+    return text_matches(chosen->op, entry->op->name) &&
            text_matches(chosen->dtype, dtypes[entry->format].name) &&
            text_matches(chosen->case_glob, entry->spec.id);
 }
@@ -27,17 +28,18 @@ static bool fits_a_file(const case_spec *spec) {
     return spec->placement == 0 && spec->chain_steps == 0 && spec->launch_rows == 0;
 }
 
-static bool add_cases(listing *list, const selection *chosen, op_id op, format_id format,
+static bool add_cases(listing *list, const selection *chosen, const operation *op, format_id format,
                       reason *why) {
     contract claim = contract_default(op, format);
     case_list all = {0};
     const bool done =
-        claim_declare(&claim, list->declares, why) &&
-        (suite_list(&all, list->suite, op, format, &claim.columns) || reason_no_memory(why)) &&
+        stored_declare(&claim, list->declares, why) &&
+        (suite_list(&all, list->suite, &claim.kind, &claim.columns) || reason_no_memory(why)) &&
         make_room(list, all.count, why);
     for (size_t i = 0; done && i < all.count; i++) {
         const listed_case entry = {.spec = all.cases[i], .op = op, .format = format};
-        if (fits_a_file(&entry.spec) && contract_excludes(&claim, &entry.spec) == NULL &&
+        const problem posed = problem_of_case(&claim, &entry.spec, 0);
+        if (fits_a_file(&entry.spec) && problem_excluded(&posed) == NULL &&
             listed_case_is_chosen(chosen, &entry)) {
             list->cases[list->count++] = entry;
         }
@@ -56,9 +58,9 @@ static bool plan(listing *list, const selection *chosen, reason *why) {
                      chosen->case_glob != NULL ? chosen->case_glob : "")) {
         return reason_set(why, "--case or the declarations are too long");
     }
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    for (size_t i = 0; i < operation_count; i++) {
         for (format_id format = 0; format < FORMAT_COUNT; format++) {
-            if (!add_cases(list, chosen, op, format, why)) {
+            if (!add_cases(list, chosen, operations[i], format, why)) {
                 return false;
             }
         }
@@ -105,7 +107,7 @@ static bool write_cases(export_totals *totals, listing *list, const char *folder
         uint64_t bytes = 0;
         reason own;
         if (!atomic_load(&failed) &&
-            !(claim_declare(&claim, list->declares, &own) &&
+            !(stored_declare(&claim, list->declares, &own) &&
               case_file_write(entry, &bytes, folder, &claim, list->seed, &own)) &&
             !atomic_exchange(&failed, true)) {
             *why = own;

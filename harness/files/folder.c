@@ -2,6 +2,7 @@
 
 #include "harness/base/atomic.h"
 #include "harness/base/text.h"
+#include "vectors/suite.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -38,7 +39,7 @@ static bool read_case(listed_case *entry, json_t *object) {
     return rows >= 0 && columns >= 0 && parts >= 0 && strchr(id, '/') == NULL &&
            copy_text(entry->spec.id, sizeof entry->spec.id, id) &&
            copy_text(entry->sha256, sizeof entry->sha256, sha256) &&
-           operation_find(&entry->op, op) && dtype_find(&entry->format, format);
+           (entry->op = operation_find(op)) != NULL && dtype_find(&entry->format, format);
 }
 
 static bool read_fields(listing *list, json_t *manifest, reason *why) {
@@ -54,9 +55,7 @@ static bool read_fields(listing *list, json_t *manifest, reason *why) {
                        "case_filter", &case_glob, "cases", &cases) != 0) {
         return reason_set(why, "%s", error.text);
     }
-    while (list->suite < SUITE_COUNT && strcmp(suite, suite_names[list->suite]) != 0) {
-        list->suite++;
-    }
+    list->suite = (suite_id)text_find(suite_names, suite);
     list->seed = (uint64_t)seed;
     list->count = json_array_size(cases);
     list->cases = calloc(list->count + 1, sizeof *list->cases);
@@ -127,7 +126,7 @@ static json_t *listing_to_json(const listing *list, reason *why) {
     for (const listed_case *entry = list->cases; entry < list->cases + list->count; entry++) {
         json_t *object =
             json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:s}", "id", entry->spec.id, "op",
-                      operations[entry->op].name, "dtype", dtypes[entry->format].name, "rows",
+                      entry->op->name, "dtype", dtypes[entry->format].name, "rows",
                       (json_int_t)entry->spec.rows, "columns", (json_int_t)entry->spec.columns,
                       "parts", (json_int_t)entry->spec.parts, "sha256", entry->sha256);
         whole &= json_array_append_new(cases, object) == 0;

@@ -16,7 +16,7 @@ enum { FOLDER_FORMAT_VERSION = 1 };
 
 typedef struct {
     case_spec spec; /* its id and sizes; a listing that was read has no recipes */
-    op_id op;
+    const operation *op;
     format_id format;
     char sha256[SHA256_TEXT_SIZE];
 } listed_case;

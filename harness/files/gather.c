@@ -11,7 +11,7 @@ typedef struct {
 } walk;
 
 typedef struct {
-    const tensor *stored;
+    const stored_tensor *stored;
     uint64_t start, end; /* the bytes that are held, counted from the tensor's first */
     unsigned char bytes[WINDOW_BYTES];
 } window;
@@ -48,7 +48,8 @@ static bool gather_plane(unsigned char *to, window *held, uint64_t base, walk ou
 }
 
 /* The axis of the rows, and the other axes that have more than one entry, last first. */
-static int list_axes(walk *along, walk across[SHAPE_MAX_RANK], const tensor *stored, int axis) {
+static int list_axes(walk *along, walk across[SHAPE_MAX_RANK], const stored_tensor *stored,
+                     int axis) {
     const shape *form = &stored->form;
     uint64_t steps[SHAPE_MAX_RANK];
     uint64_t step = stored->type.bytes;
@@ -72,8 +73,8 @@ static int list_axes(walk *along, walk across[SHAPE_MAX_RANK], const tensor *sto
     return count;
 }
 
-bool gather_rows(void *dense, const tensor *stored, int axis, uint64_t first_row, size_t rows,
-                 reason *why) {
+bool gather_rows(void *dense, const stored_tensor *stored, int axis, uint64_t first_row,
+                 size_t rows, reason *why) {
     if (shape_count(&stored->form) == 0) {
         return true;
     }

@@ -5,7 +5,7 @@
 #include "harness/files/tensor.h"
 
 /* Fills `dense` with the rows' elements, each as it is stored. */
-bool gather_rows(void *dense, const tensor *stored, int axis, uint64_t first_row, size_t rows,
-                 reason *why);
+bool gather_rows(void *dense, const stored_tensor *stored, int axis, uint64_t first_row,
+                 size_t rows, reason *why);
 
 #endif

@@ -60,7 +60,7 @@ static bool malformed(reason *why) {
     return reason_set(why, "its .npy header is not a dictionary of descr, fortran_order and shape");
 }
 
-static bool read_field(tensor *found, unsigned *seen, char **cursor, reason *why) {
+static bool read_field(stored_tensor *found, unsigned *seen, char **cursor, reason *why) {
     const char *key = read_string(cursor);
     if (key == NULL || !skip(cursor, ":")) {
         return malformed(why);
@@ -89,7 +89,7 @@ static bool read_field(tensor *found, unsigned *seen, char **cursor, reason *why
     return *seen != before || malformed(why);
 }
 
-static bool read_dictionary(tensor *found, char *cursor, reason *why) {
+static bool read_dictionary(stored_tensor *found, char *cursor, reason *why) {
     unsigned seen = 0;
     if (!skip(&cursor, "{")) {
         return malformed(why);
@@ -103,7 +103,7 @@ static bool read_dictionary(tensor *found, char *cursor, reason *why) {
     return (seen == HAS_ALL && skip(&cursor, "") && *cursor == '\0') || malformed(why);
 }
 
-bool npy_open(tensor *found, FILE *file, uint64_t file_size, reason *why) {
+bool npy_open(stored_tensor *found, FILE *file, uint64_t file_size, reason *why) {
     enum { MAGIC_BYTES = sizeof NPY_MAGIC - 1, LENGTH_AT = MAGIC_BYTES + 2, NEWEST = 3 };
     unsigned char start[LENGTH_AT];
     if (!file_read_at(start, file, 0, sizeof start, why)) {

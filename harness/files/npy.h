@@ -9,6 +9,6 @@
 enum { NPY_MAX_HEADER = 65535 };
 
 /* Sets the tensor's place, shape, order and type, and checks them against the size of the file. */
-bool npy_open(tensor *found, FILE *file, uint64_t file_size, reason *why);
+bool npy_open(stored_tensor *found, FILE *file, uint64_t file_size, reason *why);
 
 #endif

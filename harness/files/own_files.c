@@ -1,7 +1,6 @@
 #include "harness/files/own_files.h"
 
 #include "harness/base/text.h"
-#include "harness/files/claim.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,8 +19,8 @@ static const source *open_once(own_files *files, const char *path, reason *why) 
 }
 
 static bool holds_another(const own_files *files, const source *opened) {
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        if (files->source_of[slot] == opened) {
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        if (files->source_of[tensor] == opened) {
             return opened->kind != SOURCE_SAFETENSORS;
         }
     }
@@ -29,24 +28,25 @@ static bool holds_another(const own_files *files, const source *opened) {
 }
 
 /* An optional tensor that is not there leaves its source NULL. */
-static bool find_slot(own_files *files, slot_id slot, bool optional, reason *why) {
+static bool find_tensor(own_files *files, tensor_id tensor, bool optional, reason *why) {
     const own_request *request = files->request;
-    const bool is_input = slot < SLOT_FIRST_OUTPUT;
+    const bool is_input = tensor < request->op->first_output;
+    const char *own_name = request->op->tensors[tensor].name;
     const char *shared = is_input ? request->input : request->output;
-    const char *path = request->paths[slot] != NULL ? request->paths[slot] : shared;
-    const char *renamed = request->tensor_names[slot];
-    const char *name = renamed != NULL ? renamed : slot_names[slot];
-    optional = optional && request->paths[slot] == NULL && renamed == NULL;
+    const char *path = request->paths[tensor] != NULL ? request->paths[tensor] : shared;
+    const char *renamed = request->tensor_names[tensor];
+    const char *name = renamed != NULL ? renamed : own_name;
+    optional = optional && request->paths[tensor] == NULL && renamed == NULL;
     const source *opened = path != NULL ? open_once(files, path, why) : NULL;
     if (path != NULL && opened == NULL) {
         return false;
     }
     if (opened == NULL || holds_another(files, opened)) {
-        return optional || reason_set(why,
-                                      "%s needs the tensor '%s' too: give --%s %s=FILE, a "
-                                      "file of its own, or one safetensors file with them all",
-                                      operations[request->op].name, slot_names[slot],
-                                      is_input ? "input" : "output", slot_names[slot]);
+        return optional ||
+               reason_set(why,
+                          "%s needs the tensor '%s' too: give --%s %s=FILE, a "
+                          "file of its own, or one safetensors file with them all",
+                          request->op->name, own_name, is_input ? "input" : "output", own_name);
     }
     if (opened->kind != SOURCE_SAFETENSORS && renamed != NULL) {
         return reason_set(why, "%s: --tensor picks from safetensors files only", opened->path);
@@ -54,34 +54,27 @@ static bool find_slot(own_files *files, slot_id slot, bool optional, reason *why
     if (optional && !safetensors_has(&opened->header, name)) {
         return true;
     }
-    files->source_of[slot] = opened;
-    return source_tensor(&files->tensors[slot], opened, name, why) ||
-           reason_set(why, "%s. --tensor %s=NAME picks another", why->text, slot_names[slot]);
+    files->source_of[tensor] = opened;
+    files->at_hand |= 1U << tensor;
+    return source_tensor(&files->tensors[tensor], opened, name, why) ||
+           reason_set(why, "%s. --tensor %s=NAME picks another", why->text, own_name);
 }
 
 bool own_files_open(own_files *files, const own_request *request, reason *why) {
     *files = (own_files){.request = request};
-    contract claim = contract_default(request->op, FORMAT_F32);
-    if (!claim_declare(&claim, request->declares, why)) {
-        return false;
+    const operation *op = request->op;
+    contract claim = contract_default(op, FORMAT_F32);
+    bool found = stored_declare(&claim, request->declares, why);
+    const batch declared = {.kind = claim.kind};
+    for (tensor_id tensor = 0; found && tensor < MOST_TENSORS && op->tensors[tensor].name != NULL;
+         tensor++) {
+        found = find_tensor(files, tensor,
+                            op->tensors[tensor].is_optional || !batch_has(&declared, tensor), why);
     }
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const extent_id extent = operations[request->op].extents[slot];
-        /* An earlier state is both of its tensors or neither. */
-        const bool is_earlier_state = slot < SLOT_FIRST_OUTPUT && extent == EXTENT_ONE;
-        const bool optional = (is_earlier_state && files->source_of[SLOT_MAX_IN] == NULL) ||
-                              (slot == SLOT_TILE_MAX && !claim.kind.tile_max);
-        if (extent != EXTENT_NONE && !find_slot(files, slot, optional, why)) {
-            return false;
-        }
-        if (extent == EXTENT_NONE && (request->paths[slot] || request->tensor_names[slot])) {
-            return reason_set(why, "%s has no tensor '%s'", operations[request->op].name,
-                              slot_names[slot]);
-        }
-    }
-    return files->source_of[SLOT_SUM_IN] == NULL || files->source_of[SLOT_MAX_IN] != NULL ||
-           reason_set(why, "%s: there is a sum_in, but no max_in",
-                      files->tensors[SLOT_SUM_IN].label);
+    problem posed = problem_given(&claim, NULL);
+    const tensor_id missing = found ? problem_provide(&posed, files->at_hand) : NO_TENSOR;
+    /* Optional inputs come all together. Asked for as needed, the missing one gives its reason. */
+    return found && (missing == NO_TENSOR || find_tensor(files, missing, false, why));
 }
 
 void own_files_close(own_files *files) {
@@ -90,29 +83,29 @@ void own_files_close(own_files *files) {
     }
 }
 
-const text_tensor *own_files_text(const own_files *files, slot_id slot) {
-    const source *opened = files->source_of[slot];
+const text_tensor *own_files_text(const own_files *files, tensor_id tensor) {
+    const source *opened = files->source_of[tensor];
     return opened != NULL && opened->kind == SOURCE_TEXT ? &opened->text : NULL;
 }
 
 /* ---- Types ---- */
 
 /* The type that a tensor's file states. Text states one by a `dtype=`, and raw binary never. */
-static element_type stated_type(const own_files *files, slot_id slot) {
-    static const char *const names[FORMAT_COUNT + 1] = {
-        [FORMAT_BF16] = "bfloat16", [FORMAT_F16] = "float16", [FORMAT_F32] = "float32"};
-    const text_tensor *text = own_files_text(files, slot);
-    const int format = text != NULL ? text_find(names, text->layout.dtype) : -1;
-    if (text != NULL && strcmp(text->layout.dtype, "float64") == 0) {
-        return element_of_double();
+static element_type stated_type(const own_files *files, tensor_id tensor) {
+    const text_tensor *text = own_files_text(files, tensor);
+    for (format_id format = 0; text != NULL && format < FORMAT_COUNT; format++) {
+        if (strcmp(text->layout.dtype, dtypes[format].long_name) == 0) {
+            return element_of_format(format);
+        }
     }
-    return format >= 0 ? element_of_format(format) : files->tensors[slot].type;
+    const bool is_double = text != NULL && strcmp(text->layout.dtype, "float64") == 0;
+    return is_double ? element_of_double() : files->tensors[tensor].type;
 }
 
-/* Whether the slot's format is the kernel's, whichever that is. */
-static bool follows_format(signature kind, slot_id slot) {
+/* Whether the tensor's format is the kernel's, whichever that is. */
+static bool follows_format(signature kind, tensor_id tensor) {
     kind.format = FORMAT_F16;
-    return !slot_is_index(kind.op, slot) && signature_format(&kind, slot) == FORMAT_F16;
+    return kind.op->tensors[tensor].format < FIXED && signature_format(&kind, tensor) == FORMAT_F16;
 }
 
 bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why) {
@@ -120,23 +113,23 @@ bool own_files_format(format_id *format, bool *assumed, const own_files *files, 
     *format = request->has_format ? request->format : FORMAT_F32;
     *assumed = false;
     contract claim = contract_default(request->op, *format);
-    if (request->has_format || !claim_declare(&claim, request->declares, why)) {
+    if (request->has_format || !stored_declare(&claim, request->declares, why)) {
         return request->has_format;
     }
-    slot_id doubtful = SLOT_COUNT;
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        if (files->source_of[slot] == NULL || !follows_format(claim.kind, slot)) {
+    tensor_id doubtful = NO_TENSOR;
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        if (files->source_of[tensor] == NULL || !follows_format(claim.kind, tensor)) {
             continue;
         }
-        const element_type type = stated_type(files, slot);
+        const element_type type = stated_type(files, tensor);
         if (type.kind == ELEMENT_FORMAT) {
             *format = type.format;
             return true;
         }
         *assumed = true;
-        doubtful = type.kind != ELEMENT_PRINTED && slot < doubtful ? slot : doubtful;
+        doubtful = type.kind != ELEMENT_PRINTED && tensor < doubtful ? tensor : doubtful;
     }
-    if (doubtful == SLOT_COUNT) {
+    if (doubtful == NO_TENSOR) {
         return true;
     }
     const bool is_raw = files->source_of[doubtful]->kind == SOURCE_RAW;
@@ -147,30 +140,31 @@ bool own_files_format(format_id *format, bool *assumed, const own_files *files, 
 
 /* With --dtype, a tensor may have been widened to be saved, as by .float(), or saved as bit
  * patterns; and a kernel may widen its input. Without it, nothing is taken for granted. */
-static bool check_type(const own_files *files, const signature *kind, slot_id slot, reason *why) {
-    const element_type type = stated_type(files, slot);
-    const char *label = files->tensors[slot].label;
-    const bool is_integer = type.kind == ELEMENT_SIGNED || type.kind == ELEMENT_UNSIGNED;
-    if (slot_is_index(kind->op, slot)) {
-        return is_integer || own_files_text(files, slot) != NULL ||
+static bool check_type(const own_files *files, const signature *kind, tensor_id tensor,
+                       reason *why) {
+    const element_type type = stated_type(files, tensor);
+    const char *label = files->tensors[tensor].label;
+    const bool is_integer = element_is_integer(&type);
+    const format_id format = signature_format(kind, tensor);
+    const unsigned rule = kind->op->tensors[tensor].format;
+    if (dtype_is_integer(format)) {
+        return is_integer || own_files_text(files, tensor) != NULL ||
                reason_set(why, "%s: it holds %s, but indices are integers", label, type.name);
     }
-    const format_id format = signature_format(kind, slot);
     if (type.kind == ELEMENT_PRINTED || (type.kind == ELEMENT_FORMAT && type.format == format)) {
         return true;
     }
     const bool is_float = type.kind == ELEMENT_FORMAT || type.kind == ELEMENT_DOUBLE;
     const unsigned bytes = dtypes[format].bytes;
-    const bool convertible =
-        (is_float && (type.bytes > bytes || (type.bytes < bytes && slot == SLOT_X))) ||
-        (is_integer && type.bytes == bytes && bytes == sizeof(uint16_t));
+    const bool is_widened = type.bytes < bytes && tensor == LEADING_INPUT && rule == AS_DTYPE;
+    const bool convertible = (is_float && (type.bytes > bytes || is_widened)) ||
+                             (is_integer && type.bytes == bytes && bytes == sizeof(uint16_t));
     if (convertible && files->request->has_format) {
         return true;
     }
-    const bool is_state =
-        slot != SLOT_X && slot != SLOT_Y && slot != SLOT_LSE && slot != SLOT_LSE_IN;
+    const bool is_state = rule == AS_STATE_MAX || rule == AS_STATE_SUM;
     return reason_set(why, "%s: it holds %s, but '%s' of %s in %s is %s%s", label, type.name,
-                      slot_names[slot], operations[kind->op].name, dtypes[kind->format].name,
+                      kind->op->tensors[tensor].name, kind->op->name, dtypes[kind->format].name,
                       dtypes[format].name,
                       is_state && is_float ? ". --state declares other formats for a state"
                       : convertible        ? ". If it was only saved that way, give --dtype"
@@ -179,14 +173,15 @@ static bool check_type(const own_files *files, const signature *kind, slot_id sl
 
 /* ---- Shapes ---- */
 
-static bool shape_raw(tensor *stored, const source *opened, const signature *kind, slot_id slot,
-                      const shape *expected, reason *why) {
+static bool shape_raw(stored_tensor *stored, const source *opened, const signature *kind,
+                      tensor_id tensor, const shape *expected, reason *why) {
     const uint64_t count = shape_count(expected);
     stored->form = *expected;
-    stored->type = element_of_format(signature_format(kind, slot));
-    if (slot_is_index(kind->op, slot)) {
-        stored->type = element_of_integer(true, opened->size == 4 * count ? 4 : 8);
-    }
+    const format_id format = signature_format(kind, tensor);
+    stored->type =
+        dtype_is_integer(format)
+            ? element_of_integer(true, opened->size == 4 * count ? 4 : dtypes[format].bytes)
+            : element_of_format(format);
     const uint64_t needed = count * stored->type.bytes;
     return needed == opened->size ||
            reason_set(why,
@@ -197,7 +192,7 @@ static bool shape_raw(tensor *stored, const source *opened, const signature *kin
 }
 
 /* --shape folds a flat tensor, or a table whose lines have the right length. */
-static void fold(tensor *stored, const shape *expected) {
+static void fold(stored_tensor *stored, const shape *expected) {
     const shape *form = &stored->form;
     const bool keeps_lines = form->rank == 2 && expected->rank > 2 && !stored->fortran_order &&
                              form->extent[1] == expected->extent[expected->rank - 1];
@@ -209,8 +204,8 @@ static void fold(tensor *stored, const shape *expected) {
 
 static const char *text_hint(const own_files *files) {
     const char *hint = "";
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const text_tensor *text = own_files_text(files, slot);
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        const text_tensor *text = own_files_text(files, tensor);
         if (text != NULL && (text->layout.may_have_header || text->layout.may_have_index)) {
             return ". If a first row or column only numbers the others, give --labels";
         }
@@ -222,48 +217,47 @@ static const char *text_hint(const own_files *files) {
 }
 
 static const print_precision *printed_results(const own_files *files) {
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        if (own_files_text(files, slot) != NULL) {
-            return &files->tensors[slot].precision;
+    for (tensor_id tensor = files->request->op->first_output; tensor < MOST_TENSORS; tensor++) {
+        if (own_files_text(files, tensor) != NULL) {
+            return &files->tensors[tensor].precision;
         }
     }
     return NULL;
 }
 
-static bool attach(problem *posed, const own_files *files, slot_id slot, reason *why) {
-    const signature *kind = &posed->claim.kind;
-    const shape expected = slot_shape(kind->op, slot, &posed->form, posed->axis);
-    const text_tensor *text = own_files_text(files, slot);
-    tensor stored = files->tensors[slot];
-    if (files->source_of[slot]->kind == SOURCE_RAW
-            ? !shape_raw(&stored, files->source_of[slot], kind, slot, &expected, why)
-            : !check_type(files, kind, slot, why)) {
+static bool attach(stored_problem *built, const own_files *files, tensor_id tensor, reason *why) {
+    const signature *kind = &built->posed.claim.kind;
+    const shape expected = stored_shape(kind->op, tensor, &built->form, built->axis);
+    const text_tensor *text = own_files_text(files, tensor);
+    stored_tensor stored = files->tensors[tensor];
+    if (files->source_of[tensor]->kind == SOURCE_RAW
+            ? !shape_raw(&stored, files->source_of[tensor], kind, tensor, &expected, why)
+            : !check_type(files, kind, tensor, why)) {
         return false;
     }
     if (files->request->has_shape) {
         fold(&stored, &expected);
     }
-    if (text != NULL && slot < SLOT_FIRST_OUTPUT && !text->layout.is_printout) {
+    if (text != NULL && tensor < kind->op->first_output && !text->layout.is_printout) {
         precision_allow_typing(&stored.precision, printed_results(files));
-    } else if (text != NULL && slot >= SLOT_FIRST_OUTPUT) {
+    } else if (text != NULL && tensor >= kind->op->first_output) {
         precision_doubt_results(&stored.precision);
     }
-    return problem_attach(posed, slot, &stored, why) ||
+    return stored_attach(built, tensor, &stored, why) ||
            reason_set(why, "%s%s", why->text, text_hint(files));
 }
 
-static bool measure(problem *posed, const own_files *files, reason *why) {
+static bool measure(stored_problem *built, const own_files *files, reason *why) {
     const own_request *request = files->request;
-    for (slot_id slot = 0; slot < SLOT_COUNT && !request->has_shape; slot++) {
-        const text_tensor *text = own_files_text(files, slot);
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS && !request->has_shape; tensor++) {
+        const text_tensor *text = own_files_text(files, tensor);
         if (text != NULL && text->layout.is_ragged) {
             return reason_set(why, "%s: %s. If its rows are only wrapped, give --shape",
-                              files->tensors[slot].label, text->layout.raggedness.text);
+                              files->tensors[tensor].label, text->layout.raggedness.text);
         }
     }
-    const slot_id leading = leading_slot(request->op);
-    const tensor *stored = &files->tensors[leading];
-    if (files->source_of[leading]->kind == SOURCE_RAW && !request->has_shape) {
+    const stored_tensor *stored = &files->tensors[LEADING_INPUT];
+    if (files->source_of[LEADING_INPUT]->kind == SOURCE_RAW && !request->has_shape) {
         return reason_set(why,
                           "%s: it is not safetensors, .npy or UTF-8 text, and raw binary "
                           "needs --shape",
@@ -271,27 +265,26 @@ static bool measure(problem *posed, const own_files *files, reason *why) {
     }
     const shape *form = request->has_shape ? &request->form : &stored->form;
     /* A table of one line is a vector, and also a matrix whose rows run along axis 1. */
-    const bool is_line = own_files_text(files, leading) != NULL && form->rank == 1;
-    return problem_measure(posed, form, is_line && request->axis == 1 ? 0 : request->axis, why) ||
+    const bool is_line = own_files_text(files, LEADING_INPUT) != NULL && form->rank == 1;
+    return stored_measure(built, form, is_line && request->axis == 1 ? 0 : request->axis, why) ||
            reason_set(why, "%s: %s", stored->label, why->text);
 }
 
-bool own_files_pose(problem *posed, const own_files *files, format_id format, reason *why) {
-    const op_id op = files->request->op;
-    *posed = (problem){.claim = contract_default(op, format)};
-    if (!claim_declare(&posed->claim, files->request->declares, why)) {
+bool own_files_pose(stored_problem *built, const own_files *files, format_id format, reason *why) {
+    const operation *op = files->request->op;
+    contract claim = contract_default(op, format);
+    if (!stored_declare(&claim, files->request->declares, why)) {
         return false;
     }
-    posed->claim.kind.tile_max = files->source_of[SLOT_TILE_MAX] != NULL;
-    posed->sizes.first_tile =
-        operations[op].extents[SLOT_MAX_IN] == EXTENT_ONE && files->source_of[SLOT_MAX_IN] == NULL;
-    if (!measure(posed, files, why)) {
-        return false;
+    /* To bring a tensor is to declare it. */
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        claim.kind.declared |= files->at_hand & (unsigned)op->tensors[tensor].is_declared << tensor;
     }
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        if (files->source_of[slot] != NULL && !attach(posed, files, slot, why)) {
-            return false;
-        }
+    built->posed = problem_given(&claim, NULL);
+    (void)problem_provide(&built->posed, files->at_hand); /* own_files_open() has found them all */
+    bool posed = measure(built, files, why);
+    FOR_TENSORS(tensor, &built->posed.data) {
+        posed = posed && attach(built, files, tensor, why);
     }
-    return true;
+    return posed;
 }

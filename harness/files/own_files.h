@@ -2,16 +2,16 @@
 #ifndef HARNESS_FILES_OWN_FILES_H
 #define HARNESS_FILES_OWN_FILES_H
 
-#include "harness/files/problem.h"
 #include "harness/files/source.h"
+#include "harness/files/stored_problem.h"
 
 typedef struct {
-    op_id op;
+    const operation *op;
     const char *declares;
-    const char *name;                     /* of the kernel in the report; may be NULL */
-    const char *input, *output;           /* for the tensors that have no file of their own */
-    const char *paths[SLOT_COUNT];        /* NULL: none of its own */
-    const char *tensor_names[SLOT_COUNT]; /* in a safetensors file; NULL: the slot's name */
+    const char *name;                       /* of the kernel in the report; may be NULL */
+    const char *input, *output;             /* for the tensors that have no file of their own */
+    const char *paths[MOST_TENSORS];        /* NULL: none of its own */
+    const char *tensor_names[MOST_TENSORS]; /* in a safetensors file; NULL: the tensor's name */
     bool has_format, has_shape;
     format_id format;
     shape form; /* of the leading input */
@@ -21,11 +21,12 @@ typedef struct {
 
 typedef struct {
     const own_request *request;
-    source sources[SLOT_COUNT];
-    const char *paths[SLOT_COUNT]; /* of the sources, as they were given */
+    source sources[MOST_TENSORS];
+    const char *paths[MOST_TENSORS]; /* of the sources, as they were given */
     size_t source_count;
-    const source *source_of[SLOT_COUNT]; /* NULL: the tensor is not there */
-    tensor tensors[SLOT_COUNT];
+    const source *source_of[MOST_TENSORS]; /* NULL: the tensor is not there */
+    stored_tensor tensors[MOST_TENSORS];
+    unsigned at_hand; /* bit t: tensor t is there */
 } own_files;
 
 /* own_files_close() them in either case. */
@@ -36,9 +37,9 @@ void own_files_close(own_files *files);
  * `assumed`. */
 bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why);
 
-bool own_files_pose(problem *posed, const own_files *files, format_id format, reason *why);
+bool own_files_pose(stored_problem *built, const own_files *files, format_id format, reason *why);
 
 /* NULL unless the tensor is there, and is text. */
-const text_tensor *own_files_text(const own_files *files, slot_id slot);
+const text_tensor *own_files_text(const own_files *files, tensor_id tensor);
 
 #endif

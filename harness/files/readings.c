@@ -3,8 +3,6 @@
 #include "vectors/golden.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* One row under each reading, and room to try others. */
 typedef struct {
@@ -12,21 +10,20 @@ typedef struct {
     batch read[READING_COUNT];
     batch trial; /* the nearest inputs, borrowed, and outputs of its own */
     oracle *truth;
-    answer *golden[SLOT_COUNT];
+    golden_row golden;
     bool broken; /* the judge gave no verdict, and `why` is set */
     reason *why;
 } row_trials;
 
-/* The first of some slots in which a reading and the one after it differ; SLOT_COUNT if none. */
-static slot_id first_range(const batch read[READING_COUNT], reading_id low, slot_id first,
-                           slot_id end) {
-    for (slot_id slot = first; slot < end; slot++) {
-        const size_t bytes = batch_width(&read[low], slot) * sizeof(uint32_t);
-        if (bytes > 0 && memcmp(read[low].bits[slot], read[low + 1].bits[slot], bytes) != 0) {
-            return slot;
+/* The first tensor from `first` on in which the wide readings differ, or NO_TENSOR. */
+static tensor_id first_range(const batch read[READING_COUNT], tensor_id first) {
+    FOR_TENSORS_IN(tensor, read, first, NO_TENSOR) {
+        if (!array_equals(batch_array(&read[READING_WIDE_LOW], tensor),
+                          batch_array(&read[READING_WIDE_HIGH], tensor))) {
+            return tensor;
         }
     }
-    return SLOT_COUNT;
+    return NO_TENSOR;
 }
 
 static bool fails(row_trials *row, const batch *data, accuracy_id *strictest) {
@@ -46,11 +43,13 @@ static bool fails(row_trials *row, const batch *data, accuracy_id *strictest) {
  * end. Returns how many have a range. */
 static size_t choose_corner(row_trials *row, size_t mask, size_t match) {
     size_t ranges = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        for (size_t i = 0; i < batch_width(&row->trial, slot); i++) {
-            const uint32_t low = row->read[READING_LOW].bits[slot][i];
-            const uint32_t high = row->read[READING_HIGH].bits[slot][i];
-            row->trial.bits[slot][i] = low != high && (ranges++ & mask) == match ? high : low;
+    FOR_OUTPUTS(tensor, &row->trial) {
+        const array lows = batch_array(&row->read[READING_LOW], tensor);
+        const array highs = batch_array(&row->read[READING_HIGH], tensor);
+        const array tried = batch_array(&row->trial, tensor);
+        for (size_t i = 0; i < tried.count; i++) {
+            const uint64_t low = array_bits(lows, i), high = array_bits(highs, i);
+            array_set_bits(tried, i, low != high && (ranges++ & mask) == match ? high : low);
         }
     }
     return ranges;
@@ -80,14 +79,14 @@ static bool all_pass(row_trials *row, accuracy_id *strictest) {
 /* ---- Every choice fails ---- */
 
 static double log_sum_exp(const batch *data) {
-    const uint32_t *x = data->bits[SLOT_X];
+    const array x = batch_array(data, data->kind.op->logits);
     double most = -INFINITY;
-    for (size_t i = 0; i < data->columns; i++) {
-        most = fmax(most, dtype_decode(data->kind.format, x[i]));
+    for (size_t i = 0; i < x.count; i++) {
+        most = fmax(most, array_value(x, i));
     }
     double sum = 0;
-    for (size_t i = 0; i < data->columns; i++) {
-        sum += exp(dtype_decode(data->kind.format, x[i]) - most);
+    for (size_t i = 0; i < x.count; i++) {
+        sum += exp(array_value(x, i) - most);
     }
     return most + log(sum);
 }
@@ -97,38 +96,37 @@ static double distance(double left, double right) {
 }
 
 /* Moves a finite end of a range by `shift` in the exponent, and two roundings further. */
-static uint32_t move_end(const signature *kind, uint32_t bits, double shift) {
-    const double end = dtype_decode(kind->format, bits);
-    if (!isfinite(end)) {
-        return bits;
+static void move_end(array ends, size_t i, double shift, bool is_probability) {
+    const double end = array_value(ends, i);
+    if (isfinite(end)) {
+        const double ulp = copysign(dtype_ulp(ends.format, end), shift);
+        const double moved =
+            is_probability ? (end + ulp) * exp(fmin(shift, 200)) : end + ulp + shift;
+        array_set(ends, i, moved + copysign(dtype_ulp(ends.format, moved), shift));
     }
-    const double ulp = copysign(dtype_ulp(kind->format, end), shift);
-    const double moved =
-        kind->op == OP_SOFTMAX ? (end + ulp) * exp(fmin(shift, 200)) : end + ulp + shift;
-    return dtype_encode(kind->format, moved + copysign(dtype_ulp(kind->format, moved), shift));
 }
 
-/* Other inputs move the logarithm of a softmax result by at most their own change and that of the
- * row's log-sum-exp. That doubt is added to the results' ranges. False for other operations. */
+/* Other logits move the logarithm of a probability by at most their own change and that of the
+ * row's log-sum-exp. That doubt is added to the results' ranges. False for other kinds of result,
+ * and where there are other inputs. */
 static bool allow_for_inputs(row_trials *row) {
-    const batch *read = row->read;
-    const signature *kind = &row->claim->kind;
-    if (kind->op != OP_SOFTMAX && kind->op != OP_LOG_SOFTMAX && kind->op != OP_LOGSUMEXP) {
+    const batch *low = &row->read[READING_WIDE_LOW], *high = &row->read[READING_WIDE_HIGH];
+    const operation *op = low->kind.op;
+    const bool is_logarithm = operation_has(op, OP_PLAIN_SUM | OP_LOGARITHM);
+    if (op->first_output != 1 ||
+        !(is_logarithm || operation_has(op, OP_PLAIN_SUM | OP_PROBABILITIES))) {
         return false;
     }
-    const double nearest = log_sum_exp(&read[READING_NEAREST]);
-    const double common = fmax(distance(log_sum_exp(&read[READING_WIDE_LOW]), nearest),
-                               distance(log_sum_exp(&read[READING_WIDE_HIGH]), nearest));
-    uint32_t *low = read[READING_WIDE_LOW].bits[SLOT_Y];
-    uint32_t *high = read[READING_WIDE_HIGH].bits[SLOT_Y];
-    for (size_t i = 0; i < batch_width(read, SLOT_Y); i++) {
+    const double nearest = log_sum_exp(&row->read[READING_NEAREST]);
+    const double common =
+        fmax(distance(log_sum_exp(low), nearest), distance(log_sum_exp(high), nearest));
+    for (size_t i = 0; i < batch_width(low, op->main); i++) {
         const double own =
-            kind->op == OP_LOGSUMEXP
-                ? 0
-                : distance(dtype_decode(kind->format, read[READING_WIDE_LOW].bits[SLOT_X][i]),
-                           dtype_decode(kind->format, read[READING_WIDE_HIGH].bits[SLOT_X][i]));
-        low[i] = move_end(kind, low[i], -(common + own));
-        high[i] = move_end(kind, high[i], common + own);
+            tensor_is_elementwise(op, op->main)
+                ? distance(batch_value(low, op->logits, i), batch_value(high, op->logits, i))
+                : 0;
+        move_end(batch_array(low, op->main), i, -(common + own), !is_logarithm);
+        move_end(batch_array(high, op->main), i, common + own, !is_logarithm);
     }
     return true;
 }
@@ -137,41 +135,37 @@ typedef enum { UNCLAMPED, ABOVE_LOW, BELOW_HIGH } clamp_id;
 
 /* Tries the true results times `factor`, each moved into its range from one side. */
 static bool scaled_fails(row_trials *row, double factor, clamp_id clamp) {
-    const batch *ends = &row->read[clamp == ABOVE_LOW ? READING_WIDE_LOW : READING_WIDE_HIGH];
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const format_id format = signature_format(&row->claim->kind, slot);
-        for (size_t i = 0; i < batch_width(ends, slot); i++) {
-            const answer *truth = &row->golden[slot][i];
-            const uint32_t scaled =
+    const batch *side = &row->read[clamp == ABOVE_LOW ? READING_WIDE_LOW : READING_WIDE_HIGH];
+    FOR_OUTPUTS(tensor, side) {
+        const array ends = batch_array(side, tensor), tried = batch_array(&row->trial, tensor);
+        for (size_t i = 0; i < ends.count; i++) {
+            const answer *truth = &row->golden.of[tensor][i];
+            const uint64_t scaled =
                 factor == 1 ? truth->bits
-                            : dtype_encode(format, factor * golden_value(truth, format));
-            const double value = dtype_decode(format, scaled);
-            const double end = dtype_decode(format, ends->bits[slot][i]);
+                            : dtype_encode(ends.format, factor * golden_value(truth, ends.format));
+            const double value = dtype_decode(ends.format, scaled), end = array_value(ends, i);
             const bool fits =
                 clamp == UNCLAMPED || (clamp == ABOVE_LOW ? value >= end : value <= end);
-            row->trial.bits[slot][i] = fits ? scaled : ends->bits[slot][i];
+            array_set_bits(tried, i, fits ? scaled : array_bits(ends, i));
         }
     }
     return fails(row, &row->trial, NULL);
 }
 
 static bool find_golden(row_trials *row) {
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        row->golden[slot] = calloc(batch_width(&row->trial, slot) + 1, sizeof(answer));
-        row->broken = row->broken || (row->golden[slot] == NULL && !reason_no_memory(row->why));
-    }
-    const char *error = row->broken ? NULL : golden_row(row->golden, &row->trial, 0);
+    const char *error = row->broken ? NULL : golden_find(&row->golden, &row->trial, 0);
     row->broken = row->broken || (error != NULL && !reason_set(row->why, "%s", error));
     return !row->broken;
 }
 
 /* Let some choice pass with the common factor c. For any allowed factor f >= c, the true results
  * times f, raised to their ranges' low ends, pass too; likewise for f <= c and the high ends. So
- * each try tells on which side of f that c lies, or that there is none. Only softmax has a factor.
- */
+ * each try tells on which side of f that c lies, or that there is none. Only probabilities
+ * have a factor. */
 static bool all_fail(row_trials *row) {
-    if (first_range(row->read, READING_WIDE_LOW, 0, SLOT_FIRST_OUTPUT) < SLOT_COUNT &&
-        !allow_for_inputs(row)) {
+    const operation *op = row->claim->kind.op;
+    const bool has_factor = operation_has(op, OP_PROBABILITIES) && !operation_has(op, OP_LOGARITHM);
+    if (first_range(row->read, 0) < op->first_output && !allow_for_inputs(row)) {
         return false;
     }
     if (!find_golden(row) || scaled_fails(row, 1, UNCLAMPED)) {
@@ -185,7 +179,7 @@ static bool all_fail(row_trials *row) {
         if (factor == 1 || !scaled_fails(row, factor, UNCLAMPED)) {
             lies_above = scaled_fails(row, factor, ABOVE_LOW);
             const bool lies_below = scaled_fails(row, factor, BELOW_HIGH);
-            if (lies_above == lies_below || row->claim->kind.op != OP_SOFTMAX) {
+            if (lies_above == lies_below || !has_factor) {
                 return lies_above || lies_below;
             }
         }
@@ -199,9 +193,11 @@ static bool all_fail(row_trials *row) {
 /* An index is likeliest to be right when its own input is high and all the others are low. This
  * overwrites the reading `others`. */
 static bool index_fails(row_trials *row, reading_id own, reading_id others) {
-    const uint32_t index = row->read[READING_NEAREST].bits[SLOT_Y][0];
+    const operation *op = row->claim->kind.op;
+    const uint64_t index = array_bits(batch_array(&row->read[READING_NEAREST], op->main), 0);
     if (index < row->trial.columns) {
-        row->read[others].bits[SLOT_X][index] = row->read[own].bits[SLOT_X][index];
+        array_set_bits(batch_array(&row->read[others], op->logits), index,
+                       array_bits(batch_array(&row->read[own], op->logits), index));
     }
     return fails(row, &row->read[others], NULL);
 }
@@ -210,17 +206,16 @@ static bool index_fails(row_trials *row, reading_id own, reading_id others) {
 
 static bool is_settled(row_trials *row, accuracy_id *strictest, bool pass_matters) {
     const bool nearest_fails = fails(row, &row->read[READING_NEAREST], NULL);
-    if (operations[row->claim->kind.op].y_is_index) {
+    if (signature_gives_index(&row->claim->kind)) {
         return nearest_fails ? index_fails(row, READING_WIDE_HIGH, READING_WIDE_LOW)
                              : !index_fails(row, READING_LOW, READING_HIGH);
     }
     return nearest_fails ? all_fail(row) : !pass_matters || all_pass(row, strictest);
 }
 
-static bool judge_ranges(problem_verdict *verdict, row_trials *row) {
-    slot_id lacking = first_range(row->read, READING_WIDE_LOW, SLOT_FIRST_OUTPUT, SLOT_COUNT);
-    lacking =
-        lacking < SLOT_COUNT ? lacking : first_range(row->read, READING_WIDE_LOW, 0, SLOT_COUNT);
+static bool judge_ranges(readings_verdict *verdict, row_trials *row) {
+    tensor_id lacking = first_range(row->read, row->claim->kind.op->first_output);
+    lacking = lacking != NO_TENSOR ? lacking : first_range(row->read, 0);
     judgement *found = &verdict->found;
     accuracy_id strictest = found->strictest;
     const bool settled = is_settled(row, &strictest, verdict->unclear_rows == 0);
@@ -233,29 +228,24 @@ static bool judge_ranges(problem_verdict *verdict, row_trials *row) {
     }
     if (verdict->unclear_rows++ == 0) {
         verdict->first_unclear_row = found->rows;
-        verdict->unclear_slot = lacking;
+        verdict->unclear_tensor = lacking;
     }
     found->rows++;
     found->inconclusive_rows++;
     return true;
 }
 
-static bool judge_row(problem_verdict *verdict, row_trials *row) {
-    if (first_range(row->read, READING_WIDE_LOW, 0, SLOT_COUNT) == SLOT_COUNT) {
+static bool judge_row(readings_verdict *verdict, row_trials *row) {
+    if (first_range(row->read, 0) == NO_TENSOR) {
         return judge_batch(&verdict->found, row->claim, &row->read[READING_NEAREST], NULL,
                            row->why);
     }
-    row->trial = row->read[READING_NEAREST];
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        row->trial.bits[slot] = NULL;
-    }
+    row->trial = batch_inputs(&row->read[READING_NEAREST]);
     row->truth = oracle_create(&row->read[READING_NEAREST]);
     const bool done = row->truth != NULL && batch_allocate_outputs(&row->trial)
                           ? judge_ranges(verdict, row)
                           : reason_no_memory(row->why);
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        free(row->golden[slot]);
-    }
+    golden_free(&row->golden);
     batch_free_outputs(&row->trial);
     if (row->truth != NULL) {
         oracle_destroy(row->truth);
@@ -263,7 +253,7 @@ static bool judge_row(problem_verdict *verdict, row_trials *row) {
     return done;
 }
 
-bool readings_judge(problem_verdict *verdict, const contract *claim,
+bool readings_judge(readings_verdict *verdict, const contract *claim,
                     const batch pieces[READING_COUNT], reason *why) {
     for (size_t i = 0; i < pieces[READING_NEAREST].rows; i++) {
         row_trials row = {.claim = claim, .why = why};

@@ -3,10 +3,18 @@
 #ifndef HARNESS_FILES_READINGS_H
 #define HARNESS_FILES_READINGS_H
 
-#include "harness/files/problem.h"
+#include "harness/judge/judge.h"
+#include "harness/text/printed.h"
+
+typedef struct {
+    judgement found;
+    /* Rows whose digits fit both right and wrong values. `found` has them as inconclusive. */
+    uint64_t unclear_rows, first_unclear_row;
+    tensor_id unclear_tensor; /* where the first of them lacks digits */
+} readings_verdict;
 
 /* `pieces` holds the same rows under each reading. */
-bool readings_judge(problem_verdict *verdict, const contract *claim,
+bool readings_judge(readings_verdict *verdict, const contract *claim,
                     const batch pieces[READING_COUNT], reason *why);
 
 #endif

@@ -1,5 +1,7 @@
 #include "harness/files/safetensors.h"
 
+#include "harness/base/atomic.h"
+#include "harness/base/fields.h"
 #include "harness/base/text.h"
 
 #include <inttypes.h>
@@ -32,7 +34,7 @@ typedef struct {
     uint64_t begin, end;
 } byte_range;
 
-static bool read_entry(tensor *found, byte_range *range, json_t *entry, reason *why) {
+static bool read_entry(stored_tensor *found, byte_range *range, json_t *entry, reason *why) {
     const char *type;
     json_t *extents;
     json_int_t begin;
@@ -80,7 +82,7 @@ static bool check_entries(byte_range *ranges, json_t *entries, uint64_t data_siz
     const char *name;
     json_t *entry;
     json_object_foreach(entries, name, entry) {
-        tensor unused;
+        stored_tensor unused;
         if (strcmp(name, METADATA) != 0 && !read_entry(&unused, &ranges[count++], entry, why)) {
             return reason_set(why, "tensor '%.80s': %s", name, why->text);
         }
@@ -147,7 +149,7 @@ bool safetensors_has(const safetensors_header *header, const char *name) {
     return strcmp(name, METADATA) != 0 && json_object_get(header->entries, name) != NULL;
 }
 
-bool safetensors_find(tensor *found, const safetensors_header *header, const char *name,
+bool safetensors_find(stored_tensor *found, const safetensors_header *header, const char *name,
                       reason *why) {
     if (!safetensors_has(header, name)) {
         char others[200] = "";
@@ -175,58 +177,47 @@ const char *safetensors_metadata(const safetensors_header *header, const char *k
 
 static bool add_entry(json_t *header, uint64_t *offset, const safetensors_entry *entry) {
     json_t *extents = json_array();
-    bool whole = true;
-    for (int i = 0; i < entry->form.rank; i++) {
-        whole &=
-            json_array_append_new(extents, json_integer((json_int_t)entry->form.extent[i])) == 0;
+    bool made = true;
+    for (int i = 0; made && i < entry->form.rank; i++) {
+        made = list_add(extents, count_to_json(entry->form.extent[i]));
     }
     const json_int_t begin = (json_int_t)*offset;
-    *offset += shape_count(&entry->form) * entry->bytes;
-    return json_object_set_new(header, entry->name,
-                               json_pack("{s:s, s:o, s:[II]}", "dtype", entry->dtype, "shape",
-                                         extents, "data_offsets", begin, (json_int_t)*offset)) ==
-               0 &&
-           whole;
-}
-
-static void write_data(FILE *stream, const safetensors_entry *entry) {
-    enum { CHUNK = 4096 };
-    uint64_t packed[CHUNK];
-    const uint64_t count = shape_count(&entry->form);
-    for (uint64_t done = 0; done < count; done += CHUNK) {
-        const size_t size = count - done < CHUNK ? count - done : CHUNK;
-        dtype_pack(packed, entry->bits + done, size, entry->bytes);
-        (void)fwrite(packed, entry->bytes, size, stream);
-    }
+    *offset += array_bytes(entry->values);
+    return field_put(header, entry->name,
+                     json_pack("{s:s, s:o, s:[II]}", "dtype",
+                               dtypes[entry->values.format].safetensors_name, "shape",
+                               kept_if(made, extents), "data_offsets", begin, (json_int_t)*offset));
 }
 
 /* The widest elements go first and the header is padded to eight bytes, so that every tensor of a
  * mapped file is aligned. */
-bool safetensors_write(FILE *stream, const safetensors_entry *entries, size_t count,
+#define FOR_WIDEST_FIRST(entry, entries, count)                                                    \
+    for (unsigned bytes = sizeof(uint64_t); bytes > 0; bytes /= 2)                                 \
+        for (const safetensors_entry *entry = (entries); (entry) < (entries) + (count); (entry)++) \
+            if (dtypes[(entry)->values.format].bytes == bytes)
+
+bool safetensors_write(const char *path, const safetensors_entry *entries, size_t count,
                        json_t *metadata, reason *why) {
-    json_t *header = json_pack("{s:O}", METADATA, metadata);
-    bool whole = header != NULL;
+    json_t *header = json_pack("{s:o}", METADATA, metadata);
+    bool made = header != NULL;
     uint64_t offset = 0;
-    for (unsigned bytes = sizeof(uint64_t); bytes > 0; bytes /= 2) {
-        for (size_t i = 0; i < count; i++) {
-            whole = whole && (entries[i].bytes != bytes || add_entry(header, &offset, &entries[i]));
-        }
+    FOR_WIDEST_FIRST(entry, entries, count) {
+        made = made && add_entry(header, &offset, entry);
     }
-    char *text = whole ? json_dumps(header, JSON_COMPACT) : NULL;
+    char *text = made ? json_dumps(header, JSON_COMPACT) : NULL;
     json_decref(header);
-    if (text == NULL) {
-        return reason_no_memory(why);
-    }
-    const uint64_t length = (strlen(text) + 7) / 8 * 8;
-    (void)fwrite(&length, sizeof length, 1, stream);
-    (void)fprintf(stream, "%-*s", (int)length, text);
-    free(text);
-    for (unsigned bytes = sizeof(uint64_t); bytes > 0; bytes /= 2) {
-        for (size_t i = 0; i < count; i++) {
-            if (entries[i].bytes == bytes) {
-                write_data(stream, &entries[i]);
-            }
+    atomic_file file = {0};
+    made = text != NULL ? atomic_open(&file, path, why) : reason_no_memory(why);
+    if (made) { /* the commit reports the stream's errors */
+        const uint64_t length = (strlen(text) + 7) / 8 * 8;
+        (void)fwrite(&length, sizeof length, 1, file.stream);
+        (void)fprintf(file.stream, "%-*s", (int)length, text);
+        FOR_WIDEST_FIRST(entry, entries, count) {
+            (void)fwrite(entry->values.data, 1, array_bytes(entry->values), file.stream);
         }
+        made = atomic_commit(&file, why);
     }
-    return true;
+    atomic_discard(&file);
+    free(text);
+    return made;
 }

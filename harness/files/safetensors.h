@@ -3,6 +3,7 @@
 #define HARNESS_FILES_SAFETENSORS_H
 
 #include "harness/files/tensor.h"
+#include "vectors/array.h"
 
 #include <jansson.h>
 
@@ -19,7 +20,7 @@ bool safetensors_open(safetensors_header *header, FILE *file, uint64_t file_size
 bool safetensors_has(const safetensors_header *header, const char *name);
 
 /* Sets the tensor's place, shape and type. */
-bool safetensors_find(tensor *found, const safetensors_header *header, const char *name,
+bool safetensors_find(stored_tensor *found, const safetensors_header *header, const char *name,
                       reason *why);
 
 /* NULL if there is no such key. */
@@ -27,14 +28,12 @@ const char *safetensors_metadata(const safetensors_header *header, const char *k
 
 typedef struct {
     char name[32];
-    const char *dtype; /* "BF16", "I64" */
-    unsigned bytes;
     shape form;
-    const uint32_t *bits; /* one element a word, as dtype_pack() takes them */
+    array values;
 } safetensors_entry;
 
-/* `metadata` is an object of strings. Errors of the stream are left in it. */
-bool safetensors_write(FILE *stream, const safetensors_entry *entries, size_t count,
+/* `metadata` is an object of strings, and is released. */
+bool safetensors_write(const char *path, const safetensors_entry *entries, size_t count,
                        json_t *metadata, reason *why);
 
 #endif

@@ -136,7 +136,7 @@ void source_close(source *opened) {
     *opened = (source){0};
 }
 
-bool source_tensor(tensor *found, const source *opened, const char *name, reason *why) {
+bool source_tensor(stored_tensor *found, const source *opened, const char *name, reason *why) {
     *found = opened->only;
     if (opened->kind != SOURCE_SAFETENSORS) {
         return true;

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t size;
     source_kind kind;
     safetensors_header header; /* SOURCE_SAFETENSORS */
-    tensor only;               /* the other kinds; raw binary has no shape or type of its own */
+    stored_tensor only;        /* the other kinds; raw binary has no shape or type of its own */
     text_tensor text;          /* SOURCE_TEXT */
 } source;
 
@@ -23,6 +23,6 @@ bool source_open(source *opened, const char *path, const text_options *options, 
 void source_close(source *opened);
 
 /* The tensor `name` of a safetensors file, or the only one of another. */
-bool source_tensor(tensor *found, const source *opened, const char *name, reason *why);
+bool source_tensor(stored_tensor *found, const source *opened, const char *name, reason *why);
 
 #endif

@@ -28,6 +28,10 @@ element_type element_of_format(format_id format);
 element_type element_of_double(void);
 element_type element_of_integer(bool is_signed, unsigned bytes);
 
+static inline bool element_is_integer(const element_type *type) {
+    return type->kind == ELEMENT_SIGNED || type->kind == ELEMENT_UNSIGNED;
+}
+
 typedef struct {
     char label[400]; /* the file, and the name in it */
     FILE *file;      /* borrowed */
@@ -36,7 +40,7 @@ typedef struct {
     bool fortran_order;
     element_type type;
     print_precision precision; /* ELEMENT_PRINTED */
-} tensor;
+} stored_tensor;
 
 /* Exactly `size` bytes, or the reason. */
 bool file_read_at(void *bytes, FILE *file, uint64_t offset, size_t size, reason *why);

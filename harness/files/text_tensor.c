@@ -34,8 +34,8 @@ static bool transcribe(void *context, const token *read, reason *why) {
     return true;
 }
 
-bool text_tensor_open(text_tensor *text, tensor *found, FILE *file, const text_options *options,
-                      reason *why) {
+bool text_tensor_open(text_tensor *text, stored_tensor *found, FILE *file,
+                      const text_options *options, reason *why) {
     *text = (text_tensor){0};
     if (!text_layout_find(&text->layout, file, options, why)) {
         return false;

@@ -13,7 +13,7 @@ typedef struct {
 } text_tensor;
 
 /* Sets the tensor's file, shape, type and precision. */
-bool text_tensor_open(text_tensor *text, tensor *found, FILE *file, const text_options *options,
-                      reason *why);
+bool text_tensor_open(text_tensor *text, stored_tensor *found, FILE *file,
+                      const text_options *options, reason *why);
 
 #endif

@@ -87,7 +87,7 @@ error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, doub
                     2 * (double)facts->live * (steps->rounding_underflow + steps->flushing);
     if (steps->chain_steps > 0) {
         /* Each call ends by storing its sum. */
-        const format_id kept = signature_format(&steps->claim->kind, SLOT_SUM);
+        const format_id kept = signature_format(&steps->claim->kind, steps->claim->kind.op->main);
         const double calls = (double)steps->chain_steps;
         once.relative = calls * (once.relative + unit_roundoff(kept));
         once.absolute = calls * (once.absolute + fmax(dtype_ulp(kept, 0), steps->flushing));

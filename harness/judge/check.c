@@ -14,7 +14,7 @@ static inline double reach_above(const chunk *part, size_t i, double growth) {
     return part->scale[i] * growth + part->absolute[i];
 }
 
-interval check_allowed(const slot_view *view, size_t i, double common) {
+interval check_allowed(const output_view *view, size_t i, double common) {
     const format_limits values = limits_of(view->format, false);
     const double value = view->truth->value[i];
     chunk one;
@@ -25,12 +25,12 @@ interval check_allowed(const slot_view *view, size_t i, double common) {
     return (interval){nonnegative ? 0 : low, value + reach_above(&one, 0, growth)};
 }
 
-static slot_verdict fail(failure_id kind, size_t column) {
-    return (slot_verdict){.fails = true, .kind = kind, .column = column, .factor = NAN};
+static output_verdict fail(failure_id kind, size_t column) {
+    return (output_verdict){.fails = true, .kind = kind, .column = column, .factor = NAN};
 }
 
 /* Rules that hold whatever the bound: special values, signs, and subnormals under `flush`. */
-static slot_verdict check_kinds(const slot_view *view, size_t first) {
+static output_verdict check_kinds(const output_view *view, size_t first) {
     const expectation expect = view->limit.expect;
     const bool flushes = view->subnormals == SUBNORMALS_FLUSH && expect != EXPECT_COPY;
     const double least = expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
@@ -49,11 +49,11 @@ static slot_verdict check_kinds(const slot_view *view, size_t first) {
             return fail(FAILURE_VALUE, i);
         }
     }
-    return (slot_verdict){0};
+    return (output_verdict){0};
 }
 
 /* False if check_kinds() has nothing to find. */
-VECTORIZED static bool has_odd_kinds(const slot_view *view, size_t first) {
+VECTORIZED static bool has_odd_kinds(const output_view *view, size_t first) {
     const double *got = view->got + first;
     const double *value = view->truth->value + first;
     const double *distance = chunk_distances(view, first);
@@ -69,7 +69,7 @@ VECTORIZED static bool has_odd_kinds(const slot_view *view, size_t first) {
 }
 
 /* However wide the bound, a sum does not overflow or vanish where the true one does not. */
-static slot_verdict check_extremes(const slot_view *view, const format_limits *values) {
+static output_verdict check_extremes(const output_view *view, const format_limits *values) {
     size_t largest = 0;
     bool all_zero = view->limit.expect == EXPECT_NONNEGATIVE;
     for (size_t i = 0; i < view->truth->count; i++) {
@@ -83,12 +83,12 @@ static slot_verdict check_extremes(const slot_view *view, const format_limits *v
         largest = value > view->truth->value[largest] ? i : largest;
     }
     if (all_zero && view->truth->value[largest] > 4 * values->zero_half) {
-        slot_verdict verdict =
+        output_verdict verdict =
             fail(view->limit.common > 0 ? FAILURE_NORMALIZER : FAILURE_VALUE, largest);
         verdict.factor = 0;
         return verdict;
     }
-    return (slot_verdict){0};
+    return (output_verdict){0};
 }
 
 VECTORIZED static bool is_near_a_midpoint(const chunk *part, double margin) {
@@ -130,10 +130,11 @@ VECTORIZED static void find_share(double *used, const chunk *part, double common
     *used = most;
 }
 
-/* In the class `exact` the reference's bits decide, since a double cannot hold a hair's breadth. */
-static bool is_golden(const slot_view *view, const format_limits *values, size_t i) {
+/* In the class `exact` the reference's bits decide, since a double cannot tell the sides of a
+ * midpoint apart. */
+static bool is_golden(const output_view *view, const format_limits *values, size_t i) {
     const double got = view->got[i];
-    return got == dtype_decode(view->format, view->truth->bits[i]) ||
+    return got == array_value(view->truth->rounded, i) ||
            (got == 0 && values->zero_half == F32_LEAST_NORMAL &&
             fabs(view->truth->value[i]) < F32_LEAST_NORMAL);
 }
@@ -149,10 +150,10 @@ static inline bool is_inside(const chunk *part, size_t i, double slack, bool can
 }
 
 /* Each element by itself. */
-VECTORIZED static slot_verdict check_each(const slot_view *view, const format_limits *values,
-                                          const chunk *part, size_t first, double slack) {
+VECTORIZED static output_verdict check_each(const output_view *view, const format_limits *values,
+                                            const chunk *part, size_t first, double slack) {
     const bool cancels = view->truth->magnitude != NULL;
-    const bool by_bits = view->is_exact && view->truth->bits != NULL;
+    const bool by_bits = view->is_exact && view->truth->rounded.data != NULL;
     int64_t suspect = by_bits;
     for (size_t i = 0; i < part->count; i++) {
         suspect |= !is_inside(part, i, slack, cancels);
@@ -163,7 +164,7 @@ VECTORIZED static slot_verdict check_each(const slot_view *view, const format_li
             return fail(isinf(view->got[first + i]) ? FAILURE_SPECIAL : FAILURE_VALUE, first + i);
         }
     }
-    return (slot_verdict){0};
+    return (output_verdict){0};
 }
 
 /* One end of the common factors that explain every element so far, and the element that set it. */
@@ -206,8 +207,8 @@ VECTORIZED static void intersect(factors *fits, const chunk *part, size_t first,
 
 /* Of two elements that no factor explains together, blames the one that the true sum does not
  * explain, or else the one that fewer others agree with. */
-static slot_verdict blame(const slot_view *view, const format_limits *values, const factors *fits,
-                          double slack) {
+static output_verdict blame(const output_view *view, const format_limits *values,
+                            const factors *fits, double slack) {
     size_t with_high_element = 0;
     size_t with_low_element = 0;
     chunk part;
@@ -225,7 +226,8 @@ static slot_verdict blame(const slot_view *view, const format_limits *values, co
     const bool high_is_wrong =
         too_high != too_low ? too_high : with_high_element <= with_low_element;
     const size_t column = high_is_wrong ? fits->low.column : fits->high.column;
-    slot_verdict verdict = fail(isinf(view->got[column]) ? FAILURE_SPECIAL : FAILURE_SHAPE, column);
+    output_verdict verdict =
+        fail(isinf(view->got[column]) ? FAILURE_SPECIAL : FAILURE_SHAPE, column);
     verdict.factor = high_is_wrong ? fits->high.factor : fits->low.factor;
     if (too_high != too_low) {
         verdict.factor = smaller(larger(verdict.factor, 1 / most), most);
@@ -234,10 +236,10 @@ static slot_verdict blame(const slot_view *view, const format_limits *values, co
 }
 
 /* All elements with one common factor. */
-static slot_verdict check_together(const slot_view *view, const format_limits *values,
-                                   const factors *fits, double slack) {
+static output_verdict check_together(const output_view *view, const format_limits *values,
+                                     const factors *fits, double slack) {
     const double common = smaller(view->limit.common, UNBOUNDED);
-    slot_verdict verdict = {0};
+    output_verdict verdict = {0};
     if (fits->low.factor > fits->high.factor || isinf(fits->low.factor)) {
         verdict = blame(view, values, fits, slack);
     } else if (fits->low.factor > exp(common) || fits->high.factor < exp(-common)) {
@@ -252,19 +254,19 @@ static slot_verdict check_together(const slot_view *view, const format_limits *v
     return verdict;
 }
 
-static slot_verdict check_numbers(const slot_view *view, const format_limits *values,
-                                  double slack) {
+static output_verdict check_numbers(const output_view *view, const format_limits *values,
+                                    double slack) {
     const bound *limit = &view->limit;
     const bool bounded = limit->relative <= UNBOUNDED && isfinite(limit->absolute);
     const double common_growth = expm1(smaller(limit->common, UNBOUNDED));
     factors fits = {{0, 0, 0}, {INFINITY, INFINITY, 0}};
-    slot_verdict verdict = {0};
+    output_verdict verdict = {0};
     double used = 0;
     bool near_midpoint = false;
     chunk part;
     for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
         if (has_odd_kinds(view, first)) {
-            const slot_verdict kinds = check_kinds(view, first);
+            const output_verdict kinds = check_kinds(view, first);
             if (kinds.fails) {
                 return kinds;
             }
@@ -291,35 +293,35 @@ static slot_verdict check_numbers(const slot_view *view, const format_limits *va
     return verdict;
 }
 
-static bool is_marker(const slot_view *view) {
+static bool is_marker(const output_view *view) {
     const double got = view->got[0];
     if (view->limit.expect == EXPECT_ANY_INFINITY) {
         return isinf(got);
     }
-    return got == -INFINITY || view->bits[0] == dtype_lowest(view->format) ||
+    return got == -INFINITY || array_bits(view->stored, 0) == dtype_lowest(view->format) ||
            got == dtype_decode(view->storage, dtype_lowest(view->storage));
 }
 
 /* Hardware that flushes cannot tell subnormal maxima apart. */
-static bool is_flushed_copy(const slot_view *view) {
+static bool is_flushed_copy(const output_view *view) {
     return view->limit.expect == EXPECT_COPY && view->subnormals == SUBNORMALS_FLUSH &&
            fabs(view->got[0]) < F32_LEAST_NORMAL && fabs(view->truth->value[0]) < F32_LEAST_NORMAL;
 }
 
-slot_verdict check_slot(const slot_view *view, margin_use use) {
+output_verdict check_output(const output_view *view, margin_use use) {
     const bound *limit = &view->limit;
     if (limit->expect == EXPECT_NOTHING || view->truth->count == 0 || is_flushed_copy(view)) {
-        return (slot_verdict){0};
+        return (output_verdict){0};
     }
     if (limit->expect == EXPECT_EMPTY_MAX || limit->expect == EXPECT_ANY_INFINITY) {
-        return is_marker(view) ? (slot_verdict){0} : fail(FAILURE_SPECIAL, 0);
+        return is_marker(view) ? (output_verdict){0} : fail(FAILURE_SPECIAL, 0);
     }
     const format_limits values = limits_of(view->format, view->subnormals != SUBNORMALS_KEEP);
     const double slack = (view->is_exact ? 0 : RESOLUTION) + use * view->margin;
-    const slot_verdict verdict = check_numbers(view, &values, slack);
+    const output_verdict verdict = check_numbers(view, &values, slack);
     if (verdict.fails || bound_is_conclusive(limit)) {
         return verdict;
     }
-    const slot_verdict extremes = check_extremes(view, &values);
+    const output_verdict extremes = check_extremes(view, &values);
     return extremes.fails ? extremes : verdict;
 }

@@ -4,8 +4,8 @@
 
 #include "harness/judge/chunk.h"
 
-/* How to take the doubt in an estimate: a pass under MARGIN_TIGHTENS is a pass under the reference,
- * and a failure under MARGIN_LOOSENS is a failure under it. */
+/* Which way an estimate's margin moves the bound. What passes the tightened bound passes under the
+ * reference, and what fails the loosened one fails under it. */
 typedef enum { MARGIN_TIGHTENS = -1, MARGIN_LOOSENS = 1 } margin_use;
 
 typedef struct {
@@ -15,11 +15,11 @@ typedef struct {
     double factor;      /* FAILURE_NORMALIZER and FAILURE_SHAPE: the common factor that fits best */
     bool near_midpoint; /* the estimate cannot tell whether some result is correctly rounded */
     double bound_used;
-} slot_verdict;
+} output_verdict;
 
-slot_verdict check_slot(const slot_view *view, margin_use use);
+output_verdict check_output(const output_view *view, margin_use use);
 
 /* The reals that element `i` may be the rounding of, with a common factor within e^(+-common). */
-interval check_allowed(const slot_view *view, size_t i, double common);
+interval check_allowed(const output_view *view, size_t i, double common);
 
 #endif

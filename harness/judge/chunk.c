@@ -20,11 +20,11 @@ format_limits limits_of(format_id format, bool flushes) {
                            .overflow = top * (2 - half_ulp)};
 }
 
-const double *chunk_distances(const slot_view *view, size_t first) {
+const double *chunk_distances(const output_view *view, size_t first) {
     return view->truth->distance != NULL ? view->truth->distance + first : zeros;
 }
 
-VECTORIZED static bool has_live(const slot_view *view, size_t first, size_t count) {
+VECTORIZED static bool has_live(const output_view *view, size_t first, size_t count) {
     const double *value = view->truth->value + first;
     const double *distance = chunk_distances(view, first);
     int64_t live = 0;
@@ -51,8 +51,8 @@ VECTORIZED static void load_large_errors(chunk *part, const bound limit) {
     }
 }
 
-VECTORIZED static void load_truth(chunk *part, const slot_view *view, size_t first) {
-    const truth_slot *truth = view->truth;
+VECTORIZED static void load_truth(chunk *part, const output_view *view, size_t first) {
+    const output_truth *truth = view->truth;
     const bound limit = view->limit;
     const double *value = truth->value + first;
     const double *distance = chunk_distances(view, first);
@@ -99,7 +99,7 @@ VECTORIZED static void load_outputs(chunk *part, const double *got, const format
     }
 }
 
-bool chunk_load(chunk *part, const slot_view *view, const format_limits *values, size_t first) {
+bool chunk_load(chunk *part, const output_view *view, const format_limits *values, size_t first) {
     part->count = chunk_count(view, first);
     if (!has_live(view, first, part->count)) {
         return false;
@@ -109,7 +109,7 @@ bool chunk_load(chunk *part, const slot_view *view, const format_limits *values,
     return true;
 }
 
-void chunk_load_one(chunk *part, const slot_view *view, const format_limits *values, size_t i) {
+void chunk_load_one(chunk *part, const output_view *view, const format_limits *values, size_t i) {
     part->count = 1;
     load_truth(part, view, i);
     load_outputs(part, view->got != NULL ? view->got + i : zeros, *values);

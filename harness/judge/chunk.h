@@ -12,7 +12,7 @@ typedef struct {
     double low, high;
 } interval;
 
-/* A format's grid of values, ready for loops. */
+/* A format's range and spacing, ready for loops. */
 typedef struct {
     double least_normal;
     double top_binade;
@@ -22,17 +22,18 @@ typedef struct {
 } format_limits;
 
 typedef struct {
-    slot_id slot;
+    const operation *op;
+    tensor_id tensor;
     format_id format;
     format_id storage; /* the kernel's dtype */
-    const truth_slot *truth;
+    const output_truth *truth;
     double margin;
-    const uint32_t *bits; /* the kernel's */
-    const double *got;    /* the same, decoded */
+    array stored;      /* the kernel's results */
+    const double *got; /* the same, decoded */
     bound limit;
     bool is_exact; /* the class */
     int subnormals;
-} slot_view;
+} output_view;
 
 enum { CHUNK_SIZE = 256 };
 
@@ -55,19 +56,19 @@ static inline bool is_live(double value, double distance) {
 }
 
 /* How many elements the chunk that starts at `first` has. */
-static inline size_t chunk_count(const slot_view *view, size_t first) {
+static inline size_t chunk_count(const output_view *view, size_t first) {
     const size_t left = view->truth->count - first;
     return left < CHUNK_SIZE ? left : CHUNK_SIZE;
 }
 
 /* The distances of that chunk: zeros if the output has none. */
-const double *chunk_distances(const slot_view *view, size_t first);
+const double *chunk_distances(const output_view *view, size_t first);
 
 /* Loads that chunk, unless none of its elements is live. */
-bool chunk_load(chunk *part, const slot_view *view, const format_limits *values, size_t first);
+bool chunk_load(chunk *part, const output_view *view, const format_limits *values, size_t first);
 
 /* Loads element `i` alone. Without outputs in `view`, low and high say nothing. */
-void chunk_load_one(chunk *part, const slot_view *view, const format_limits *values, size_t i);
+void chunk_load_one(chunk *part, const output_view *view, const format_limits *values, size_t i);
 
 /* `flushes` lets everything below 2^-126 become zero. */
 format_limits limits_of(format_id format, bool flushes);

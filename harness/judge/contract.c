@@ -1,5 +1,6 @@
 #include "harness/judge/contract.h"
 
+#include "harness/base/fields.h"
 #include "harness/base/text.h"
 #include "harness/judge/profiles.h"
 
@@ -16,23 +17,24 @@ static const char *const switch_names[] = {"no", "yes", NULL};
 enum { DEFAULT_LANES = 256, LARGEST_ALIGNMENT = 256 };
 #define LARGEST_SIZE ((uint64_t)1 << 48)
 
-/* How a value is spelled and kept. */
-typedef enum { CHOICE, CONVENTION, FLAG, COUNT, ALIGNMENT, RANGE, WIDTHS, EDGES } value_kind;
-
-enum {
-    EVERY_OP = (1 << OP_COUNT) - 1,
-    FLASH = 1 << OP_FLASH_UPDATE,
-    ATTENTION = 1 << OP_MERGE_ATTENTION,
-    WITH_STATE = 1 << OP_NORMALIZER | 1 << OP_MERGE | FLASH,
-    WITH_ARITHMETIC = EVERY_OP & ~(1 << OP_ARGMAX),
-    IN_PLACE = 1 << OP_SOFTMAX | 1 << OP_LOG_SOFTMAX | FLASH
-};
+/* How a value is spelled and kept. A TENSOR is a switch that declares the tensor of its name. */
+typedef enum {
+    CHOICE,
+    CONVENTION,
+    FLAG,
+    TENSOR,
+    COUNT,
+    ALIGNMENT,
+    RANGE,
+    WIDTHS,
+    EDGES
+} value_kind;
 
 typedef struct {
     contract_option shown;
     value_kind kind;
-    unsigned operations; /* those that it bears on */
-    size_t field;        /* an offset in `contract`; for a convention, its id */
+    unsigned needs; /* the traits of the operations that it bears on */
+    size_t field;   /* an offset in `contract`; for a convention, its id */
     const char *const *words;
 } option;
 
@@ -43,11 +45,11 @@ _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(
 /* clang-format off */
 static const option options[] = {
     {{"accuracy", "exact|wide|precise|staged|native", "The arithmetic claimed (default precise)"},
-     CHOICE, WITH_ARITHMETIC, AT(accuracy), accuracy_names},
+     CHOICE, OP_SUMS, AT(accuracy), accuracy_names},
     {{"lanes", "L", "How many lanes share a row's sum (default 256; 1 for a serial loop)"},
-     COUNT, WITH_ARITHMETIC & ~ATTENTION, AT(lanes), NULL},
+     COUNT, OP_LANES, AT(lanes), NULL},
     {{"prescaled", NULL, "The kernel scales before it subtracts the maximum"},
-     FLAG, WITH_ARITHMETIC, AT(prescaled), switch_names},
+     FLAG, OP_SUMS, AT(prescaled), switch_names},
     {{NULL, "nan|zero", NULL}, CONVENTION, 0, CONVENTION_MASKED_ROW, NULL},
     {{NULL, "first|last|any", NULL}, CONVENTION, 0, CONVENTION_TIES, NULL},
     {{NULL, "wins|skipped|unspecified", NULL}, CONVENTION, 0, CONVENTION_NAN, NULL},
@@ -55,32 +57,32 @@ static const option options[] = {
     {{NULL, "e|2", NULL}, CONVENTION, 0, CONVENTION_LSE_BASE, NULL},
     {{NULL, "-inf|+inf|either", NULL}, CONVENTION, 0, CONVENTION_EMPTY_LSE, NULL},
     {{"state", "mixed|f32|storage", "A state's formats: m in the dtype and s in f32, or both alike"},
-     CHOICE, WITH_STATE, AT(kind.state), state_names},
+     CHOICE, OP_GIVES_STATE, AT(kind.state), state_names},
     {{"columns", "LIST", "The widths served, such as 1-4096,32000,65536- (default 1-)"},
-     WIDTHS, EVERY_OP, AT(columns), NULL},
+     WIDTHS, 0, AT(columns), NULL},
     {{"column-multiple", "N", "Widths are multiples of N"},
-     COUNT, EVERY_OP, AT(columns.multiple), NULL},
+     COUNT, 0, AT(columns.multiple), NULL},
     {{"edges", "LIST", "Widths after which the kernel changes its method; both sides are tried"},
-     EDGES, EVERY_OP, AT(columns), NULL},
-    {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, EVERY_OP, AT(rows), NULL},
+     EDGES, 0, AT(columns), NULL},
+    {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, 0, AT(rows), NULL},
     {{"parts", "A-B", "The parts that merge_attention takes (default 1-)"},
-     RANGE, ATTENTION, AT(parts), NULL},
+     RANGE, OP_PARTS, AT(parts), NULL},
     {{"alignment", "BYTES", "What bases, and strides with gaps, must be aligned to"},
-     ALIGNMENT, EVERY_OP, AT(alignment), NULL},
+     ALIGNMENT, 0, AT(alignment), NULL},
     {{"strided", NULL, "Rows may have gaps between them"},
-     FLAG, EVERY_OP, AT(strided), switch_names},
+     FLAG, 0, AT(strided), switch_names},
     {{"in-place", NULL, "Results may be written over the inputs"},
-     FLAG, IN_PLACE, AT(in_place), switch_names},
+     FLAG, OP_IN_PLACE, AT(in_place), switch_names},
     {{"nondeterministic", NULL, "Repeated runs may differ; each is judged"},
-     FLAG, EVERY_OP, AT(nondeterministic), switch_names},
+     FLAG, 0, AT(nondeterministic), switch_names},
     {{"padded", NULL, "flash_update: rows may end in garbage"},
-     FLAG, FLASH, AT(padded), switch_names},
+     FLAG, OP_TILE_LAYOUTS, AT(padded), switch_names},
     {{"layout", "row-major|nz", "flash_update: how x and y are laid out"},
-     FLAG, FLASH, AT(nz_layout), layout_names},
+     FLAG, OP_TILE_LAYOUTS, AT(nz_layout), layout_names},
     {{"repeated-state", NULL, "flash_update: each state value fills 32 bytes"},
-     FLAG, FLASH, AT(repeated_state), switch_names},
+     FLAG, OP_TILE_LAYOUTS, AT(repeated_state), switch_names},
     {{"tile-max", NULL, "flash_update: the tile's own maximum is an output"},
-     FLAG, FLASH, AT(kind.tile_max), switch_names},
+     TENSOR, 0, AT(kind.declared), switch_names},
 };
 /* clang-format on */
 
@@ -96,20 +98,33 @@ static option option_at(size_t index) {
         entry.shown.name = rule->name;
         entry.shown.help = rule->help;
         entry.words = rule->values;
-        for (op_id op = 0; op < OP_COUNT; op++) {
-            entry.operations |= (operations[op].conventions >> entry.field & 1U) << op;
-        }
         entry.field = AT(kind.convention) + entry.field * sizeof(int);
         entry.kind = CHOICE;
     }
     return entry;
 }
 
+static tensor_id tensor_declared_by(const char *name, const operation *op) {
+    char spelled[32] = "";
+    text_append(spelled, sizeof spelled, "%s", name);
+    text_replace(spelled, '-', '_');
+    return operation_tensor(op, spelled);
+}
+
+static bool bears_on(size_t index, const operation *op) {
+    const option *entry = &options[index];
+    if (entry->kind == TENSOR) {
+        return tensor_declared_by(entry->shown.name, op) != NO_TENSOR;
+    }
+    return entry->kind == CONVENTION ? operation_has_convention(op, entry->field)
+                                     : operation_has(op, entry->needs);
+}
+
 contract_option contract_option_at(size_t index) {
     return option_at(index).shown;
 }
 
-contract contract_default(op_id op, format_id format) {
+contract contract_default(const operation *op, format_id format) {
     return (contract){.kind = {.op = op, .format = format},
                       .accuracy = ACCURACY_PRECISE,
                       .lanes = DEFAULT_LANES,
@@ -207,7 +222,8 @@ static bool read_alignment(size_t *bytes, const char **cursor) {
            (*bytes & (*bytes - 1)) == 0;
 }
 
-static bool set_word(void *field, const option *entry, const char *value, reason *why) {
+static bool set_word(contract *claim, const option *entry, const char *value, reason *why) {
+    void *field = (char *)claim + entry->field;
     const int found = text_find(entry->words, value);
     if (found < 0) {
         return reason_set(why, "%s takes %s, not '%s'", entry->shown.name,
@@ -215,13 +231,17 @@ static bool set_word(void *field, const option *entry, const char *value, reason
     }
     if (entry->kind == FLAG) {
         *(bool *)field = found;
+    } else if (entry->kind == TENSOR) {
+        const unsigned bit = 1U << tensor_declared_by(entry->shown.name, claim->kind.op);
+        claim->kind.declared = found ? claim->kind.declared | bit : claim->kind.declared & ~bit;
     } else {
         memcpy(field, &found, sizeof found);
     }
     return true;
 }
 
-static bool set_numbers(void *field, const option *entry, const char *value, reason *why) {
+static bool set_numbers(contract *claim, const option *entry, const char *value, reason *why) {
+    void *field = (char *)claim + entry->field;
     const char *cursor = value;
     const char *wanted;
     bool read;
@@ -273,12 +293,11 @@ bool contract_set(contract *claim, const char *name, const char *value, reason *
         /* An option for other operations is checked and has no effect, so that one set of flags
          * serves a run of many. */
         contract changed = *claim;
-        void *field = (char *)&changed + entry.field;
         const char *text = value != NULL ? value : "yes";
-        if (!(entry.words != NULL ? set_word : set_numbers)(field, &entry, text, why)) {
+        if (!(entry.words != NULL ? set_word : set_numbers)(&changed, &entry, text, why)) {
             return false;
         }
-        if (entry.operations >> claim->kind.op & 1U) {
+        if (bears_on(i, claim->kind.op)) {
             *claim = changed;
         }
         return true;
@@ -324,7 +343,11 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
     const option entry = option_at(index);
     const void *field = (const char *)claim + entry.field;
     value[0] = '\0';
-    if (entry.words != NULL) {
+    if (entry.kind == TENSOR) {
+        const tensor_id tensor = tensor_declared_by(entry.shown.name, claim->kind.op);
+        text_append(value, CONTRACT_TEXT_SIZE, "%s",
+                    entry.words[claim->kind.declared >> tensor & 1U]);
+    } else if (entry.words != NULL) {
         const int word = entry.kind == FLAG ? *(const bool *)field : *(const int *)field;
         text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.words[word]);
     } else if (entry.kind == RANGE) {
@@ -342,7 +365,18 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
     if (value[0] == '\0') {
         text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.kind == EDGES ? "none" : "element");
     }
-    return entry.operations >> claim->kind.op & 1U;
+    return bears_on(index, claim->kind.op);
+}
+
+json_t *contract_to_json(const contract *claim) {
+    json_t *values = json_object();
+    bool made = true;
+    for (size_t i = 0; made && i < contract_option_count(); i++) {
+        char value[CONTRACT_TEXT_SIZE];
+        made = !contract_get(value, claim, i) ||
+               field_put(values, contract_option_at(i).name, json_string(value));
+    }
+    return kept_if(made, values);
 }
 
 void contract_format(char text[CONTRACT_TEXT_SIZE], const contract *claim) {
@@ -361,33 +395,4 @@ void contract_format(char text[CONTRACT_TEXT_SIZE], const contract *claim) {
             text_append(text, CONTRACT_TEXT_SIZE, "=%s", value);
         }
     }
-}
-
-/* ---- Scope ---- */
-
-static bool within(size_range range, uint64_t size) {
-    return range.first <= size && size <= range.last;
-}
-
-const char *contract_excludes(const contract *claim, const case_spec *spec) {
-    if (!widths_contain(&claim->columns, spec->columns)) {
-        return "width";
-    }
-    if (!within(claim->parts, spec->parts)) {
-        return "parts";
-    }
-    /* Other cases are cut or repeated to fit the rows of a launch. */
-    if ((spec->launch_rows > 0 || spec->rows == 0) && !within(claim->rows, spec->launch_rows)) {
-        return "rows";
-    }
-    if ((spec->placement & PLACED_STRIDED) && (!claim->strided || claim->nz_layout)) {
-        return "stride";
-    }
-    if ((spec->placement & PLACED_IN_PLACE) && !claim->in_place) {
-        return "in place";
-    }
-    if ((spec->placement & PLACED_PADDED) && !claim->padded) {
-        return "padding";
-    }
-    return NULL;
 }

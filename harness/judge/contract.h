@@ -3,7 +3,9 @@
 #define HARNESS_JUDGE_CONTRACT_H
 
 #include "harness/base/reason.h"
-#include "vectors/suite.h"
+#include "vectors/case.h"
+
+#include <jansson.h>
 
 /* Strictest first. Whatever meets one class meets those after it. */
 typedef enum {
@@ -34,7 +36,7 @@ typedef struct {
     bool strided;
     bool in_place;
     bool nondeterministic;
-    /* How flash_update lays out its tensors. */
+    /* Under OP_TILE_LAYOUTS. */
     bool padded;
     bool nz_layout;
     bool repeated_state;
@@ -49,7 +51,7 @@ typedef struct {
 size_t contract_option_count(void);
 contract_option contract_option_at(size_t index);
 
-contract contract_default(op_id op, format_id format);
+contract contract_default(const operation *op, format_id format);
 
 /* Sets one option. `value` is NULL for a bare switch. */
 bool contract_set(contract *claim, const char *name, const char *value, reason *why);
@@ -63,10 +65,10 @@ enum { CONTRACT_TEXT_SIZE = 2048 };
  * the operation. */
 bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t index);
 
+/* Each option that bears on the operation, with its value. NULL if memory is short. */
+json_t *contract_to_json(const contract *claim);
+
 /* What differs from the defaults, as contract_parse() reads it. */
 void contract_format(char text[CONTRACT_TEXT_SIZE], const contract *claim);
-
-/* NULL if the case is within the claim; otherwise the limit that leaves it out, such as "width". */
-const char *contract_excludes(const contract *claim, const case_spec *spec);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "harness/base/text.h"
 
-static void describe(failure *wrong, const slot_view *view) {
+static void describe(failure *wrong, const output_view *view) {
     const double expected = dtype_decode(view->format, wrong->expected);
     const double got = view->got[wrong->column];
-    const char *name = slot_names[view->slot];
+    const char *name = view->op->tensors[view->tensor].name;
     char *text = wrong->text;
     const size_t size = sizeof wrong->text;
     if (wrong->kind == FAILURE_SPECIAL) {
@@ -28,21 +28,20 @@ static void describe(failure *wrong, const slot_view *view) {
     }
 }
 
-failure evidence_of(const slot_verdict *verdict, const slot_view *view, const batch *data) {
+failure evidence_of(const output_verdict *verdict, const output_view *view, const batch *data) {
     const size_t i = verdict->column;
     failure wrong = {.kind = verdict->kind,
                      .has_values = true,
-                     .slot = view->slot,
+                     .tensor = view->tensor,
                      .column = i,
-                     .expected = view->truth->bits[i],
-                     .got = view->bits[i],
+                     .expected = array_bits(view->truth->rounded, i),
+                     .got = array_bits(view->stored, i),
                      .error_ulp = NAN,
                      .bound_ulp = NAN,
                      .factor = verdict->factor};
-    const operation *op = &operations[data->kind.op];
-    if (op->extents[view->slot] == EXTENT_COLUMNS && op->extents[SLOT_X] == EXTENT_COLUMNS) {
+    if (tensor_is_elementwise(view->op, view->tensor)) {
         wrong.has_input = true;
-        wrong.input = data->bits[SLOT_X][i];
+        wrong.input = array_bits(batch_array(data, view->op->logits), i);
     }
     const double value = view->truth->value[i];
     if (wrong.kind != FAILURE_SPECIAL) {

@@ -5,6 +5,6 @@
 #include "harness/judge/check.h"
 
 /* `view` holds the reference's truth, and `data` its one row. Leaves the row's number unset. */
-failure evidence_of(const slot_verdict *verdict, const slot_view *view, const batch *data);
+failure evidence_of(const output_verdict *verdict, const output_view *view, const batch *data);
 
 #endif

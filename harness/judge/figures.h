@@ -20,7 +20,7 @@ typedef enum {
     SPECIAL_MASKED_ENTRIES, /* some of them */
     SPECIAL_NAN,
     SPECIAL_PLUS_INFINITY,
-    SPECIAL_TIE, /* argmax */
+    SPECIAL_TIE, /* for an index */
     SPECIAL_COUNT
 } special_id;
 

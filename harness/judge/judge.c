@@ -2,7 +2,6 @@
  * word on the rest, and on the failure that a verdict rests on. */
 #include "harness/judge/judge.h"
 
-#include "harness/judge/argmax.h"
 #include "harness/judge/evidence.h"
 #include "harness/judge/measure.h"
 
@@ -14,54 +13,55 @@ typedef struct {
     batch data; /* one row */
     oracle *truth;
     size_t row; /* in the oracle */
-    double *got[SLOT_COUNT];
+    double *got[MOST_TENSORS];
     reason *why;
 } row_context;
 
 typedef struct {
     const row_truth *truth; /* NULL if there is none */
-    slot_verdict verdict;   /* of the first output that fails; figures are of all */
-    slot_id slot;
+    output_verdict verdict; /* of the first output that fails; figures are of all */
+    tensor_id tensor;
     bool conclusive;
 } row_verdict;
 
-static slot_view view_of(const row_context *row, const row_truth *truth, accuracy_id accuracy,
-                         slot_id slot) {
+static output_view view_of(const row_context *row, const row_truth *truth, accuracy_id accuracy,
+                           tensor_id tensor) {
     const signature *kind = &row->claim->kind;
     /* Even correct rounding adds up over a chain. */
     if (row->chain_steps > 0 && accuracy == ACCURACY_EXACT) {
         accuracy = ACCURACY_WIDE;
     }
     const arithmetic steps = arithmetic_of(accuracy, row->claim, row->chain_steps);
-    const bool can_flush = operations[kind->op].conventions >> CONVENTION_SUBNORMALS & 1U;
-    return (slot_view){.slot = slot,
-                       .format = signature_format(kind, slot),
-                       .storage = kind->format,
-                       .truth = &truth->slot[slot],
-                       .margin = truth->margin,
-                       .bits = row->data.bits[slot],
-                       .got = row->got[slot],
-                       .limit = rules_of(kind->op)->bound(slot, &steps, &truth->facts),
-                       .is_exact = accuracy == ACCURACY_EXACT,
-                       .subnormals =
-                           can_flush ? kind->convention[CONVENTION_SUBNORMALS] : SUBNORMALS_KEEP};
+    const bool can_flush = operation_has_convention(kind->op, CONVENTION_SUBNORMALS);
+    return (output_view){.op = kind->op,
+                         .tensor = tensor,
+                         .format = signature_format(kind, tensor),
+                         .storage = kind->format,
+                         .truth = &truth->of[tensor],
+                         .margin = truth->margin,
+                         .stored = batch_array(&row->data, tensor),
+                         .got = row->got[tensor],
+                         .limit = rules_of(kind->op)->bound(tensor, &steps, &truth->facts),
+                         .is_exact = accuracy == ACCURACY_EXACT,
+                         .subnormals =
+                             can_flush ? kind->convention[CONVENTION_SUBNORMALS] : SUBNORMALS_KEEP};
 }
 
 static row_verdict check_row(const row_context *row, const row_truth *truth, accuracy_id accuracy,
                              margin_use use) {
     row_verdict result = {.truth = truth, .conclusive = true};
-    for (slot_id slot = SLOT_FIRST_OUTPUT; truth != NULL && slot < SLOT_COUNT; slot++) {
-        if (!batch_has(&row->data, slot)) {
-            continue;
-        }
-        const slot_view view = view_of(row, truth, accuracy, slot);
-        slot_verdict verdict = check_slot(&view, use);
+    if (truth == NULL) {
+        return result;
+    }
+    FOR_OUTPUTS(tensor, &row->data) {
+        const output_view view = view_of(row, truth, accuracy, tensor);
+        output_verdict verdict = check_output(&view, use);
         verdict.near_midpoint |= result.verdict.near_midpoint;
         verdict.bound_used = fmax(verdict.bound_used, result.verdict.bound_used);
         /* A wrong maximum explains whatever else is wrong. */
-        if (verdict.fails && (!result.verdict.fails || slot == SLOT_MAX)) {
+        if (verdict.fails && (!result.verdict.fails || tensor == view.op->maximum)) {
             result.verdict = verdict;
-            result.slot = slot;
+            result.tensor = tensor;
         }
         result.verdict.near_midpoint = verdict.near_midpoint;
         result.verdict.bound_used = verdict.bound_used;
@@ -108,38 +108,20 @@ static bool update_strictest(judgement *found, const row_context *row, bool fail
     return true;
 }
 
-/* A row that passes shows the declared base or marker, if the other would give something else. */
-static void note_lse_conventions(profile *seen, const row_context *row, const row_verdict *result) {
-    const int *declared = row->claim->kind.convention;
-    const row_facts *facts = &result->truth->facts;
-    if (row_is_masked(facts)) {
-        const double marker = row->got[SLOT_LSE][0];
-        profile_note(seen, CONVENTION_EMPTY_LSE, EMPTY_IS_MINUS_INFINITY, marker == -INFINITY);
-        profile_note(seen, CONVENTION_EMPTY_LSE, EMPTY_IS_PLUS_INFINITY, marker == INFINITY);
-    } else if (!row_is_broken(facts) && facts->sum > 1.5 && fabs(facts->maximum) < 4 &&
-               result->conclusive) {
-        profile_note(seen, CONVENTION_LSE_BASE, declared[CONVENTION_LSE_BASE],
-                     !result->verdict.fails);
-    }
-}
-
 /* Adds the row's figures. True if every result is correctly rounded. */
 static bool measure(judgement *found, const row_context *row, const row_verdict *result) {
-    const op_id op = row->claim->kind.op;
+    const operation *op = row->claim->kind.op;
     bool all_correct = true;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        if (!batch_has(&row->data, slot)) {
-            continue;
-        }
-        const slot_view view = view_of(row, result->truth, row->claim->accuracy, slot);
+    FOR_OUTPUTS(tensor, &row->data) {
+        const output_view view = view_of(row, result->truth, row->claim->accuracy, tensor);
         all_correct &= measure_errors(found, &view);
-        if (slot == rules_of(op)->main) {
-            measure_special(&found->profile, &view, &result->truth->facts, op,
-                            result->verdict.fails);
+        if (tensor == op->main) {
+            measure_special(&found->profile, &view, &result->truth->facts, result->verdict.fails);
         }
     }
-    if (batch_has(&row->data, SLOT_LSE)) {
-        note_lse_conventions(&found->profile, row, result);
+    if (rules_of(op)->note_conventions != NULL) {
+        rules_of(op)->note_conventions(&found->profile, &row->data, &result->truth->facts,
+                                       result->conclusive, result->verdict.fails);
     }
     if (isfinite(result->verdict.bound_used)) {
         found->figures.bound_used = fmax(found->figures.bound_used, result->verdict.bound_used);
@@ -153,12 +135,12 @@ static void note_inconclusive(judgement *found, const row_context *row, const ro
     row_context otherwise = *row;
     otherwise.claim = &unscaled;
     bool too_long = false;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const slot_view view = view_of(&otherwise, truth, unscaled.accuracy, slot);
-        too_long = too_long || (batch_has(&row->data, slot) && !bound_is_conclusive(&view.limit));
+    FOR_OUTPUTS(tensor, &row->data) {
+        const output_view view = view_of(&otherwise, truth, unscaled.accuracy, tensor);
+        too_long = too_long || !bound_is_conclusive(&view.limit);
     }
     inconclusive_from *least = &found->unjudged;
-    const size_t length = batch_has(&row->data, SLOT_LSE_IN) ? row->data.parts : row->data.columns;
+    const size_t length = batch_width(&row->data, row->data.kind.op->logits);
     const double maximum = fabs(truth->facts.maximum);
     if (too_long && (least->length == 0 || length < least->length)) {
         least->length = length;
@@ -169,9 +151,8 @@ static void note_inconclusive(judgement *found, const row_context *row, const ro
 }
 
 static bool judge_row(judgement *found, const row_context *row, uint64_t number) {
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        dtype_decode_row(row->got[slot], signature_format(&row->claim->kind, slot),
-                         row->data.bits[slot], batch_width(&row->data, slot));
+    FOR_OUTPUTS(tensor, &row->data) {
+        array_decode(row->got[tensor], batch_array(&row->data, tensor));
     }
     const row_verdict result = decide(row, row->claim->accuracy, found->failed_rows == 0);
     if (result.truth == NULL) {
@@ -179,7 +160,7 @@ static bool judge_row(judgement *found, const row_context *row, uint64_t number)
     }
     const bool fails = result.verdict.fails;
     if (fails && found->failed_rows++ == 0) {
-        const slot_view view = view_of(row, result.truth, row->claim->accuracy, result.slot);
+        const output_view view = view_of(row, result.truth, row->claim->accuracy, result.tensor);
         found->first_failure = evidence_of(&result.verdict, &view, &row->data);
         found->first_failure.row = number;
     }
@@ -193,20 +174,16 @@ static bool judge_row(judgement *found, const row_context *row, uint64_t number)
 
 static bool judge_rows(judgement *found, row_context *row, const batch *data,
                        uint64_t first_number) {
-    size_t total = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        total += batch_width(data, slot);
-    }
     /* With no oracle to share, one that holds a single row keeps the memory small. */
     row->data = batch_rows(data, 0, 1);
     oracle *own = row->truth == NULL ? oracle_create(&row->data) : NULL;
     row->truth = row->truth == NULL ? own : row->truth;
-    double *got = reallocarray(NULL, total + 1, sizeof *got);
+    double *got = reallocarray(NULL, batch_output_width(data) + 1, sizeof *got);
     bool judged = (got != NULL && row->truth != NULL) || reason_no_memory(row->why);
     size_t used = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; judged && slot < SLOT_COUNT; slot++) {
-        row->got[slot] = got + used;
-        used += batch_width(data, slot);
+    FOR_OUTPUTS(tensor, data) {
+        row->got[tensor] = judged ? got + used : NULL;
+        used += batch_width(data, tensor);
     }
     for (size_t i = 0; judged && i < data->rows; i++) {
         row->data = batch_rows(data, i, 1);
@@ -223,45 +200,53 @@ static bool judge_rows(judgement *found, row_context *row, const batch *data,
 
 bool judge_batch(judgement *found, const contract *claim, const batch *data, oracle *truth,
                  reason *why) {
-    const operation *op = &operations[claim->kind.op];
-    if (data->rows > 0 && data->columns == 0 && !op->takes_empty_rows) {
-        return reason_set(why, "%s has no answer for an empty row", op->name);
-    }
-    if (op->y_is_index) {
-        return judge_argmax(found, claim, data, truth, why);
-    }
     batch declared = *data;
     declared.kind = claim->kind;
+    if (rules_of(claim->kind.op)->judge != NULL) {
+        return rules_of(claim->kind.op)->judge(found, &declared, truth, why);
+    }
     row_context row = {.claim = claim, .truth = truth, .why = why};
     found->rows += data->rows;
     return judge_rows(found, &row, &declared, found->rows - data->rows);
 }
 
+bool judge_passes(const contract *claim, const batch *row, oracle *truth) {
+    /* With a failure on record already, the judge spares the reference a clear second one. */
+    judgement found = {.failed_rows = 1, .strictest = ACCURACY_COUNT};
+    reason unasked;
+    return judge_batch(&found, claim, row, truth, &unasked) && found.failed_rows == 1;
+}
+
+bool judge_ignores(const batch *data, tensor_id tensor, size_t row) {
+    const operation *op = data->kind.op;
+    return op->maximum != 0 && tensor != op->main && isnan(batch_value(data, op->main, row));
+}
+
 bool judge_chain(judgement *found, const contract *claim, const batch *data, size_t steps,
                  reason *why) {
     contract whole = *claim;
-    whole.kind.op = data->kind.op;
+    whole.kind = data->kind;
     row_context row = {.claim = &whole, .chain_steps = steps, .why = why};
     return judge_rows(found, &row, data, 0);
 }
 
 bool judge_range(double *least, double *greatest, bool *conclusive, const contract *claim,
-                 const batch *data, slot_id slot, reason *why) {
+                 const batch *data, tensor_id tensor, reason *why) {
     const row_context row = {.claim = claim, .data = *data, .truth = oracle_create(data)};
     if (row.truth == NULL) {
         return reason_no_memory(why);
     }
     const row_truth *truth = oracle_reference(row.truth, &claim->kind, 0, why);
     if (truth != NULL) {
-        const slot_view view = view_of(&row, truth, claim->accuracy, slot);
+        const output_view view = view_of(&row, truth, claim->accuracy, tensor);
         *conclusive = bound_is_conclusive(&view.limit);
         for (size_t i = 0; i < view.truth->count; i++) {
             const interval allowed = check_allowed(&view, i, view.limit.common);
             const bool flushes = view.subnormals != SUBNORMALS_KEEP;
-            /* The bits settle a hair's breadth that the ends, as doubles, may not. */
-            const double golden = dtype_decode(view.format, view.truth->bits[i]);
-            const double low = dtype_decode(view.format, dtype_encode(view.format, allowed.low));
-            const double high = dtype_decode(view.format, dtype_encode(view.format, allowed.high));
+            /* Next to a midpoint, the ends as doubles may round the other way than the truth. */
+            const double golden = array_value(view.truth->rounded, i);
+            const double low = dtype_round(view.format, allowed.low);
+            const double high = dtype_round(view.format, allowed.high);
             least[i] = view.is_exact ? golden : fmin(low, golden);
             greatest[i] = view.is_exact ? golden : fmax(high, golden);
             if (flushes && least[i] > 0 && allowed.low < F32_LEAST_NORMAL) {

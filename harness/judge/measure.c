@@ -23,17 +23,17 @@ typedef struct {
     uint64_t bin[CHUNK_SIZE];
 } errors;
 
-VECTORIZED static bool find_correct(errors *each, const chunk *part, const slot_view *view,
+VECTORIZED static bool find_correct(errors *each, const chunk *part, const output_view *view,
                                     size_t first) {
     const size_t count = part->count;
     int64_t all_correct = 1;
-    if (view->truth->bits == NULL) {
+    if (view->truth->rounded.data == NULL) {
         for (size_t i = 0; i < count; i++) {
             each->correct[i] = (part->low[i] <= part->value[i]) & (part->value[i] <= part->high[i]);
         }
     } else {
         double golden[CHUNK_SIZE];
-        dtype_decode_row(golden, view->format, view->truth->bits + first, count);
+        array_decode(golden, array_slice(view->truth->rounded, first, count));
         for (size_t i = 0; i < count; i++) {
             each->correct[i] = !part->live[i] | (view->got[first + i] == golden[i]);
         }
@@ -121,11 +121,11 @@ static double tally(profile *seen, const chunk *part, const errors *each, bool p
     return sum;
 }
 
-bool measure_errors(judgement *found, const slot_view *view) {
+bool measure_errors(judgement *found, const output_view *view) {
     const format_limits values = limits_of(view->format, false);
     const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
-    const bool plotted =
-        view->slot == SLOT_Y && view->truth->distance != NULL && bound_is_conclusive(&view->limit);
+    const bool plotted = view->tensor == view->op->first_output && view->truth->distance != NULL &&
+                         bound_is_conclusive(&view->limit);
     bool all_correct = true;
     chunk part;
     errors each;
@@ -146,7 +146,7 @@ bool measure_errors(judgement *found, const slot_view *view) {
     return all_correct;
 }
 
-VECTORIZED static outcome_id outcome_of(const slot_view *view) {
+VECTORIZED static outcome_id outcome_of(const output_view *view) {
     const size_t count = view->truth->count;
     size_t nans = 0;
     size_t like_first = 0;
@@ -163,12 +163,8 @@ VECTORIZED static outcome_id outcome_of(const slot_view *view) {
     return like_first == count && view->got[0] == 0 ? OUTCOME_ALL_ZERO : OUTCOME_NUMBERS;
 }
 
-void measure_special(profile *seen, const slot_view *main, const row_facts *facts, op_id op,
-                     bool wrong) {
-    /* flash_update counts its earlier state as a term, also when there is none. */
-    const bool has_masked =
-        op == OP_FLASH_UPDATE ? facts->tile_live + 1 < facts->length : facts->live < facts->length;
-    if (main->truth->count == 0 || !(has_masked || row_is_broken(facts))) {
+void measure_special(profile *seen, const output_view *main, const row_facts *facts, bool wrong) {
+    if (main->truth->count == 0 || !(facts->has_masked || row_is_broken(facts))) {
         return;
     }
     special_id kind = row_is_masked(facts) ? SPECIAL_MASKED_ROW : SPECIAL_MASKED_ENTRIES;
@@ -177,7 +173,7 @@ void measure_special(profile *seen, const slot_view *main, const row_facts *fact
     }
     const outcome_id outcome = outcome_of(main);
     profile_count_special(seen, kind, outcome, wrong);
-    if (kind == SPECIAL_MASKED_ROW && (operations[op].conventions >> CONVENTION_MASKED_ROW & 1U)) {
+    if (kind == SPECIAL_MASKED_ROW && operation_has_convention(main->op, CONVENTION_MASKED_ROW)) {
         const bool logarithms = main->limit.expect == EXPECT_LOGARITHM;
         profile_note(seen, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, outcome == OUTCOME_ALL_NAN);
         profile_note(seen, CONVENTION_MASKED_ROW, MASKED_GIVES_ZERO,

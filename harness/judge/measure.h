@@ -5,10 +5,9 @@
 #include "harness/judge/check.h"
 
 /* Adds the errors of one output of one row. True if all of it is correctly rounded. */
-bool measure_errors(judgement *found, const slot_view *view);
+bool measure_errors(judgement *found, const output_view *view);
 
 /* Notes what became of the row if it is a special one, and which conventions that agrees with. */
-void measure_special(profile *seen, const slot_view *main, const row_facts *facts, op_id op,
-                     bool wrong);
+void measure_special(profile *seen, const output_view *main, const row_facts *facts, bool wrong);
 
 #endif

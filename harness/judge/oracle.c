@@ -1,8 +1,10 @@
-/* Works out the truth of rows when it is first asked for, and keeps it. */
+#include "harness/judge/oracle.h"
+
 #include "harness/judge/consult.h"
 #include "harness/judge/rules.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     unsigned key; /* of the conventions that `estimate` holds for; 0 if there is none */
@@ -15,7 +17,7 @@ struct oracle {
     known_row *rows;
     double *arrays;
     double *work;
-    row_winners *winners; /* argmax needs nothing else */
+    void *notes;
 };
 
 /* Of the inputs' own signature, only this may vary between kernels. */
@@ -25,26 +27,29 @@ static unsigned key_of(const signature *kind, const row_facts *facts) {
            (unsigned)kind->convention[CONVENTION_EMPTY_LSE] << 6;
 }
 
+/* So that one answer serves kernels with and without an output that they can declare. */
+static batch with_every_output(batch data) {
+    data.kind.declared |= ~0U << data.kind.op->first_output;
+    return data;
+}
+
 static double *take(double *arrays, size_t *used, size_t count) {
     *used += count;
     return arrays != NULL ? arrays + *used - count : NULL;
 }
 
-/* Gives a row's slots their arrays, or with `arrays` NULL only counts the doubles they need. */
+/* Gives a row's tensors their arrays, or with `arrays` NULL only counts the doubles they need. */
 static size_t lay_out(row_truth *truth, double *arrays, const batch *inputs) {
-    batch widest = *inputs;
-    widest.kind.tile_max = true;
+    const batch widest = with_every_output(*inputs);
     size_t used = 0;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const unsigned wanted = rules_of(inputs->kind.op)->arrays[slot];
-        const size_t count = batch_width(&widest, slot);
-        truth->slot[slot] = (truth_slot){
-            .count = count,
-            .value = take(arrays, &used, count),
-        };
-        truth->slot[slot].distance = wanted & WITH_DISTANCE ? take(arrays, &used, count) : NULL;
-        truth->slot[slot].magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, count) : NULL;
-        truth->slot[slot].mass = wanted & WITH_MASS ? take(arrays, &used, count) : NULL;
+    memset(truth->of, 0, sizeof truth->of);
+    FOR_OUTPUTS(tensor, &widest) {
+        const unsigned wanted = rules_of(inputs->kind.op)->arrays[tensor];
+        const size_t count = batch_width(&widest, tensor);
+        truth->of[tensor] = (output_truth){.count = count, .value = take(arrays, &used, count)};
+        truth->of[tensor].distance = wanted & WITH_DISTANCE ? take(arrays, &used, count) : NULL;
+        truth->of[tensor].magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, count) : NULL;
+        truth->of[tensor].mass = wanted & WITH_MASS ? take(arrays, &used, count) : NULL;
     }
     return used;
 }
@@ -89,8 +94,8 @@ void oracle_reuse(oracle *truth, const batch *inputs) {
     for (size_t row = 0; truth->rows != NULL && row < truth->inputs.rows; row++) {
         forget(&truth->rows[row]);
     }
-    free(truth->winners);
-    truth->winners = NULL;
+    free(truth->notes);
+    truth->notes = NULL;
     truth->inputs = *inputs;
 }
 
@@ -98,11 +103,11 @@ size_t oracle_rows(const oracle *truth) {
     return truth->inputs.rows;
 }
 
-row_winners *oracle_winners(oracle *truth) {
-    if (truth->winners == NULL) {
-        truth->winners = calloc(truth->inputs.rows + 1, sizeof *truth->winners);
+void *oracle_notes(oracle *truth, size_t bytes) {
+    if (truth->notes == NULL) {
+        truth->notes = calloc(truth->inputs.rows + 1, bytes);
     }
-    return truth->winners;
+    return truth->notes;
 }
 
 void oracle_destroy(oracle *truth) {
@@ -119,8 +124,7 @@ static batch one_row(const oracle *truth, const signature *kind, size_t row) {
     batch data = batch_rows(&truth->inputs, row, 1);
     data.kind = *kind;
     data.kind.convention[CONVENTION_SUBNORMALS] = SUBNORMALS_KEEP; /* flushing is not the truth */
-    data.kind.tile_max = true; /* so that one answer serves kernels with and without it */
-    return data;
+    return with_every_output(data);
 }
 
 const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why) {
@@ -147,11 +151,11 @@ static const row_truth *consult(oracle *truth, const signature *kind, size_t row
     row_truth **kept = in_full ? &truth->rows[row].reference : &truth->rows[row].rounded;
     if (*kept == NULL) {
         const batch data = one_row(truth, kind, row);
-        const char *problem = (in_full ? consult_row : consult_doubtful)(kept, estimate, &data);
-        if (problem != NULL) {
+        const char *error = (in_full ? consult_row : consult_doubtful)(kept, estimate, &data);
+        if (error != NULL) {
             free(*kept);
             *kept = NULL;
-            reason_write(why, "the reference has no answer: %s", problem);
+            reason_write(why, "the reference has no answer: %s", error);
         }
     }
     return *kept;

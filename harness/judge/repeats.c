@@ -1,14 +1,11 @@
-/* A tall launch repeats a few rows. The judge is a pure function, so a round of them that has the
- * very bits of the first round has its judgement too. */
+/* A tall launch repeats a few rows. The judge is a pure function, so a round of them with the
+ * same bits as the first round gets the same judgement. */
 #include "harness/judge/judge.h"
-
-#include <string.h>
 
 static bool same_outputs(const batch *left, const batch *right) {
     bool same = left->rows == right->rows;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; same && slot < SLOT_COUNT; slot++) {
-        const size_t bytes = left->rows * batch_width(left, slot) * sizeof(uint32_t);
-        same = bytes == 0 || memcmp(left->bits[slot], right->bits[slot], bytes) == 0;
+    FOR_OUTPUTS(tensor, left) {
+        same = same && array_equals(batch_array(left, tensor), batch_array(right, tensor));
     }
     return same;
 }

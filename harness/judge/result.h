@@ -2,7 +2,8 @@
 #ifndef HARNESS_JUDGE_RESULT_H
 #define HARNESS_JUDGE_RESULT_H
 
-#include "harness/judge/judge.h"
+#include "harness/judge/judgement.h"
+#include "harness/judge/problem.h"
 
 #include <jansson.h>
 
@@ -24,15 +25,14 @@ typedef struct {
 typedef struct {
     char id[CASE_ID_SIZE];
     verdict_id verdict;
-    uint64_t rows, columns;
-    uint64_t parts;             /* merge_attention; otherwise 0 or 1 */
+    AXIS_SIZES;
     inconclusive_from unjudged; /* VERDICT_INCONCLUSIVE */
     uint64_t failed_rows;
     accuracy_id strictest;
     figures figures;
     double p99_ulp;
     char *skip_reason;    /* VERDICT_SKIPPED: a claimed case that has no result, and why */
-    const char *excluded; /* VERDICT_SKIPPED: the case is not claimed; see contract_excludes() */
+    const char *excluded; /* VERDICT_SKIPPED: the case is not claimed; see problem_excluded() */
     diagnosis *diagnosis; /* VERDICT_FAIL */
 } case_result;
 
@@ -64,6 +64,26 @@ typedef struct {
     kernel_result *kernels;
     size_t kernel_count;
 } run_result;
+
+/* Starts a result with room for `most_kernels`. run_result_free() it in either case. */
+bool run_result_start(run_result *result, const char *backend, size_t most_kernels, reason *why);
+
+/* Adds a kernel with room for `most_cases`. NULL if memory is short. */
+kernel_result *run_result_add(run_result *result, const char *name, const contract *claim,
+                              size_t most_cases, reason *why);
+
+/* Adds the problem as a case that is skipped so far, and `excluded` if it is outside its claim. */
+case_result *kernel_result_add(kernel_result *kernel, const problem *posed);
+
+/* The same for a user's own tensors. *to_judge is NULL if they are excluded, or hold no result. */
+bool kernel_result_add_given(case_result **to_judge, kernel_result *kernel, const problem *posed,
+                             reason *why);
+
+/* Whether this is the failure of its cause that gets the reproducer. */
+bool kernel_result_is_narrowest(const kernel_result *kernel, const case_result *own);
+
+/* Says why a claimed case has no result. */
+bool case_result_skip(case_result *result, const char *words, reason *why);
 
 /* Fills a case's verdict and figures from its judgement, and adds its profile to the kernel's.
  * A failure gets a diagnosis with cause "unknown". */

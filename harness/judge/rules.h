@@ -36,23 +36,27 @@ static inline bool bound_is_conclusive(const bound *limit) {
 enum { WITH_DISTANCE = 1, WITH_MAGNITUDE = 2, WITH_MASS = 4 };
 
 typedef struct {
-    slot_id main;                /* the output that shows what became of a special row */
-    unsigned arrays[SLOT_COUNT]; /* which optional arrays each truth_slot has */
+    unsigned arrays[MOST_TENSORS]; /* which optional arrays each output_truth has */
     /* Fills the facts and arrays of `truth` from the one row of `data`. `work` holds 4 * (n + 1)
      * doubles, n the larger of columns and parts. */
     void (*estimate)(row_truth *truth, const batch *data, double *work);
-    bound (*bound)(slot_id slot, const arithmetic *steps, const row_facts *facts);
-    /* A column of y needs no other column of x, and has a magnitude. */
+    bound (*bound)(tensor_id output, const arithmetic *steps, const row_facts *facts);
+    /* A column of the first output needs no other column of the inputs, and has a magnitude. */
     bool has_separate_columns;
+    /* Optional. Notes the conventions that a judged row agrees with. */
+    void (*note_conventions)(profile *seen, const batch *row, const row_facts *facts,
+                             bool conclusive, bool fails);
+    /* judge_batch(), in place of all the above, for an operation without arithmetic. */
+    bool (*judge)(judgement *found, const batch *data, oracle *truth, reason *why);
+    /* Optional. The special rule that decides a row, which holds its right results, in a sentence
+     * or two. NULL if none applies. */
+    const char *(*explain)(const batch *row);
 } rules;
 
-extern const rules softmax_rules, log_softmax_rules, logsumexp_rules;
-extern const rules normalizer_rules, merge_rules, flash_update_rules, merge_attention_rules;
+#define OPERATION(name) extern const rules name##_judging;
+#include "vectors/operations/table.def"
+#undef OPERATION
 
-/* NULL for argmax, which has no arithmetic: see argmax.h. */
-const rules *rules_of(op_id op);
-
-/* The bound of m + log s in natural units, which merge_attention shares with logsumexp. */
-bound logsumexp_bound(const arithmetic *steps, const row_facts *facts, double depth);
+const rules *rules_of(const operation *op);
 
 #endif

@@ -3,7 +3,7 @@
 #define HARNESS_JUDGE_SELECTION_H
 
 #include "harness/base/text.h"
-#include "vectors/suite.h"
+#include "vectors/case.h"
 
 /* NULL takes all. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 static inline bool selection_takes(const selection *chosen, const char *kernel,
                                    const signature *kind) {
     return (kernel == NULL || text_matches(chosen->kernel_glob, kernel)) &&
-           text_matches(chosen->op, operations[kind->op].name) &&
+           text_matches(chosen->op, kind->op->name) &&
            text_matches(chosen->dtype, dtypes[kind->format].name);
 }
 

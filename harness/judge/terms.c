@@ -25,7 +25,21 @@ void terms_survey(row_facts *facts, const double *x, size_t count) {
     facts->has_plus_infinity = maximum == INFINITY;
     facts->maximum = maximum;
     facts->live = live;
+    facts->has_masked = live < count;
     facts->weight = (double)live;
+}
+
+row_facts terms_survey_logits(const batch *row) {
+    const array logits = batch_array(row, row->kind.op->logits);
+    row_facts facts = {0};
+    for (size_t i = 0; i < logits.count; i++) {
+        const double x = array_value(logits, i);
+        facts.has_nan |= isnan(x) != 0;
+        facts.has_plus_infinity |= x == INFINITY;
+        facts.has_masked |= x == -INFINITY;
+        facts.live += x > -INFINITY;
+    }
+    return facts;
 }
 
 /* e^r for |r| <= 0.35, by its Taylor series. proofs/bounds/estimate.gappa bounds the roundings. */

@@ -7,6 +7,9 @@
 /* Sets the facts that need no arithmetic; `weight` becomes the number of live terms. */
 void terms_survey(row_facts *facts, const double *x, size_t count);
 
+/* The same for the logits of one row, as far as special values go. */
+row_facts terms_survey_logits(const batch *row);
+
 /* term = base^(x - maximum) within 4v, or 0 below e^-700; distance = -log term within 3v. The
  * maximum is finite, and no x is above it. */
 void terms_exponentials(double *term, double *distance, const double *x, size_t count,

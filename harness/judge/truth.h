@@ -2,14 +2,15 @@
 #ifndef HARNESS_JUDGE_TRUTH_H
 #define HARNESS_JUDGE_TRUTH_H
 
-#include "harness/judge/judge.h"
+#include "harness/judge/judgement.h"
 
 typedef struct {
     bool has_nan; /* or a state that makes no sense */
     bool has_plus_infinity;
     size_t length;    /* the terms of the sum: entries, states or parts */
     size_t live;      /* those that are not -inf or empty */
-    size_t tile_live; /* flash_update: the same without the earlier state */
+    size_t tile_live; /* the same without an earlier state, if the operation takes one */
+    bool has_masked;  /* some logit is -inf */
     double maximum;
     double weight; /* the sum if no term were scaled down: `live`, or the states' sums */
     double sum;
@@ -23,6 +24,10 @@ static inline bool row_is_masked(const row_facts *facts) {
     return facts->live == 0 && !row_is_broken(facts);
 }
 
+static inline bool row_is_special(const row_facts *facts) {
+    return row_is_broken(facts) || facts->live == 0;
+}
+
 /* One output of one row. Arrays that the operation has no use for are NULL. */
 typedef struct {
     size_t count;
@@ -30,15 +35,15 @@ typedef struct {
     double *distance;  /* from the maximum; +inf means that nothing but `value` will do */
     double *magnitude; /* of what was summed, where that can cancel; otherwise it is |value| */
     double *mass;      /* the same before weighting */
-    uint32_t *bits;    /* correctly rounded; NULL in an estimate */
-} truth_slot;
+    array rounded;     /* correctly; an estimate has no data here */
+} output_truth;
 
 typedef struct {
     row_facts facts;
     /* Each value is within margin * magnitude + TRUTH_TINY of the reference's, with room for the
      * judge's own roundings. 0 when the values are the reference's. */
     double margin;
-    truth_slot slot[SLOT_COUNT];
+    output_truth of[MOST_TENSORS];
 } row_truth;
 
 /* What an estimate loses by dropping terms below e^-700, and far less than any format holds. */
@@ -47,29 +52,6 @@ typedef struct {
 /* Hardware that flushes subnormals does so below this, in bf16 and f32. */
 #define F32_LEAST_NORMAL 0x1p-126
 
-/* The truth of a row, by double arithmetic or by the reference. Both stay valid until the oracle is
- * asked about other conventions. NULL, with `why` set, if there is none. */
-const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why);
-const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t row, reason *why);
-
-/* A truth that has the correctly rounded bits, as cheaply as they can be had: its values may be the
- * estimate's. */
-const row_truth *oracle_rounded(oracle *truth, const signature *kind, size_t row, reason *why);
-
-/* The first and the last index that wins argmax under one way of ranking. */
-typedef struct {
-    bool known;
-    size_t first, last;
-} winners;
-
-typedef struct {
-    winners under[2][2]; /* by skips_nan and flushes_subnormals */
-} row_winners;
-
-/* A place for each row's winners, which whoever needs one fills. NULL if memory is short. */
-row_winners *oracle_winners(oracle *truth);
-
-/* Forgets everything, and turns to other inputs of the same shape. */
-void oracle_reuse(oracle *truth, const batch *inputs);
+typedef struct oracle oracle;
 
 #endif

@@ -26,12 +26,6 @@ void library_leave(void);
 /* Calls `launch` in the modes that this thread had before library_enter(). */
 const char *library_launch(const char *(*launch)(const rowcert_call *), const rowcert_call *call);
 
-/* Starts the result of one kernel on one case, whose id is also the back end's name.
- * run_result_free() it in either case. */
-bool library_single_case(run_result *result, const char *id, const char *kernel_name,
-                         const contract *claim, const batch *sizes, reason *why);
-bool library_skip(case_result *result, const char *words, reason *why);
-
 /* Tries a reproducer on the target's one kernel. run_result_free() the result in either case. */
 bool library_replay(run_result *result, target *subject, const char *path, reason *why);
 

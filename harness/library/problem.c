@@ -1,181 +1,192 @@
-#include "harness/library/problem.h"
+/* A caller's tensors, with the reference and the judge for them. */
+#include "harness/base/fields.h"
+#include "harness/diagnose/diagnose.h"
+#include "harness/judge/judge.h"
+#include "harness/library/library.h"
+#include "vectors/golden.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_ELEMENTS = 1 << 22 };
+struct rowcert_problem {
+    problem posed; /* its tensors are lent, and only read */
+    unsigned at_hand;
+    void *wanted[MOST_TENSORS];
+    char *description;
+};
 
-static json_t *describe_axes(extent_id extent) {
-    bool has_parts = extent == EXTENT_PARTS || extent == EXTENT_ALL_PARTS;
-    bool has_columns = extent == EXTENT_COLUMNS || extent == EXTENT_ALL_PARTS;
-    return json_pack("[ss*s*]", "rows", has_parts ? "parts" : NULL, has_columns ? "columns" : NULL);
-}
-
-static json_t *describe_tensors(const batch *sizes, slot_id first, slot_id end) {
-    json_t *tensors = json_array();
-    for (slot_id slot = first; slot < end; slot++) {
-        if (!batch_has(sizes, slot)) {
-            continue;
-        }
-        const signature *kind = &sizes->kind;
-        bool is_index = slot == SLOT_Y && operations[kind->op].y_is_index;
-        json_t *tensor = json_pack("{ssssso}", "name", slot_names[slot], "dtype",
-                                   is_index ? "i64" : dtypes[signature_format(kind, slot)].name,
-                                   "axes", describe_axes(operations[kind->op].extents[slot]));
-        if (json_array_append_new(tensors, tensor) != 0) {
-            json_decref(tensors);
-            return NULL;
-        }
+static json_t *describe_tensor(const signature *kind, tensor_id tensor) {
+    json_t *axes = json_array();
+    bool made = true;
+    for (axis_id axis = 0; made && axis < AXIS_COUNT; axis++) {
+        made = !tensor_has_axis(kind->op, tensor, axis) ||
+               list_add(axes, json_string(axis_names[axis]));
     }
-    return tensors;
+    const tensor_spec *spec = &kind->op->tensors[tensor];
+    return json_pack("{ss ss so so*}", "name", spec->name, "dtype",
+                     dtypes[signature_format(kind, tensor)].name, "axes", kept_if(made, axes),
+                     "optional", spec->is_optional ? json_true() : NULL);
 }
 
-static json_t *describe_claim(const contract *claim) {
-    json_t *options = json_object();
-    for (size_t i = 0; i < contract_option_count(); i++) {
-        char value[CONTRACT_TEXT_SIZE];
-        if (contract_get(value, claim, i) &&
-            json_object_set_new(options, contract_option_at(i).name, json_string(value)) != 0) {
-            json_decref(options);
-            return NULL;
-        }
+static char *describe(const problem *posed) {
+    const operation *op = posed->claim.kind.op;
+    json_t *description = json_pack("{s[] s[] so s[]}", "inputs", "outputs", "declares",
+                                    contract_to_json(&posed->claim), "parameters");
+    bool made = true;
+    FOR_TENSORS(tensor, &posed->data) {
+        const char *list = tensor >= op->first_output ? "outputs"
+                           : op->tensors[tensor].axes ? "inputs"
+                                                      : "parameters";
+        made = made && list_add(json_object_get(description, list),
+                                describe_tensor(&posed->claim.kind, tensor));
     }
-    return options;
-}
-
-static char *describe(const rowcert_problem *problem) {
-    json_t *description =
-        json_pack("{sososo}", "inputs", describe_tensors(&problem->sizes, 0, SLOT_FIRST_OUTPUT),
-                  "outputs", describe_tensors(&problem->sizes, SLOT_FIRST_OUTPUT, SLOT_COUNT),
-                  "declares", describe_claim(&problem->claim));
-    char *text = description == NULL ? NULL : json_dumps(description, JSON_COMPACT);
+    char *text = made ? json_dumps(description, JSON_COMPACT) : NULL;
     json_decref(description);
     return text;
 }
 
-const char *rowcert_problem_create(rowcert_problem **created, const char *op,
+const char *rowcert_problem_create(rowcert_problem **created, const char *op_name,
                                    const char *dtype_name, const char *declares) {
     *created = NULL;
-    op_id operation_id = OP_SOFTMAX;
-    format_id format = FORMAT_F32;
-    if (op == NULL || !operation_find(&operation_id, op)) {
-        return library_fail("there is no operation '%s'", op == NULL ? "" : op);
+    const operation *op = operation_find(op_name);
+    format_id format;
+    if (op == NULL) {
+        return library_fail("there is no operation '%s'", op_name == NULL ? "" : op_name);
     }
     if (dtype_name == NULL || !dtype_find(&format, dtype_name)) {
         return library_fail("there is no dtype '%s'", dtype_name == NULL ? "" : dtype_name);
     }
-    rowcert_problem problem = {.claim = contract_default(operation_id, format)};
-    if (!contract_parse(&problem.claim, declares, library_reason())) {
+    contract claim = contract_default(op, format);
+    if (!contract_parse(&claim, declares, library_reason())) {
         return library_outcome(false);
     }
-    problem.sizes = (batch){.kind = problem.claim.kind, .parts = 1};
-    problem.description = describe(&problem);
-    *created = problem.description == NULL ? NULL : malloc(sizeof problem);
+    /* The description has all that is claimed, and a report only what given tensors can show. */
+    char *description = describe(&(problem){.claim = claim, .data.kind = claim.kind});
+    *created = description == NULL ? NULL : malloc(sizeof **created);
     if (*created == NULL) {
-        free(problem.description);
+        free(description);
         return library_fail("out of memory");
     }
-    **created = problem;
+    **created = (rowcert_problem){.posed = problem_given(&claim, NULL), .description = description};
+    strcpy((*created)->posed.id, "tensors");
     return NULL;
 }
 
-void rowcert_problem_destroy(rowcert_problem *problem) {
-    if (problem != NULL) {
-        free(problem->description);
-        free(problem);
+void rowcert_problem_destroy(rowcert_problem *handle) {
+    if (handle != NULL) {
+        free(handle->description);
+        free(handle);
     }
 }
 
-const char *rowcert_problem_describe(const rowcert_problem *problem) {
-    return problem->description;
+const char *rowcert_problem_describe(const rowcert_problem *handle) {
+    return handle->description;
 }
 
-const char *rowcert_problem_resize(rowcert_problem *problem, size_t rows, size_t columns,
+const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t columns,
                                    size_t parts) {
-    const operation *op = &operations[problem->claim.kind.op];
-    if (parts == 0 || (parts != 1 && op->extents[SLOT_X] != EXTENT_ALL_PARTS)) {
-        return library_fail("%s cannot have %zu parts", op->name, parts);
-    }
-    if (columns == 0 && !op->takes_empty_rows) {
-        return library_fail("%s of an empty row has no answer", op->name);
-    }
-    /* An index is judged as an int32_t. */
-    size_t bytes = sizeof(int64_t);
-    if (columns > INT32_MAX || __builtin_mul_overflow(bytes, columns ? columns : 1, &bytes) ||
-        __builtin_mul_overflow(bytes, parts, &bytes) ||
-        __builtin_mul_overflow(bytes, rows, &bytes)) {
-        return library_fail("%zu rows of %zu columns are too many", rows, columns);
-    }
-    problem->sizes.rows = rows;
-    problem->sizes.columns = columns;
-    problem->sizes.parts = parts;
-    memset(problem->is_set, 0, sizeof problem->is_set);
-    memset(problem->wanted, 0, sizeof problem->wanted);
-    return NULL;
-}
-
-static size_t row_bytes(const batch *sizes, slot_id slot) {
-    return batch_width(sizes, slot) * signature_bytes(&sizes->kind, slot);
-}
-
-bool library_find_tensor(slot_id *slot, const rowcert_problem *problem, const char *tensor,
-                         const void *data, size_t bytes, reason *why) {
-    const batch *sizes = &problem->sizes;
-    for (*slot = 0; *slot < SLOT_COUNT; ++*slot) {
-        if (batch_has(sizes, *slot) && strcmp(tensor, slot_names[*slot]) == 0) {
-            size_t expected = sizes->rows * row_bytes(sizes, *slot);
-            if (bytes != expected) {
-                return reason_set(why, "%s must have %zu bytes, not %zu", tensor, expected, bytes);
-            }
-            return data != NULL || bytes == 0 || reason_set(why, "%s is NULL", tensor);
-        }
-    }
-    return reason_set(why, "%s has no tensor '%s'", operations[sizes->kind.op].name, tensor);
-}
-
-const char *rowcert_problem_set(rowcert_problem *problem, const char *tensor, const void *data,
-                                size_t bytes) {
-    slot_id slot = SLOT_X;
-    if (!library_find_tensor(&slot, problem, tensor, data, bytes, library_reason())) {
+    problem resized = handle->posed;
+    resized.data =
+        (batch){.kind = resized.claim.kind, .rows = rows, .parts = parts, .columns = columns};
+    if (!problem_validate(&resized, library_reason())) {
         return library_outcome(false);
     }
-    problem->lent[slot] = data;
-    problem->is_set[slot] = true;
+    *handle = (rowcert_problem){.posed = resized, .description = handle->description};
     return NULL;
 }
 
-/* A row-sized earlier state is optional: without one, the row is a first tile. */
-static batch sizes_as_set(const rowcert_problem *problem) {
-    batch sizes = problem->sizes;
-    sizes.first_tile = operations[sizes.kind.op].extents[SLOT_MAX_IN] == EXTENT_ONE &&
-                       !problem->is_set[SLOT_MAX_IN] && !problem->is_set[SLOT_SUM_IN];
-    return sizes;
+/* Finds a tensor by name, and checks that it has this many bytes. */
+static bool find_tensor(tensor_id *tensor, const batch *sizes, const char *name, const void *data,
+                        size_t bytes, reason *why) {
+    *tensor = operation_tensor(sizes->kind.op, name);
+    if (*tensor == NO_TENSOR || !batch_has(sizes, *tensor)) {
+        return reason_set(why, "%s has no tensor '%s'", sizes->kind.op->name,
+                          name == NULL ? "" : name);
+    }
+    const size_t expected = array_bytes(batch_array(sizes, *tensor));
+    if (bytes != expected) {
+        return reason_set(why, "%s must have %zu bytes, not %zu", name, expected, bytes);
+    }
+    return data != NULL || bytes == 0 || reason_set(why, "%s is NULL", name);
 }
 
-bool library_has_tensors(const rowcert_problem *problem, slot_id end, reason *why) {
-    batch sizes = sizes_as_set(problem);
-    for (slot_id slot = 0; slot < end; slot++) {
-        if (batch_has(&sizes, slot) && !problem->is_set[slot]) {
-            return reason_set(why, "the tensor %s is missing", slot_names[slot]);
-        }
+const char *rowcert_problem_set(rowcert_problem *handle, const char *name, const void *data,
+                                size_t bytes) {
+    tensor_id tensor;
+    if (!find_tensor(&tensor, &handle->posed.data, name, data, bytes, library_reason())) {
+        return library_outcome(false);
     }
-    return true;
+    handle->posed.data.tensors[tensor] = (void *)(data != NULL ? data : "");
+    handle->at_hand |= 1U << tensor;
+    return NULL;
 }
 
-bool library_piece(batch *piece, const rowcert_problem *problem, size_t first, slot_id end,
-                   reason *why) {
-    *piece = sizes_as_set(problem);
-    size_t most = 1 + PIECE_ELEMENTS / (1 + piece->columns * piece->parts);
-    piece->rows = piece->rows - first < most ? piece->rows - first : most;
-    if (!batch_allocate_inputs(piece) || !batch_allocate_outputs(piece)) {
-        return reason_no_memory(why);
+const char *rowcert_problem_want(rowcert_problem *handle, const char *name, void *result,
+                                 size_t bytes) {
+    tensor_id tensor;
+    if (!find_tensor(&tensor, &handle->posed.data, name, result, bytes, library_reason())) {
+        return library_outcome(false);
     }
-    for (slot_id slot = 0; slot < end; slot++) {
-        size_t count = piece->rows * batch_width(piece, slot);
-        if (count > 0) {
-            const char *start = (const char *)problem->lent[slot] + first * row_bytes(piece, slot);
-            dtype_unpack(piece->bits[slot], start, count, signature_bytes(&piece->kind, slot));
-        }
+    if (tensor < handle->posed.claim.kind.op->first_output) {
+        return library_fail("%s is an input", name);
     }
-    return true;
+    handle->wanted[tensor] = result;
+    return NULL;
+}
+
+/* The problem as it has been set. False if a tensor before `end` is missing. */
+static bool pose(problem *posed, const rowcert_problem *handle, tensor_id end, reason *why) {
+    *posed = handle->posed;
+    const tensor_id missing = problem_provide(posed, handle->at_hand);
+    return missing >= end ||
+           reason_set(why, "the tensor %s is missing", posed->claim.kind.op->tensors[missing].name);
+}
+
+const char *rowcert_reference(const rowcert_problem *handle) {
+    problem posed;
+    if (!pose(&posed, handle, handle->posed.claim.kind.op->first_output, library_reason())) {
+        return library_outcome(false);
+    }
+    FOR_OUTPUTS(tensor, &posed.data) {
+        posed.data.tensors[tensor] = handle->wanted[tensor];
+    }
+    library_enter();
+    const char *error = golden_fill(&posed.data);
+    library_leave();
+    return error;
+}
+
+static bool judge_rows(kernel_result *kernel, const problem *posed, reason *why) {
+    judgement *found = calloc(1, sizeof *found);
+    case_result *only = kernel->cases;
+    const bool judged = (found != NULL || reason_no_memory(why)) &&
+                        judge_batch(found, &posed->claim, &posed->data, NULL, why) &&
+                        case_result_set(only, &kernel->profile, found, why);
+    free(found);
+    if (!judged || only->verdict != VERDICT_FAIL) {
+        return judged;
+    }
+    const batch row = batch_rows(&posed->data, only->diagnosis->failure.row, 1);
+    return diagnose_row(only->diagnosis, &posed->claim, &row, kernel->name, why);
+}
+
+const char *rowcert_judge(rowcert_report **report, const rowcert_problem *handle) {
+    *report = NULL;
+    reason *why = library_reason();
+    problem posed;
+    if (!pose(&posed, handle, NO_TENSOR, why)) {
+        return library_outcome(false);
+    }
+    run_result result;
+    case_result *to_judge;
+    library_enter();
+    const bool judged =
+        run_result_start(&result, posed.id, 1, why) &&
+        run_result_add(&result, posed.claim.kind.op->name, &posed.claim, 1, why) != NULL &&
+        kernel_result_add_given(&to_judge, result.kernels, &posed, why) &&
+        (to_judge == NULL || judge_rows(result.kernels, &posed, why)) &&
+        library_report(report, &result, why);
+    library_leave();
+    run_result_free(&result);
+    return library_outcome(judged);
 }

@@ -2,41 +2,11 @@
 #include "harness/library/library.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 struct rowcert_report {
     json_t *document;
     char *text, *json;
 };
-
-bool library_single_case(run_result *result, const char *id, const char *kernel_name,
-                         const contract *claim, const batch *sizes, reason *why) {
-    *result = (run_result){.shard = 1, .shard_count = 1, .started = time(NULL)};
-    result->backend = strdup(id);
-    result->kernels = calloc(1, sizeof *result->kernels);
-    if (result->backend == NULL || result->kernels == NULL) {
-        return reason_no_memory(why);
-    }
-    result->kernel_count = 1;
-    kernel_result *kernel = result->kernels;
-    kernel->claim = *claim;
-    kernel->name = strdup(kernel_name);
-    kernel->cases = calloc(1, sizeof *kernel->cases);
-    if (kernel->name == NULL || kernel->cases == NULL) {
-        return reason_no_memory(why);
-    }
-    kernel->case_count = 1;
-    *kernel->cases = (case_result){.rows = sizes->rows, .columns = sizes->columns};
-    snprintf(kernel->cases->id, sizeof kernel->cases->id, "%s", id);
-    return true;
-}
-
-bool library_skip(case_result *result, const char *words, reason *why) {
-    result->verdict = VERDICT_SKIPPED;
-    result->skip_reason = strdup(words);
-    return result->skip_reason != NULL || reason_no_memory(why);
-}
 
 static bool print_summary(rowcert_report *report, reason *why) {
     size_t size = 0;

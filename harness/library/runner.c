@@ -1,8 +1,8 @@
 #include "harness/library/library.h"
 #include "harness/run/layout.h"
 #include "harness/suite/run.h"
+#include "vectors/suite.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,9 +66,9 @@ static bool replace_text(char **text, const char *value, reason *why) {
 
 static bool set_number(uint64_t *number, const char *option, const char *value, uint64_t most,
                        reason *why) {
-    errno = 0;
-    uint64_t read = strtoull(value, NULL, 10);
-    if (*value == '\0' || value[strspn(value, "0123456789")] != '\0' || errno != 0 || read > most) {
+    uint64_t read = 0;
+    const char *rest = value;
+    if (!text_read_number(&read, &rest) || *rest != '\0' || read > most) {
         return reason_set(why, "%s must be a whole number from 0 to %ju, not '%s'", option,
                           (uintmax_t)most, value);
     }
@@ -76,20 +76,10 @@ static bool set_number(uint64_t *number, const char *option, const char *value, 
     return true;
 }
 
-static bool set_suite(suite_id *suite, const char *value, reason *why) {
-    for (suite_id i = 0; i < SUITE_COUNT; i++) {
-        if (strcmp(value, suite_names[i]) == 0) {
-            *suite = i;
-            return true;
-        }
-    }
-    return reason_set(why, "there is no suite '%s'", value);
-}
-
 static bool set_option(rowcert_runner *runner, const char *option, const char *value, reason *why) {
-    op_id op = OP_SOFTMAX;
     format_id format = FORMAT_F32;
-    if ((strcmp(option, "op") == 0 && !operation_find(&op, value)) ||
+    if ((strcmp(option, "op") == 0 && operation_find(value) == NULL) ||
+        (strcmp(option, "suite") == 0 && text_find(suite_names, value) < 0) ||
         (strcmp(option, "dtype") == 0 && !dtype_find(&format, value))) {
         return reason_set(why, "there is no %s '%s'", option, value);
     }
@@ -99,7 +89,8 @@ static bool set_option(rowcert_runner *runner, const char *option, const char *v
         }
     }
     if (strcmp(option, "suite") == 0) {
-        return set_suite(&runner->suite, value, why);
+        runner->suite = (suite_id)text_find(suite_names, value);
+        return true;
     }
     if (strcmp(option, "seed") == 0) {
         return set_number(&runner->seed, option, value, INT64_MAX, why);

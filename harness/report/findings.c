@@ -47,11 +47,10 @@ static void add_offsets(sentence *words, json_int_t column, json_int_t columns, 
     }
 }
 
-static bool has_value_per_column(const json_t *kernel, const char *tensor) {
-    op_id op;
-    size_t slot = names_find(slot_names, SLOT_COUNT, tensor);
-    return operation_find(&op, field_text(kernel, "op")) && slot < SLOT_COUNT &&
-           operations[op].extents[slot] == EXTENT_COLUMNS;
+static bool has_value_per_column(const json_t *kernel, const char *name) {
+    const operation *op = operation_find(field_text(kernel, "op"));
+    const tensor_id tensor = op != NULL ? operation_tensor(op, name) : NO_TENSOR;
+    return tensor != NO_TENSOR && tensor_has_axis(op, tensor, AXIS_COLUMNS);
 }
 
 static json_t *tell_where(const json_t *entry, const json_t *kernel, const json_t *run) {

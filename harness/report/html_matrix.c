@@ -35,8 +35,8 @@ static json_t *member_of(json_t *object, const char *key, json_t *(*make)(void))
 /* By operation and then by family, the places of the kernels; and the formats that occur. */
 static bool arrange(json_t *tables, json_t *formats, const json_t *report) {
     bool made = true;
-    for (size_t op = 0; op < OP_COUNT; op++) {
-        made = made && field_put(tables, operations[op].name, json_object()); /* for their order */
+    for (size_t op = 0; op < operation_count; op++) {
+        made = made && field_put(tables, operations[op]->name, json_object()); /* for their order */
     }
     json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {

@@ -1,23 +1,21 @@
 /* From a run's result to the records of its report. */
 #include "harness/base/page.h"
 #include "harness/report/document.h"
+#include "vectors/suite.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
-static json_t *value_to_json(format_id format, uint32_t bits) {
+static json_t *value_to_json(const signature *kind, tensor_id tensor, uint64_t bits) {
+    const format_id format = signature_format(kind, tensor);
+    if (dtype_is_integer(format)) {
+        return json_pack("{sI}", "index", (json_int_t)dtype_integer(format, bits));
+    }
     double value = dtype_decode(format, bits);
     return json_pack("{so so}", "bits",
-                     json_sprintf("0x%0*" PRIx32, (int)dtypes[format].bytes * 2, bits), "value",
+                     json_sprintf("0x%0*" PRIx64, (int)dtypes[format].bytes * 2, bits), "value",
                      isnan(value) ? json_string("nan") : json_sprintf("%.9g", value));
-}
-
-static json_t *result_to_json(const signature *kind, slot_id slot, uint32_t bits) {
-    if (slot == SLOT_Y && operations[kind->op].y_is_index) {
-        return json_pack("{si}", "index", (int32_t)bits);
-    }
-    return value_to_json(signature_format(kind, slot), bits);
 }
 
 static bool put_unless_nan(json_t *entry, const char *key, double figure) {
@@ -25,13 +23,13 @@ static bool put_unless_nan(json_t *entry, const char *key, double figure) {
 }
 
 static bool put_values(json_t *entry, const failure *wrong, const signature *kind) {
-    return field_put(entry, "tensor", json_string(slot_names[wrong->slot])) &&
+    return field_put(entry, "tensor", json_string(kind->op->tensors[wrong->tensor].name)) &&
            field_put(entry, "row", count_to_json(wrong->row)) &&
            field_put(entry, "column", count_to_json(wrong->column)) &&
            (!wrong->has_input ||
-            field_put(entry, "input", value_to_json(kind->format, wrong->input))) &&
-           field_put(entry, "expected", result_to_json(kind, wrong->slot, wrong->expected)) &&
-           field_put(entry, "got", result_to_json(kind, wrong->slot, wrong->got)) &&
+            field_put(entry, "input", value_to_json(kind, kind->op->logits, wrong->input))) &&
+           field_put(entry, "expected", value_to_json(kind, wrong->tensor, wrong->expected)) &&
+           field_put(entry, "got", value_to_json(kind, wrong->tensor, wrong->got)) &&
            put_unless_nan(entry, "error_ulp", wrong->error_ulp) &&
            put_unless_nan(entry, "bound_ulp", wrong->bound_ulp) &&
            (wrong->kind != FAILURE_NORMALIZER ||
@@ -93,7 +91,7 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
         const char *cause = result->skip_reason ? result->skip_reason : "no result";
         return field_put(entry, "skip_reason", text_to_json(cause));
     }
-    if (result->strictest < ACCURACY_COUNT && !operations[kind->op].y_is_index &&
+    if (result->strictest < ACCURACY_COUNT && !signature_gives_index(kind) &&
         !field_put(entry, "strictest", json_string(accuracy_names[result->strictest]))) {
         return false;
     }
@@ -105,12 +103,11 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
     if (result->verdict == VERDICT_INCONCLUSIVE && !put_unjudged(entry, &result->unjudged)) {
         return false;
     }
-    /* An index is right or wrong, and has no error to measure. */
-    return operations[kind->op].y_is_index || put_figures(entry, result);
+    return signature_gives_index(kind) || put_figures(entry, result);
 }
 
 static json_t *cases_to_json(const kernel_result *kernel) {
-    bool has_parts = operations[kernel->claim.kind.op].extents[SLOT_X] == EXTENT_ALL_PARTS;
+    bool has_parts = operation_has(kernel->claim.kind.op, OP_PARTS);
     json_t *cases = json_array();
     bool made = true;
     for (size_t i = 0; made && i < kernel->case_count; i++) {
@@ -126,18 +123,6 @@ static json_t *cases_to_json(const kernel_result *kernel) {
     return kept_if(made, cases);
 }
 
-static json_t *contract_to_json(const contract *claim) {
-    json_t *options = json_object();
-    bool made = true;
-    for (size_t i = 0; made && i < contract_option_count(); i++) {
-        char value[CONTRACT_TEXT_SIZE];
-        if (contract_get(value, claim, i)) {
-            made = field_put(options, contract_option_at(i).name, text_to_json(value));
-        }
-    }
-    return kept_if(made, options);
-}
-
 static json_t *kernels_to_json(const run_result *result) {
     json_t *kernels = json_array();
     bool made = true;
@@ -146,14 +131,14 @@ static json_t *kernels_to_json(const run_result *result) {
         const contract *claim = &kernel->claim;
         char declares[CONTRACT_TEXT_SIZE];
         contract_format(declares, claim);
-        made = list_add(
-            kernels,
-            json_pack("{so ss ss ss so so so so}", "name",
-                      text_to_json(kernel->name ? kernel->name : ""), "op",
-                      operations[claim->kind.op].name, "dtype", dtypes[claim->kind.format].name,
-                      "accuracy", accuracy_names[claim->accuracy], "declares",
-                      text_to_json(declares), "contract", contract_to_json(claim), "profile",
-                      profile_to_json(&kernel->profile), "cases", cases_to_json(kernel)));
+        made = list_add(kernels,
+                        json_pack("{so ss ss ss so so so so}", "name",
+                                  text_to_json(kernel->name ? kernel->name : ""), "op",
+                                  claim->kind.op->name, "dtype", dtypes[claim->kind.format].name,
+                                  "accuracy", accuracy_names[claim->accuracy], "declares",
+                                  text_to_json(declares), "contract", contract_to_json(claim),
+                                  "profile", profile_to_json(&kernel->profile), "cases",
+                                  cases_to_json(kernel)));
     }
     return kept_if(made, kernels);
 }

@@ -1,59 +1,57 @@
-/* Trials in which a kernel's results are fed back to it: a row tile by tile through flash_update,
- * and states in some order and tree shape through merge. Each call is judged, and so is the end. */
+/* Trials in which a kernel's results are fed back to it. A row goes tile by tile through an
+ * operation that takes an earlier state, and in some order and tree shape through one that takes
+ * states in its columns. Each call is judged, and so is the end. */
 #include "harness/run/trial.h"
 
 #include "harness/base/text.h"
 #include "vectors/random.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 typedef struct {
-    trial_result *result;
-    const device_kernel *subject;
-    const trial *asked;
+    trial run;
+    const batch *whole;
     random_stream draw;
     size_t steps;
     batch last; /* the latest call */
-    reason *why;
 } chain;
 
-/* The first width from `columns` that the kernel serves. The whole row's is one. */
-static size_t served_width(const chain *links, size_t columns) {
-    while (columns < links->asked->inputs->columns &&
-           !widths_contain(&links->subject->claim->columns, columns)) {
-        columns++;
+/* Makes a call whose logits are all -inf and whose states are all empty, at the first width from
+ * `columns` that the kernel serves. The whole row's is one. */
+static bool make_call(batch *call, const chain *links, size_t columns, bool omits_optional) {
+    *call = batch_sizes(links->whole);
+    call->omits_optional = omits_optional;
+    call->columns = columns;
+    while (call->columns < links->whole->columns &&
+           !widths_contain(&links->run.posed->claim.columns, call->columns)) {
+        call->columns++;
     }
-    return columns;
-}
-
-/* Makes a call whose entries are all -inf and whose states are all empty. */
-static bool make_call(batch *call, const chain *links, size_t columns, bool first_tile) {
-    const batch *whole = links->asked->inputs;
-    *call = (batch){.kind = whole->kind,
-                    .rows = whole->rows,
-                    .columns = served_width(links, columns),
-                    .parts = 1,
-                    .first_tile = first_tile};
     if (!batch_allocate_inputs(call)) {
         batch_free(call);
-        return reason_no_memory(links->why);
+        return reason_no_memory(links->run.why);
     }
-    const slot_id slot = batch_has(call, SLOT_X) ? SLOT_X : SLOT_MAX_IN;
-    for (size_t i = 0; i < call->rows * call->columns; i++) {
-        call->bits[slot][i] = dtype_minus_infinity(signature_format(&call->kind, slot));
-    }
+    const array logits = batch_array(call, call->kind.op->logits);
+    array_fill(logits, dtype_minus_infinity(logits.format));
     return true;
+}
+
+/* Copies the state that `from` gave into one column of the inputs of `to`. */
+static void feed(const batch *to, size_t column, const batch *from) {
+    const operation *op = from->kind.op;
+    FOR_OUTPUTS(output, from) {
+        const tensor_id input = operation_tensor(op, op->tensors[output].feeds);
+        for (size_t row = 0; input != NO_TENSOR && row < to->rows; row++) {
+            array_set_bits(batch_array(to, input), row * batch_width(to, input) + column,
+                           array_bits(batch_array(from, output), row));
+        }
+    }
 }
 
 /* Takes over `call`. True if the chain can go on. */
 static bool run_step(trial_status *status, chain *links, batch *call, size_t number) {
-    judgement *found = &links->result->found;
+    judgement *found = &links->run.result->found;
     batch_free(&links->last);
     links->last = *call;
     found->rows = 0; /* every step has the same rows */
-    *status = trial_call(links->result, &links->last, links->subject, links->asked->spec->placement,
-                         NULL, links->why);
+    *status = trial_call(&links->run, &links->last);
     if (*status == TRIAL_JUDGED && found->failed_rows > 0) {
         text_append(found->first_failure.text, sizeof found->first_failure.text,
                     " (in call %zu of a chain of %zu)", number + 1, links->steps);
@@ -61,27 +59,25 @@ static bool run_step(trial_status *status, chain *links, batch *call, size_t num
     return *status == TRIAL_JUDGED && found->failed_rows == 0;
 }
 
+/* How many of `left` columns call `number` takes: about an even share, and at least `fewest`, but
+ * leaving one for each call that follows. The last takes all. */
+static size_t draw_share(chain *links, size_t number, size_t left, size_t fewest) {
+    const size_t following = links->steps - 1 - number;
+    const size_t share = fewest + random_below(&links->draw, 2 * left / (following + 1) - 1);
+    return following == 0 || share > left - following ? left - following : share;
+}
+
 static trial_status feed_tiles(chain *links) {
-    const batch *whole = links->asked->inputs;
     trial_status status = TRIAL_JUDGED;
-    size_t start = 0;
-    for (size_t number = 0; number < links->steps; number++) {
-        /* Tiles vary around an even share, and leave a column for each that follows. */
-        const size_t following = links->steps - 1 - number;
-        const size_t left = whole->columns - start;
-        size_t width = 1 + random_below(&links->draw, 2 * left / (following + 1) - 1);
-        width = following == 0 || width > left - following ? left - following : width;
+    for (size_t number = 0, start = 0; number < links->steps; number++) {
+        const size_t width = draw_share(links, number, links->whole->columns - start, 1);
         batch call;
         if (!make_call(&call, links, width, number == 0)) {
             return TRIAL_ERROR;
         }
-        for (size_t row = 0; row < call.rows; row++) {
-            memcpy(call.bits[SLOT_X] + row * call.columns,
-                   whole->bits[SLOT_X] + row * whole->columns + start, width * sizeof(uint32_t));
-            if (number > 0) {
-                call.bits[SLOT_MAX_IN][row] = links->last.bits[SLOT_MAX][row];
-                call.bits[SLOT_SUM_IN][row] = links->last.bits[SLOT_SUM][row];
-            }
+        batch_copy(&call, 0, links->whole, start, AXIS_COLUMNS, width);
+        if (number > 0) {
+            feed(&call, 0, &links->last);
         }
         start += width;
         if (!run_step(&status, links, &call, number)) {
@@ -91,87 +87,69 @@ static trial_status feed_tiles(chain *links) {
     return status;
 }
 
-static void copy_states(batch *to, size_t to_column, const uint32_t *maxima, const uint32_t *sums,
-                        size_t from_width) {
-    for (size_t row = 0; row < to->rows; row++) {
-        to->bits[SLOT_MAX_IN][row * to->columns + to_column] = maxima[row * from_width];
-        to->bits[SLOT_SUM_IN][row * to->columns + to_column] = sums[row * from_width];
-    }
-}
-
-static void move_column(batch *to, size_t to_column, const batch *from, size_t column) {
-    copy_states(to, to_column, from->bits[SLOT_MAX_IN] + column, from->bits[SLOT_SUM_IN] + column,
-                from->columns);
-}
-
-/* Each call takes states from anywhere in the pool and puts their merge back; the last takes all.
- */
-static trial_status merge_as_tree(chain *links, batch *pool) {
+/* Each call takes states from anywhere in the pool, and its result is put back. */
+static trial_status feed_tree(chain *links, const batch *pool) {
     trial_status status = TRIAL_JUDGED;
-    size_t left = pool->columns;
-    for (size_t number = 0; number < links->steps; number++) {
-        const size_t following = links->steps - 1 - number;
-        size_t taken = 2 + random_below(&links->draw, 2 * left / (following + 1) - 1);
-        taken = following == 0 || taken > left - following ? left - following : taken;
+    for (size_t number = 0, left = pool->columns; number < links->steps; number++) {
+        const size_t taken = draw_share(links, number, left, 2);
         batch call;
         if (!make_call(&call, links, taken, false)) {
             return TRIAL_ERROR;
         }
         for (size_t column = 0; column < taken; column++) {
             const size_t chosen = random_below(&links->draw, left--);
-            move_column(&call, column, pool, chosen);
-            move_column(pool, chosen, pool, left);
+            batch_copy(&call, column, pool, chosen, AXIS_COLUMNS, 1);
+            batch_copy(pool, chosen, pool, left, AXIS_COLUMNS, 1);
         }
         if (!run_step(&status, links, &call, number)) {
             break;
         }
-        copy_states(pool, left++, links->last.bits[SLOT_MAX], links->last.bits[SLOT_SUM], 1);
+        feed(pool, left++, &links->last);
     }
     return status;
 }
 
 static trial_status judge_end(chain *links) {
-    judgement *found = &links->result->found;
-    batch whole = *links->asked->inputs;
-    if (whole.kind.op == OP_FLASH_UPDATE) {
-        whole.kind.op = OP_NORMALIZER;
+    const trial *run = &links->run;
+    const operation *op = links->whole->kind.op;
+    judgement *found = &run->result->found;
+    batch end = batch_sizes(links->whole);
+    end.kind.op = op->chain_result;
+    FOR_TENSORS(tensor, &end) {
+        const batch *from = tensor < end.kind.op->first_output ? links->whole : &links->last;
+        end.tensors[tensor] =
+            from->tensors[operation_tensor(op, end.kind.op->tensors[tensor].name)];
     }
-    whole.bits[SLOT_MAX] = links->last.bits[SLOT_MAX];
-    whole.bits[SLOT_SUM] = links->last.bits[SLOT_SUM];
-    if (!judge_chain(found, links->subject->claim, &whole, links->steps, links->why)) {
+    if (!judge_chain(found, &run->posed->claim, &end, links->steps, run->why)) {
         return TRIAL_ERROR;
     }
     if (found->failed_rows > 0) {
-        text_append(found->first_failure.text, sizeof found->first_failure.text,
+        failure *wrong = &found->first_failure;
+        wrong->tensor = operation_tensor(op, end.kind.op->tensors[wrong->tensor].name);
+        text_append(wrong->text, sizeof wrong->text,
                     " (at the end of a chain of %zu calls, each within its own bound)",
                     links->steps);
     }
-    const launch_style style = {links->asked->spec->placement, POISON_NAN, 0, 0};
-    return trial_keep_evidence(links->result, &links->last, 0, style, links->why) ? TRIAL_JUDGED
-                                                                                  : TRIAL_ERROR;
+    const launch_style style = {run->posed->placement, POISON_NAN, 0, 0};
+    return trial_keep_evidence(run, &links->last, 0, style) ? TRIAL_JUDGED : TRIAL_ERROR;
 }
 
-trial_status trial_chain(trial_result *result, const device_kernel *subject, const trial *asked,
-                         reason *why) {
-    const batch *whole = asked->inputs;
-    const bool is_merge = whole->kind.op == OP_MERGE;
-    const size_t most = is_merge && whole->columns > 1 ? whole->columns - 1 : whole->columns;
-    chain links = {.result = result,
-                   .subject = subject,
-                   .asked = asked,
-                   .draw = random_branch_text((random_stream){asked->seed}, asked->spec->id),
-                   .steps = asked->spec->chain_steps < most ? asked->spec->chain_steps : most,
-                   .why = why};
+trial_status trial_chain(const trial *run, const batch *inputs) {
+    const bool is_tree = !operation_has(inputs->kind.op, OP_OPTIONAL_INPUTS);
+    const size_t most = is_tree && inputs->columns > 1 ? inputs->columns - 1 : inputs->columns;
+    chain links = {.run = *run,
+                   .whole = inputs,
+                   .draw = random_branch_text((random_stream){run->posed->seed}, run->posed->id),
+                   .steps = run->posed->chain_steps < most ? run->posed->chain_steps : most};
+    links.run.truth = NULL; /* each call has inputs of its own */
     batch pool = {0};
     trial_status status = TRIAL_ERROR;
-    if (links.steps == 0) {
-        reason_write(why, "a chain needs at least one column");
-    } else if (!is_merge) {
+    if (!is_tree) {
         status = feed_tiles(&links);
-    } else if (batch_repeat(&pool, whole, whole->rows) || reason_no_memory(why)) {
-        status = merge_as_tree(&links, &pool);
+    } else if (batch_repeat(&pool, inputs, inputs->rows) || reason_no_memory(run->why)) {
+        status = feed_tree(&links, &pool);
     }
-    if (status == TRIAL_JUDGED && result->found.failed_rows == 0) {
+    if (status == TRIAL_JUDGED && run->result->found.failed_rows == 0) {
         status = judge_end(&links);
     }
     batch_free(&pool);

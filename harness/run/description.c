@@ -51,9 +51,9 @@ static bool read_kernel(target_description *described, const char **cursor, cons
     const char *dtype_name = read_text(cursor, end);
     const char *declares = read_text(cursor, end);
     const bool has_scratch = read_text(cursor, end)[0] != '\0';
-    op_id op;
+    const operation *op = operation_find(op_name);
     format_id format;
-    if (!operation_find(&op, op_name)) {
+    if (op == NULL) {
         return reason_set(why, "kernel '%s' has the unknown op '%s'", name, op_name);
     }
     if (!dtype_find(&format, dtype_name)) {

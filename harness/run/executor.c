@@ -18,33 +18,26 @@ static const char *reserve(executor *self, const step *now) {
     if (now->kind == STEP_RESERVE ? held >= now->bytes : held == now->bytes) {
         return NULL;
     }
-    const char *problem = release(self, now->to.buffer);
+    const char *error = release(self, now->to.buffer);
     void *memory = NULL;
-    if (problem == NULL && now->bytes > 0) {
-        problem = self->loaded.device->allocate(&memory, now->bytes);
+    if (error == NULL && now->bytes > 0) {
+        error = self->loaded.device->allocate(&memory, now->bytes);
     }
-    if (problem == NULL) {
+    if (error == NULL) {
         self->buffers[now->to.buffer].memory = memory;
         self->buffers[now->to.buffer].bytes = now->bytes;
     }
-    return problem;
+    return error;
 }
 
-static rowcert_call call_of(const executor *self, const step *now) {
-    rowcert_call call = now->call;
-    call.x = address(self, now->tensors[SLOT_X]);
-    call.max_in = address(self, now->tensors[SLOT_MAX_IN]);
-    call.sum_in = address(self, now->tensors[SLOT_SUM_IN]);
-    call.lse_in = address(self, now->tensors[SLOT_LSE_IN]);
-    call.y = address(self, now->tensors[SLOT_Y]);
-    call.max = address(self, now->tensors[SLOT_MAX]);
-    call.sum = address(self, now->tensors[SLOT_SUM]);
-    call.rescale = address(self, now->tensors[SLOT_RESCALE]);
-    call.tile_max = address(self, now->tensors[SLOT_TILE_MAX]);
-    call.lse = address(self, now->tensors[SLOT_LSE]);
-    call.scratch = address(self, now->tensors[BUFFER_SCRATCH]);
-    call.context = self->loaded.plugin->kernels[now->kernel].context;
-    return call;
+/* The tensors have no memory until the kernel is launched. */
+static const rowcert_call *call_of(plugin_call *made, const executor *self, const step *now) {
+    void *addresses[BUFFER_COUNT] = {0};
+    for (size_t i = 0; now->kind == STEP_LAUNCH && i < BUFFER_COUNT; i++) {
+        addresses[i] = address(self, now->call.tensors[i].at);
+    }
+    call_make(made, &now->call, addresses, self->loaded.plugin->kernels[now->kernel].context);
+    return &made->call;
 }
 
 static const char *start_timer(executor *self) {
@@ -52,9 +45,9 @@ static const char *start_timer(executor *self) {
     if (device->timer_start != NULL && device->timer_stop != NULL) {
         return device->timer_start();
     }
-    const char *problem = device->wait();
+    const char *error = device->wait();
     self->timer_started = omp_get_wtime();
-    return problem;
+    return error;
 }
 
 static const char *stop_timer(const executor *self, double *seconds) {
@@ -62,9 +55,9 @@ static const char *stop_timer(const executor *self, double *seconds) {
     if (device->timer_start != NULL && device->timer_stop != NULL) {
         return device->timer_stop(seconds);
     }
-    const char *problem = device->wait();
+    const char *error = device->wait();
     *seconds = omp_get_wtime() - self->timer_started;
-    return problem;
+    return error;
 }
 
 /* Returns the plugin's message, having set what it would mean in `reply`. */
@@ -72,7 +65,7 @@ static const char *carry_out(steps_reply *reply, executor *self, unsigned char *
                              const step *now) {
     const rowcert_device *device = self->loaded.device;
     const rowcert_kernel *kernel = &self->loaded.plugin->kernels[now->kernel];
-    const rowcert_call call = call_of(self, now);
+    plugin_call made;
     reply->status = STEPS_DEVICE_ERROR;
     switch (now->kind) {
     case STEP_RESERVE:
@@ -84,7 +77,8 @@ static const char *carry_out(steps_reply *reply, executor *self, unsigned char *
     case STEP_DOWNLOAD:
         return device->download(window + now->window_offset, address(self, now->from), now->bytes);
     case STEP_ASK_SCRATCH:
-        reply->bytes = kernel->scratch_bytes != NULL ? kernel->scratch_bytes(&call) : 0;
+        reply->bytes =
+            kernel->scratch_bytes != NULL ? kernel->scratch_bytes(call_of(&made, self, now)) : 0;
         return NULL;
     case STEP_SCHEDULE:
         if (device->schedule != NULL) {
@@ -93,7 +87,7 @@ static const char *carry_out(steps_reply *reply, executor *self, unsigned char *
         return NULL;
     case STEP_LAUNCH:
         reply->status = STEPS_REFUSED;
-        return kernel->launch(&call);
+        return kernel->launch(call_of(&made, self, now));
     case STEP_WAIT:
         return device->wait();
     case STEP_MARK:
@@ -116,12 +110,12 @@ steps_reply executor_run(executor *self, unsigned char *window, const step *step
     steps_reply reply = {0};
     for (size_t i = 0; i < count; i++) {
         const bool is_copy = steps[i].kind == STEP_UPLOAD || steps[i].kind == STEP_DOWNLOAD;
-        const char *problem =
+        const char *error =
             is_copy && steps[i].bytes == 0 ? NULL : carry_out(&reply, self, window, &steps[i]);
-        if (problem == NULL) {
+        if (error == NULL) {
             continue;
         }
-        snprintf(reply.text, sizeof reply.text, "%s", problem);
+        snprintf(reply.text, sizeof reply.text, "%s", error);
         /* A launch that fails halfway may leave work running, or an error for the next to find. */
         if (reply.status == STEPS_REFUSED && self->loaded.device->wait() != NULL) {
             reply.status = STEPS_DEVICE_ERROR;

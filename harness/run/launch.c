@@ -40,7 +40,7 @@ launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
         return LAUNCH_DONE;
     }
     step ask = {.kind = STEP_ASK_SCRATCH, .kernel = (uint32_t)subject->kernel, .call = plan->call};
-    ask.call.rows = (int64_t)rows;
+    ask.call.rows = rows;
     steps_reply reply;
     const launch_status status = launch_steps(&reply, wrong, subject, &ask, 1, why);
     const uint64_t most = described->device.memory_bytes;
@@ -96,10 +96,9 @@ static size_t list_copies(step *steps, const exchange *trip, step_kind kind) {
 static step launch_of(const exchange *trip, size_t index) {
     step launch = layout_launch(trip->plan, trip->subject->kernel);
     for (size_t i = 0; !trip->subject->no_guards && i < BUFFER_COUNT; i++) {
-        place *tensor = &launch.tensors[i];
-        tensor->offset +=
-            index * trip->plan->image_bytes + trip->plan->buffers[tensor->buffer].start;
-        tensor->buffer = 0;
+        place *at = &launch.call.tensors[i].at;
+        at->offset += index * trip->plan->image_bytes + trip->plan->buffers[at->buffer].start;
+        at->buffer = 0;
     }
     return launch;
 }
@@ -121,7 +120,7 @@ static size_t list_steps(step steps[MOST_STEPS], const exchange *trip) {
 
 /* Tells which memory a kernel read, by poisoning it differently from the rest. */
 static void swap_poison(unsigned char *image, const layout *plan, launch_style style) {
-    for (uint32_t buffer = SLOT_FIRST_OUTPUT; buffer < BUFFER_COUNT; buffer++) {
+    for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
         if ((style.swapped >> buffer & 1U) != 0 && plan->buffers[buffer].used) {
             memset(image + plan->buffers[buffer].start, POISON_LOW, plan->buffers[buffer].bytes);
         }
@@ -171,10 +170,10 @@ static void make_exchange(const exchange *trip, reason *why) {
     }
 }
 
-void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject, reason *why) {
+void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject,
+                     const contract *claim, reason *why) {
     attempt *first = attempts;
-    layout plan =
-        layout_plan(&first->data, subject->claim, first->style.placement, !subject->no_guards);
+    layout plan = layout_plan(&first->data, claim, first->style.placement, !subject->no_guards);
     remote_share(&subject->device);
     first->status = launch_plan_scratch(&plan, first->data.rows, &first->wrong, subject, why);
     remote_release(&subject->device);

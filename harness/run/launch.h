@@ -9,12 +9,15 @@
 typedef struct {
     remote device;
     size_t kernel; /* in the target's description */
-    const contract *claim;
     bool no_guards;
 } device_kernel;
 
 /* Bytes that make a NaN, a large finite number and its negative, in every format. */
 enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_LOW = 0xfb };
+
+static inline uint64_t poison_bits(format_id format, int poison) {
+    return UINT64_C(0x0101010101010101) * (uint64_t)poison >> (64 - 8 * dtypes[format].bytes);
+}
 
 /* What may vary between launches without changing the right answer. */
 typedef struct {
@@ -44,7 +47,8 @@ enum { MOST_ATTEMPTS = 2 };
 /* Launches attempts that have the same inputs and placement, and fills their outputs. Those after
  * the first that does not end as LAUNCH_DONE say nothing. If a later one breaks down and takes the
  * outputs of the first with it, the first gets its status, failure and style. */
-void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject, reason *why);
+void launch_attempts(attempt *attempts, size_t count, const device_kernel *subject,
+                     const contract *claim, reason *why);
 
 /* The parts of a launch, for those who compose their own. */
 

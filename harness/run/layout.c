@@ -3,74 +3,78 @@
 #include "harness/base/text.h"
 #include "vectors/random.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { STRIP_COLUMNS = 16, REPEATED_STATE_BYTES = 32, BUFFER_ALIGNMENT = 256 };
+enum { REPEATED_STATE_BYTES = 32, BUFFER_ALIGNMENT = 256 };
 
 static size_t round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;
-}
-
-static bool is_state(slot_id slot) {
-    return slot != SLOT_X && slot != SLOT_Y;
-}
-
-/* The input that an output is written over, or the slot itself. */
-static slot_id home_of(slot_id slot, const batch *data, unsigned placement) {
-    static const slot_id inputs[SLOT_COUNT] = {
-        [SLOT_Y] = SLOT_X, [SLOT_MAX] = SLOT_MAX_IN, [SLOT_SUM] = SLOT_SUM_IN};
-    const bool can = slot == SLOT_Y || slot == SLOT_MAX || slot == SLOT_SUM;
-    return (placement & PLACED_IN_PLACE) && can && batch_has(data, inputs[slot]) ? inputs[slot]
-                                                                                 : slot;
 }
 
 /* How far tensors are from dense and aligned, in units of the claimed alignment. */
 typedef struct {
     size_t padding;
     size_t gap[2], shift[2]; /* of inputs, and of outputs */
-} looseness;
+} slack;
 
 /* Outputs lie like inputs for about half of all shapes, since kernels treat that case apart. */
-static looseness looseness_of(const batch *data, unsigned placement) {
+static slack slack_of(const batch *data, unsigned placement) {
     static const size_t gaps[] = {1, 2, 3, 8, 16, 61};
     random_stream draw = random_branch((random_stream){data->columns}, placement);
-    looseness loose = {0};
+    slack extra = {0};
     const bool alike = random_below(&draw, 2) == 0;
     for (int side = 0; side < 2; side++) {
         const size_t gap = gaps[random_below(&draw, sizeof gaps / sizeof *gaps)];
         const size_t shift = 1 + 2 * random_below(&draw, 2);
         const bool copied = side == 1 && alike;
-        loose.gap[side] = placement & PLACED_STRIDED ? (copied ? loose.gap[0] : gap) : 0;
-        loose.shift[side] = placement & PLACED_UNALIGNED ? (copied ? loose.shift[0] : shift) : 0;
+        extra.gap[side] = placement & PLACED_STRIDED ? (copied ? extra.gap[0] : gap) : 0;
+        extra.shift[side] = placement & PLACED_UNALIGNED ? (copied ? extra.shift[0] : shift) : 0;
     }
     if (placement & PLACED_PADDED) {
-        loose.padding = round_up(data->columns + 1, STRIP_COLUMNS) - data->columns;
+        extra.padding = round_up(data->columns + 1, STRIP_COLUMNS) - data->columns;
     }
-    return loose;
+    return extra;
 }
 
-static tensor_layout plan_tensor(slot_id slot, const batch *data, const contract *claim,
-                                 const looseness *loose, size_t guard) {
-    const unsigned bytes = signature_bytes(&data->kind, slot);
-    const size_t width = batch_width(data, slot);
-    const extent_id extent = operations[data->kind.op].extents[slot];
-    const size_t unit = claim->alignment > bytes ? claim->alignment : bytes;
-    const int side = slot >= SLOT_FIRST_OUTPUT;
-    tensor_layout tensor = {
-        .at = {true, slot, guard + loose->shift[side] * unit % BUFFER_ALIGNMENT},
+/* Tensors with the same axes have one stride, so it must keep the narrowest of them aligned. */
+static size_t stride_unit(const batch *data, tensor_id own, size_t alignment) {
+    const operation *op = data->kind.op;
+    size_t unit = 1;
+    FOR_TENSORS(tensor, data) {
+        const size_t elements = alignment / dtypes[signature_format(&data->kind, tensor)].bytes;
+        const bool is_alike = op->tensors[tensor].axes == op->tensors[own].axes &&
+                              (tensor < op->first_output) == (own < op->first_output);
+        unit = is_alike && elements > unit ? elements : unit;
+    }
+    return unit;
+}
+
+static tensor_layout plan_tensor(tensor_id tensor, const batch *data, const contract *claim,
+                                 const slack *extra, size_t guard) {
+    const tensor_spec *spec = &data->kind.op->tensors[tensor];
+    const format_id format = signature_format(&data->kind, tensor);
+    const unsigned bytes = dtypes[format].bytes;
+    const size_t width = batch_width(data, tensor);
+    const size_t aligned = claim->alignment > bytes ? claim->alignment : bytes;
+    const int side = tensor >= data->kind.op->first_output;
+    const bool is_state = spec->format == AS_STATE_MAX || spec->format == AS_STATE_SUM;
+    tensor_layout laid = {
+        .at = {true, tensor, guard + extra->shift[side] * aligned % BUFFER_ALIGNMENT},
+        .format = format,
         .bytes = bytes,
-        .width = width,
-        .copies = claim->repeated_state && is_state(slot) ? REPEATED_STATE_BYTES / bytes : 1};
-    tensor.pitch = tensor.writable = width * tensor.copies;
-    if (extent == EXTENT_COLUMNS || extent == EXTENT_ALL_PARTS) {
-        tensor.in_strips = claim->nz_layout;
-        tensor.pitch = tensor.writable =
-            round_up(width + loose->padding, tensor.in_strips ? STRIP_COLUMNS : 1);
-        if (loose->gap[side] > 0) {
-            tensor.pitch = round_up(tensor.pitch, unit / bytes) + loose->gap[side] * unit / bytes;
+        .copies = claim->repeated_state && is_state ? REPEATED_STATE_BYTES / bytes : 1};
+    laid.pitch = laid.writable = width * laid.copies;
+    if (spec->axes & COLUMNS) {
+        laid.in_strips = claim->nz_layout;
+        laid.pitch = laid.writable =
+            round_up(width + extra->padding, laid.in_strips ? STRIP_COLUMNS : 1);
+        if (extra->gap[side] > 0) {
+            const size_t unit = stride_unit(data, tensor, claim->alignment);
+            laid.pitch = round_up(laid.pitch, unit) + extra->gap[side] * unit;
         }
     }
-    return tensor;
+    return laid;
 }
 
 static void add_buffer(layout *plan, uint32_t buffer, size_t bytes) {
@@ -81,118 +85,90 @@ static void add_buffer(layout *plan, uint32_t buffer, size_t bytes) {
 }
 
 layout layout_plan(const batch *data, const contract *claim, unsigned placement, bool guarded) {
-    const looseness loose = looseness_of(data, placement);
-    layout plan = {.rows = data->rows, .guard = guarded ? GUARD_BYTES : 0};
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        const slot_id home = home_of(slot, data, placement);
-        tensor_layout *tensor = &plan.tensors[slot];
-        if (home != slot) {
-            *tensor = plan.tensors[home];
-        } else if (batch_has(data, slot)) {
-            *tensor = plan_tensor(slot, data, claim, &loose, plan.guard);
+    const operation *op = data->kind.op;
+    const slack extra = slack_of(data, placement);
+    layout plan = {.call.op = operation_index(op), .guard = guarded ? GUARD_BYTES : 0};
+    memcpy(plan.call.size, data->size, sizeof data->size);
+    plan.call.padded_columns =
+        round_up(data->columns + extra.padding, claim->nz_layout ? STRIP_COLUMNS : 1);
+    FOR_TENSORS(tensor, data) {
+        const tensor_id home = operation_tensor(op, op->tensors[tensor].overwrites);
+        tensor_layout *laid = &plan.call.tensors[tensor];
+        if (op->tensors[tensor].axes == 0) {
+            *laid = (tensor_layout){.copies = 1, .value = batch_value(data, tensor, 0)};
+        } else if ((placement & PLACED_IN_PLACE) && home != NO_TENSOR && batch_has(data, home)) {
+            *laid = plan.call.tensors[home];
+        } else {
+            *laid = plan_tensor(tensor, data, claim, &extra, plan.guard);
             /* A memory checker should see the end of the last row as the end of the tensor. */
-            const size_t spare = guarded || plan.rows == 0 ? 0 : tensor->pitch - tensor->writable;
-            const size_t body = (plan.rows * tensor->pitch - spare) * tensor->bytes;
-            const size_t bytes = tensor->at.offset + body + plan.guard;
-            add_buffer(&plan, slot, bytes > 0 ? bytes : 1);
+            const size_t spare = guarded || data->rows == 0 ? 0 : laid->pitch - laid->writable;
+            const size_t bytes =
+                laid->at.offset + (data->rows * laid->pitch - spare) * laid->bytes + plan.guard;
+            add_buffer(&plan, tensor, bytes > 0 ? bytes : 1);
         }
-    }
-    const slot_id rows_in = batch_has(data, SLOT_X) ? SLOT_X : SLOT_MAX_IN;
-    plan.call = (rowcert_call){.rows = (int64_t)data->rows,
-                               .columns = (int64_t)data->columns,
-                               .parts = (int64_t)data->parts,
-                               .stride = (int64_t)plan.tensors[rows_in].pitch,
-                               .y_stride = (int64_t)plan.tensors[SLOT_Y].pitch,
-                               .padded_columns = (int64_t)(data->columns + loose.padding)};
-    if (claim->nz_layout) {
-        plan.call.padded_columns = (int64_t)plan.tensors[SLOT_X].writable;
     }
     return plan;
 }
 
 void layout_add_scratch(layout *plan, size_t bytes) {
     if (bytes > 0) {
-        plan->scratch = (place){true, BUFFER_SCRATCH, plan->guard};
-        plan->scratch_bytes = bytes;
+        plan->call.tensors[BUFFER_SCRATCH] = (tensor_layout){
+            .at = {true, BUFFER_SCRATCH, plan->guard}, .bytes = 1, .writable = bytes};
         add_buffer(plan, BUFFER_SCRATCH, bytes + 2 * plan->guard);
     }
 }
 
-step layout_launch(const layout *plan, size_t kernel) {
-    step launch = {.kind = STEP_LAUNCH, .kernel = (uint32_t)kernel, .call = plan->call};
-    for (slot_id slot = 0; slot < SLOT_COUNT; slot++) {
-        launch.tensors[slot] = plan->tensors[slot].at;
-    }
-    launch.tensors[BUFFER_SCRATCH] = plan->scratch;
-    return launch;
+/* A row is contiguous in memory for so many elements at a time. */
+static size_t stretch_of(const tensor_layout *laid) {
+    return laid->in_strips ? STRIP_COLUMNS : laid->writable;
 }
 
-/* A stretch of one row that is contiguous in memory. */
-typedef struct {
-    size_t start;  /* in the image */
-    size_t length; /* in elements */
-    size_t values; /* how many of the row's values it holds */
-} stretch;
-
-static stretch stretch_at(const layout *plan, const tensor_layout *tensor, size_t row,
-                          size_t column) {
-    const size_t length = tensor->in_strips ? STRIP_COLUMNS : tensor->writable;
+/* Where in an image the stretch from `column` starts. */
+static size_t start_of(const layout *plan, const tensor_layout *laid, size_t row, size_t column) {
     const size_t element =
-        tensor->in_strips ? column * plan->rows + row * STRIP_COLUMNS : row * tensor->pitch;
-    const size_t left = tensor->width > column ? tensor->width - column : 0;
-    return (stretch){plan->buffers[tensor->at.buffer].start + tensor->at.offset +
-                         element * tensor->bytes,
-                     length, left < length ? left : length};
+        laid->in_strips ? column * plan->call.rows + row * STRIP_COLUMNS : row * laid->pitch;
+    return plan->buffers[laid->at.buffer].start + laid->at.offset + element * laid->bytes;
 }
 
-void layout_pack(unsigned char *image, const layout *plan, const batch *data, int poison) {
-    memset(image, poison, plan->image_bytes);
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        const tensor_layout *tensor = &plan->tensors[slot];
-        for (size_t row = 0; tensor->at.present && row < plan->rows; row++) {
-            for (size_t column = 0; column < tensor->width;) {
-                const stretch part = stretch_at(plan, tensor, row, column);
-                for (size_t copy = 0; copy < tensor->copies; copy++) {
-                    dtype_pack(image + part.start + copy * tensor->bytes,
-                               data->bits[slot] + row * tensor->width + column, part.values,
-                               tensor->bytes);
-                }
-                column += part.length;
+/* Copies an input into an image, or an output out of it. */
+static void transfer(unsigned char *image, const layout *plan, const batch *data,
+                     tensor_id tensor) {
+    const tensor_layout *laid = &plan->call.tensors[tensor];
+    const size_t width = batch_width(data, tensor), stretch = stretch_of(laid);
+    const bool is_input = tensor < data->kind.op->first_output;
+    for (size_t row = 0; laid->at.present && row < data->rows; row++) {
+        for (size_t column = 0; column < width; column += stretch) {
+            unsigned char *placed = image + start_of(plan, laid, row, column);
+            void *dense = (char *)data->tensors[tensor] + (row * width + column) * laid->bytes;
+            const size_t bytes =
+                (width - column < stretch ? width - column : stretch) * laid->bytes;
+            for (size_t copy = 0; copy < (is_input ? laid->copies : 1); copy++) {
+                memcpy(is_input ? placed + copy * bytes : dense, is_input ? dense : placed, bytes);
             }
         }
     }
 }
 
-static void unpack_output(batch *data, const layout *plan, slot_id slot,
-                          const unsigned char *after) {
-    const tensor_layout *tensor = &plan->tensors[slot];
-    for (size_t row = 0; row < data->rows; row++) {
-        for (size_t column = 0; column < tensor->width;) {
-            const stretch part = stretch_at(plan, tensor, row, column);
-            dtype_unpack(data->bits[slot] + row * tensor->width + column, after + part.start,
-                         part.values, tensor->bytes);
-            column += part.length;
-        }
+void layout_pack(unsigned char *image, const layout *plan, const batch *data, int poison) {
+    memset(image, poison, plan->image_bytes);
+    FOR_INPUTS(tensor, data) {
+        transfer(image, plan, data, tensor);
     }
 }
 
 /* The copies of a repeated state must be the same value as the first, which is judged. */
-static bool check_copies(failure *wrong, const batch *data, const layout *plan, slot_id slot,
+static bool check_copies(failure *wrong, const batch *data, const layout *plan, tensor_id tensor,
                          const unsigned char *after) {
-    const tensor_layout *tensor = &plan->tensors[slot];
-    const format_id format = signature_format(&data->kind, slot);
-    for (size_t row = 0; tensor->copies > 1 && row < data->rows; row++) {
-        uint32_t copies[REPEATED_STATE_BYTES];
-        dtype_unpack(copies, after + stretch_at(plan, tensor, row, 0).start, tensor->copies,
-                     tensor->bytes);
-        for (size_t i = 1; i < tensor->copies && !judge_passes_over(data, slot, row); i++) {
-            const bool both_nan =
-                dtype_is_nan(format, copies[0]) && dtype_is_nan(format, copies[i]);
-            if (!both_nan && dtype_decode(format, copies[0]) != dtype_decode(format, copies[i])) {
-                *wrong = (failure){.kind = FAILURE_UNWRITTEN, .slot = slot, .row = row};
+    const tensor_layout *laid = &plan->call.tensors[tensor];
+    for (size_t row = 0; laid->copies > 1 && row < data->rows; row++) {
+        double copies[REPEATED_STATE_BYTES];
+        dtype_decode_row(copies, laid->format, after + start_of(plan, laid, row, 0), laid->copies);
+        for (size_t i = 1; i < laid->copies && !judge_ignores(data, tensor, row); i++) {
+            if (copies[0] != copies[i] && !(isnan(copies[0]) && isnan(copies[i]))) {
+                *wrong = (failure){.kind = FAILURE_UNWRITTEN, .tensor = tensor, .row = row};
                 text_append(wrong->text, sizeof wrong->text,
-                            "%s of row %zu is not repeated across its 32 bytes", slot_names[slot],
-                            row);
+                            "%s of row %zu is not repeated across its 32 bytes",
+                            data->kind.op->tensors[tensor].name, row);
                 return false;
             }
         }
@@ -202,37 +178,36 @@ static bool check_copies(failure *wrong, const batch *data, const layout *plan, 
 
 /* Undoes every write that an output was entitled to. */
 static void undo_output(unsigned char *after, const unsigned char *before, const layout *plan,
-                        slot_id slot, size_t rows) {
-    const tensor_layout *tensor = &plan->tensors[slot];
+                        tensor_id tensor, size_t rows) {
+    const tensor_layout *laid = &plan->call.tensors[tensor];
     for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < tensor->writable;) {
-            const stretch part = stretch_at(plan, tensor, row, column);
-            memcpy(after + part.start, before + part.start, part.length * tensor->bytes);
-            column += part.length;
+        for (size_t column = 0; column < laid->writable; column += stretch_of(laid)) {
+            const size_t start = start_of(plan, laid, row, column);
+            memcpy(after + start, before + start, stretch_of(laid) * laid->bytes);
         }
     }
 }
 
 static void describe_stray_write(failure *wrong, const layout *plan, uint32_t buffer, size_t at) {
-    const tensor_layout scratch = {.at = plan->scratch, .bytes = 1, .pitch = plan->scratch_bytes};
-    const tensor_layout *tensor = buffer == BUFFER_SCRATCH ? &scratch : &plan->tensors[buffer];
-    const char *name = buffer == BUFFER_SCRATCH ? "scratch" : slot_names[buffer];
-    const size_t body = (buffer == BUFFER_SCRATCH ? 1 : plan->rows) * tensor->pitch * tensor->bytes;
+    const tensor_layout *laid = &plan->call.tensors[buffer];
+    const bool is_scratch = buffer == BUFFER_SCRATCH;
+    const char *name = is_scratch ? "scratch" : operations[plan->call.op]->tensors[buffer].name;
+    const size_t body = is_scratch ? laid->writable : plan->call.rows * laid->pitch * laid->bytes;
     *wrong = (failure){.kind = FAILURE_OUT_OF_BOUNDS};
-    if (at < tensor->at.offset || at - tensor->at.offset >= body) {
-        const bool early = at < tensor->at.offset;
+    if (at < laid->at.offset || at - laid->at.offset >= body) {
+        const bool early = at < laid->at.offset;
         text_append(wrong->text, sizeof wrong->text, "byte %zu %s %s was written",
-                    early ? tensor->at.offset - at : at - tensor->at.offset - body + 1,
+                    early ? laid->at.offset - at : at - laid->at.offset - body + 1,
                     early ? "before" : "after the end of", name);
         return;
     }
-    const size_t element = (at - tensor->at.offset) / tensor->bytes;
-    const size_t strip = plan->rows * STRIP_COLUMNS;
-    wrong->slot = buffer;
-    wrong->row = tensor->in_strips ? element % strip / STRIP_COLUMNS : element / tensor->pitch;
-    wrong->column = tensor->in_strips ? element / strip * STRIP_COLUMNS + element % STRIP_COLUMNS
-                                      : element % tensor->pitch;
-    const bool in_gap = wrong->column >= tensor->writable;
+    const size_t element = (at - laid->at.offset) / laid->bytes;
+    const size_t strip = plan->call.rows * STRIP_COLUMNS;
+    wrong->tensor = buffer;
+    wrong->row = laid->in_strips ? element % strip / STRIP_COLUMNS : element / laid->pitch;
+    wrong->column = laid->in_strips ? element / strip * STRIP_COLUMNS + element % STRIP_COLUMNS
+                                    : element % laid->pitch;
+    const bool in_gap = wrong->column >= laid->writable;
     wrong->kind = in_gap ? FAILURE_OUT_OF_BOUNDS : FAILURE_INPUT_CHANGED;
     text_append(wrong->text, sizeof wrong->text, "%s %s was written at row %zu, column %zu",
                 in_gap ? "the gap between the rows of" : "the input", name, (size_t)wrong->row,
@@ -241,16 +216,15 @@ static void describe_stray_write(failure *wrong, const layout *plan, uint32_t bu
 
 bool layout_unpack(batch *data, failure *wrong, const layout *plan, unsigned char *after,
                    const unsigned char *before) {
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        unpack_output(data, plan, slot, after);
+    FOR_OUTPUTS(tensor, data) {
+        transfer(after, plan, data, tensor);
     }
     bool sound = true;
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        sound = sound && check_copies(wrong, data, plan, slot, after);
-        undo_output(after, before, plan, slot, data->rows);
+    FOR_OUTPUTS(tensor, data) {
+        sound = sound && check_copies(wrong, data, plan, tensor, after);
+        undo_output(after, before, plan, tensor, data->rows);
     }
-    const size_t scratch = plan->buffers[BUFFER_SCRATCH].start + plan->scratch.offset;
-    memcpy(after + scratch, before + scratch, plan->scratch_bytes);
+    undo_output(after, before, plan, BUFFER_SCRATCH, 1);
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
         const size_t start = plan->buffers[buffer].start;
         if (memcmp(after + start, before + start, plan->buffers[buffer].bytes) != 0) {

@@ -9,22 +9,8 @@
 enum { GUARD_BYTES = 1024 };
 
 typedef struct {
-    place at;        /* of the first element; in place, an output has its input's buffer */
-    unsigned bytes;  /* of an element */
-    size_t width;    /* values a row */
-    size_t copies;   /* of each value: more than 1 for a repeated state */
-    size_t writable; /* elements a row that an output may write, padding included */
-    size_t pitch;    /* elements from one row to the next */
-    bool in_strips;  /* the NZ layout */
-} tensor_layout;
-
-typedef struct {
-    size_t rows;
+    call_layout call;
     size_t guard;
-    rowcert_call call; /* sizes and strides */
-    tensor_layout tensors[SLOT_COUNT];
-    place scratch;
-    size_t scratch_bytes;
     struct {
         bool used;
         size_t start; /* in the image */
@@ -38,7 +24,9 @@ layout layout_plan(const batch *data, const contract *claim, unsigned placement,
 void layout_add_scratch(layout *plan, size_t bytes);
 
 /* The launch of `kernel` on buffers that are laid out so. */
-step layout_launch(const layout *plan, size_t kernel);
+static inline step layout_launch(const layout *plan, size_t kernel) {
+    return (step){.kind = STEP_LAUNCH, .kernel = (uint32_t)kernel, .call = plan->call};
+}
 
 /* Fills an image with `poison`, and the inputs of `data`. */
 void layout_pack(unsigned char *image, const layout *plan, const batch *data, int poison);

@@ -121,9 +121,9 @@ target_status loader_adopt(loaded_plugin *loaded, const rowcert_plugin *plugin, 
     if (status != TARGET_READY) {
         return status;
     }
-    const char *problem = found->open(device, &loaded->info);
-    if (problem != NULL) {
-        reason_write(why, "%s", problem);
+    const char *error = found->open(device, &loaded->info);
+    if (error != NULL) {
+        reason_write(why, "%s", error);
         return TARGET_ABSENT;
     }
     loaded->info.name[sizeof loaded->info.name - 1] = '\0';

@@ -1,44 +1,43 @@
-/* Trials that are too large for the host. One tile of rows is repeated over the device's buffers,
- * and the results come back tile by tile. A tile that equals one already judged is not judged
- * again, so the figures are those of the distinct tiles. */
+/* Trials that are too large for the host. A few rows are repeated over the device's buffers, and
+ * the results come back a period at a time. A period that equals one already judged is not judged
+ * again, so the figures are those of the distinct ones. */
 #include "harness/run/trial.h"
 
 #include <nettle/umac.h>
 #include <string.h>
 
-/* Results may depend on a row's alignment, which repeats within this many tiles. */
-enum { REMEMBERED_TILES = 256 };
+/* Results may depend on a row's alignment, which repeats within this many periods. */
+enum { REMEMBERED_PERIODS = 256 };
 
 typedef struct {
-    trial_result *result;
-    const device_kernel *subject;
-    layout plan; /* of one tile */
+    const trial *of;
+    layout plan; /* of one period */
     launch_style style;
     uint64_t rows;
     unsigned char *before, *after;
-    uint8_t judged[REMEMBERED_TILES][UMAC128_DIGEST_SIZE];
+    uint8_t judged[REMEMBERED_PERIODS][UMAC128_DIGEST_SIZE];
     size_t judged_count;
     failure wrong;
-    reason *why;
-} tiling;
+} repetition;
 
-typedef enum { LEADING_GUARD, TILE, TRAILING_GUARD } piece;
+typedef enum { LEADING_GUARD, PERIOD, TRAILING_GUARD } piece;
 
 static uint64_t row_bytes(const layout *plan, uint32_t buffer) {
-    return buffer == BUFFER_SCRATCH ? 0 : plan->tensors[buffer].pitch * plan->tensors[buffer].bytes;
+    return plan->call.tensors[buffer].pitch * plan->call.tensors[buffer].bytes;
 }
 
-static uint64_t device_bytes(const tiling *run, uint32_t buffer) {
+static uint64_t device_bytes(const repetition *run, uint32_t buffer) {
     const layout *plan = &run->plan;
-    return plan->buffers[buffer].bytes + (run->rows - plan->rows) * row_bytes(plan, buffer);
+    return plan->buffers[buffer].bytes + (run->rows - plan->call.rows) * row_bytes(plan, buffer);
 }
 
-static size_t rows_from(const tiling *run, uint64_t first_row) {
-    return run->rows - first_row < run->plan.rows ? run->rows - first_row : run->plan.rows;
+static size_t rows_from(const repetition *run, uint64_t first_row) {
+    return run->rows - first_row < run->plan.call.rows ? run->rows - first_row
+                                                       : run->plan.call.rows;
 }
 
 /* Copies one piece of every buffer. Scratch has no rows, and is all trailing guard. */
-static launch_status copy(tiling *run, step_kind direction, piece which, uint64_t first_row) {
+static launch_status copy(repetition *run, step_kind direction, piece which, uint64_t first_row) {
     const layout *plan = &run->plan;
     step steps[BUFFER_COUNT];
     size_t count = 0;
@@ -46,14 +45,14 @@ static launch_status copy(tiling *run, step_kind direction, piece which, uint64_
         if (!plan->buffers[buffer].used) {
             continue;
         }
-        const uint64_t lead = buffer == BUFFER_SCRATCH ? 0 : plan->tensors[buffer].at.offset;
+        const uint64_t lead = buffer == BUFFER_SCRATCH ? 0 : plan->call.tensors[buffer].at.offset;
         const uint64_t each = row_bytes(plan, buffer);
-        const uint64_t tail = lead + plan->rows * each;
+        const uint64_t tail = lead + plan->call.rows * each;
         const struct {
             uint64_t host, device, bytes;
         } pieces[] = {
             [LEADING_GUARD] = {0, 0, lead},
-            [TILE] = {lead, lead + first_row * each, rows_from(run, first_row) * each},
+            [PERIOD] = {lead, lead + first_row * each, rows_from(run, first_row) * each},
             [TRAILING_GUARD] = {tail, lead + run->rows * each, plan->buffers[buffer].bytes - tail}};
         const place at = {true, buffer, pieces[which].device};
         const uint64_t image = direction == STEP_DOWNLOAD ? plan->image_bytes : 0;
@@ -65,16 +64,16 @@ static launch_status copy(tiling *run, step_kind direction, piece which, uint64_
                    .bytes = pieces[which].bytes};
     }
     steps_reply reply;
-    return launch_steps(&reply, &run->wrong, run->subject, steps, count, run->why);
+    return launch_steps(&reply, &run->wrong, run->of->subject, steps, count, run->of->why);
 }
 
-static launch_status copy_guards(tiling *run, step_kind direction) {
+static launch_status copy_guards(repetition *run, step_kind direction) {
     const launch_status status = copy(run, direction, LEADING_GUARD, 0);
     return status == LAUNCH_DONE ? copy(run, direction, TRAILING_GUARD, 0) : status;
 }
 
 /* Gives each buffer its size, or with `release` nothing. */
-static launch_status reserve(tiling *run, bool release) {
+static launch_status reserve(repetition *run, bool release) {
     step steps[BUFFER_COUNT];
     uint64_t total = 0;
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
@@ -84,52 +83,52 @@ static launch_status reserve(tiling *run, bool release) {
                                .bytes = wanted ? device_bytes(run, buffer) : 0};
         total += steps[buffer].bytes;
     }
-    const uint64_t available = target_describe(run->subject->device.owner)->device.memory_bytes;
+    const uint64_t available = target_describe(run->of->subject->device.owner)->device.memory_bytes;
     if (available > 0 && total > available) {
-        reason_write(run->why, "it needs %.1f GiB, and the device offers %.1f GiB",
+        reason_write(run->of->why, "it needs %.1f GiB, and the device offers %.1f GiB",
                      (double)total / (1 << 30), (double)available / (1 << 30));
         return LAUNCH_SKIPPED;
     }
     steps_reply reply;
     failure ignored;
     reason unasked;
-    return launch_steps(&reply, release ? &ignored : &run->wrong, run->subject, steps, BUFFER_COUNT,
-                        release ? &unasked : run->why);
+    return launch_steps(&reply, release ? &ignored : &run->wrong, run->of->subject, steps,
+                        BUFFER_COUNT, release ? &unasked : run->of->why);
 }
 
-static launch_status fill_and_launch(tiling *run, const batch *tile) {
+static launch_status fill_and_launch(repetition *run, const batch *period) {
     launch_status status =
-        launch_plan_scratch(&run->plan, run->rows, &run->wrong, run->subject, run->why);
+        launch_plan_scratch(&run->plan, run->rows, &run->wrong, run->of->subject, run->of->why);
     status = status == LAUNCH_DONE ? reserve(run, false) : status;
     if (status != LAUNCH_DONE) {
         return status;
     }
-    run->before = remote_window(&run->subject->device, 2 * run->plan.image_bytes);
+    run->before = remote_window(&run->of->subject->device, 2 * run->plan.image_bytes);
     if (run->before == NULL) {
-        reason_write(run->why, "out of memory");
+        reason_write(run->of->why, "out of memory");
         return LAUNCH_ERROR;
     }
     run->after = run->before + run->plan.image_bytes;
-    layout_pack(run->before, &run->plan, tile, run->style.poison);
+    layout_pack(run->before, &run->plan, period, run->style.poison);
     memcpy(run->after, run->before, run->plan.image_bytes);
     status = copy_guards(run, STEP_UPLOAD);
-    for (uint64_t row = 0; status == LAUNCH_DONE && row < run->rows; row += run->plan.rows) {
-        status = copy(run, STEP_UPLOAD, TILE, row);
+    for (uint64_t row = 0; status == LAUNCH_DONE && row < run->rows; row += run->plan.call.rows) {
+        status = copy(run, STEP_UPLOAD, PERIOD, row);
     }
     step steps[] = {{.kind = STEP_SCHEDULE},
-                    layout_launch(&run->plan, run->subject->kernel),
+                    layout_launch(&run->plan, run->of->subject->kernel),
                     {.kind = STEP_WAIT}};
-    steps[1].call.rows = (int64_t)run->rows;
+    steps[1].call.rows = run->rows;
     steps_reply reply;
     if (status == LAUNCH_DONE) {
-        status = launch_steps(&reply, &run->wrong, run->subject, steps, 3, run->why);
+        status = launch_steps(&reply, &run->wrong, run->of->subject, steps, 3, run->of->why);
     }
     return status == LAUNCH_DONE ? copy_guards(run, STEP_DOWNLOAD) : status;
 }
 
 /* UMAC is several times quicker than SHA-256, and a kernel's errors are not aimed at its key. */
-static bool is_new(tiling *run) {
-    static const uint8_t key[UMAC_KEY_SIZE] = "rowcert's tiles";
+static bool is_new(repetition *run) {
+    static const uint8_t key[UMAC_KEY_SIZE] = "rowcert's rows";
     struct umac128_ctx hash;
     uint8_t digest[UMAC128_DIGEST_SIZE];
     umac128_set_key(&hash, key);
@@ -140,20 +139,20 @@ static bool is_new(tiling *run) {
             return false;
         }
     }
-    if (run->judged_count < REMEMBERED_TILES) {
+    if (run->judged_count < REMEMBERED_PERIODS) {
         memcpy(run->judged[run->judged_count++], digest, sizeof digest);
     }
     return true;
 }
 
-static launch_status judge_tile(tiling *run, const batch *tile, oracle *truth, uint64_t first_row) {
-    judgement *found = &run->result->found;
-    batch part = batch_rows(tile, 0, rows_from(run, first_row));
-    if (part.rows < tile->rows) {
+static launch_status judge_period(repetition *run, const batch *period, uint64_t first_row) {
+    judgement *found = &run->of->result->found;
+    batch part = batch_rows(period, 0, rows_from(run, first_row));
+    if (part.rows < period->rows) {
         memcpy(run->after, run->before, run->plan.image_bytes);
     }
-    launch_status status = copy(run, STEP_DOWNLOAD, TILE, first_row);
-    if (status != LAUNCH_DONE || (part.rows == tile->rows && !is_new(run))) {
+    launch_status status = copy(run, STEP_DOWNLOAD, PERIOD, first_row);
+    if (status != LAUNCH_DONE || (part.rows == period->rows && !is_new(run))) {
         return status;
     }
     found->rows = first_row;
@@ -161,41 +160,40 @@ static launch_status judge_tile(tiling *run, const batch *tile, oracle *truth, u
         run->wrong.row += first_row;
         return LAUNCH_STRAYED;
     }
-    const bool judged = judge_batch(found, run->subject->claim, &part, truth, run->why) &&
-                        trial_keep_evidence(run->result, &part, first_row, run->style, run->why);
+    const bool judged =
+        judge_batch(found, &run->of->posed->claim, &part, run->of->truth, run->of->why) &&
+        trial_keep_evidence(run->of, &part, first_row, run->style);
     return judged ? LAUNCH_DONE : LAUNCH_ERROR;
 }
 
-trial_status trial_tiled(trial_result *result, const device_kernel *subject, const trial *asked,
-                         reason *why) {
-    batch tile = *asked->inputs;
-    if (subject->claim->nz_layout) {
-        reason_write(why, "rows in strips cannot be repeated on the device");
+trial_status trial_repeated(const trial *of, const batch *inputs) {
+    const problem *posed = of->posed;
+    batch period = *inputs;
+    if (posed->claim.nz_layout) {
+        reason_write(of->why, "rows in strips cannot be repeated on the device");
         return TRIAL_SKIPPED;
     }
     /* There is one run, so the poison is the one that is never a right answer. */
-    tiling run = {.result = result,
-                  .subject = subject,
-                  .plan = layout_plan(&tile, subject->claim, asked->spec->placement, true),
-                  .style = {asked->spec->placement, POISON_LARGE, 0, 0},
-                  .rows = trial_rows(asked->spec, tile.rows, subject->claim),
-                  .why = why};
-    if (!batch_allocate_outputs(&tile)) {
-        batch_free_outputs(&tile);
-        reason_write(why, "out of memory");
+    repetition run = {.of = of,
+                      .plan = layout_plan(&period, &posed->claim, posed->placement, true),
+                      .style = {posed->placement, POISON_LARGE, 0, 0},
+                      .rows = problem_rows(posed)};
+    if (!batch_allocate_outputs(&period)) {
+        batch_free_outputs(&period);
+        reason_write(of->why, "out of memory");
         return TRIAL_ERROR;
     }
-    remote_hold(&subject->device);
-    launch_status status = fill_and_launch(&run, &tile);
+    remote_hold(&of->subject->device);
+    launch_status status = fill_and_launch(&run, &period);
     for (uint64_t row = 0;
-         status == LAUNCH_DONE && result->found.failed_rows == 0 && row < run.rows;
-         row += tile.rows) {
-        status = judge_tile(&run, &tile, asked->truth, row);
+         status == LAUNCH_DONE && of->result->found.failed_rows == 0 && row < run.rows;
+         row += period.rows) {
+        status = judge_period(&run, &period, row);
     }
     (void)reserve(&run, true); /* if this fails, so will the next case, which will say why */
-    remote_release(&subject->device);
-    batch_free_outputs(&tile);
-    result->found.rows = run.rows;
-    const trial_status outcome = trial_record(result, status, &run.wrong);
-    return trial_keep_evidence(result, &tile, 0, run.style, why) ? outcome : TRIAL_ERROR;
+    remote_release(&of->subject->device);
+    batch_free_outputs(&period);
+    of->result->found.rows = run.rows;
+    const trial_status outcome = trial_record(of->result, status, &run.wrong);
+    return trial_keep_evidence(of, &period, 0, run.style) ? outcome : TRIAL_ERROR;
 }

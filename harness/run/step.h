@@ -2,18 +2,7 @@
 #ifndef HARNESS_RUN_STEP_H
 #define HARNESS_RUN_STEP_H
 
-#include "vectors/batch.h"
-
-#include <rowcert/plugin.h>
-
-/* Device memory is a set of numbered buffers: one for each slot, and one for scratch. */
-enum { BUFFER_SCRATCH = SLOT_COUNT, BUFFER_COUNT };
-
-typedef struct {
-    bool present;
-    uint32_t buffer;
-    uint64_t offset;
-} place;
+#include "harness/run/call.h"
 
 typedef enum {
     STEP_RESERVE,         /* to.buffer gets at least `bytes`, and may lose its contents */
@@ -22,7 +11,7 @@ typedef enum {
     STEP_DOWNLOAD,        /* from `from` */
     STEP_ASK_SCRATCH,     /* replies with the scratch bytes of `kernel` for `call` */
     STEP_SCHEDULE,        /* sets the `order` of waves, if the device has a choice */
-    STEP_LAUNCH,          /* `kernel` with the sizes of `call` and the pointers of `tensors` */
+    STEP_LAUNCH,          /* `kernel` on `call` */
     STEP_WAIT,
     STEP_MARK,   /* sets the window's byte at `window_offset` to 1, which outlasts a crash */
     STEP_STREAM, /* the device's plain copy of `bytes`, or its plain read if `to` is absent */
@@ -36,8 +25,7 @@ typedef struct {
     uint32_t order;
     place to, from;
     uint64_t window_offset, bytes;
-    rowcert_call call;
-    place tensors[BUFFER_COUNT];
+    call_layout call;
 } step;
 
 typedef enum {

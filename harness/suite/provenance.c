@@ -4,16 +4,17 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 bool provenance_record(run_result *result, const target_description *described,
                        const run_settings *settings, reason *why) {
     const selection *chosen = &settings->chosen;
-    *result = (run_result){.wave_size = described->device.wave_size,
-                           .seed = chosen->seed,
-                           .shard = settings->shard_count > 0 ? settings->shard : 1,
-                           .shard_count = settings->shard_count > 0 ? settings->shard_count : 1,
-                           .started = time(NULL)};
+    if (!run_result_start(result, described->backend, described->kernel_count, why)) {
+        return false;
+    }
+    result->wave_size = described->device.wave_size;
+    result->seed = chosen->seed;
+    result->shard = settings->shard_count > 0 ? settings->shard : 1;
+    result->shard_count = settings->shard_count > 0 ? settings->shard_count : 1;
     char hash[SHA256_TEXT_SIZE] = "";
     if (described->path != NULL && !hash_file(hash, &(uint64_t){0}, described->path, why)) {
         return false;
@@ -21,8 +22,7 @@ bool provenance_record(run_result *result, const target_description *described,
     const struct {
         char **field;
         const char *text;
-    } texts[] = {{&result->backend, described->backend},
-                 {&result->device, described->device.name},
+    } texts[] = {{&result->device, described->device.name},
                  {&result->driver, described->device.driver},
                  {&result->compiler, described->compiler},
                  {&result->plugin_path, described->path},

@@ -25,32 +25,18 @@ static source_id source_of(const target_description *described) {
     return is_module(described, true) ? SOURCE_FAULTY : SOURCE_PLUGIN;
 }
 
-static bool is_narrowest(const case_result *own, const kernel_result *kernel) {
-    for (size_t i = 0; own->diagnosis != NULL && i < kernel->case_count; i++) {
-        const case_result *other = &kernel->cases[i];
-        if (other->diagnosis != NULL &&
-            strcmp(other->diagnosis->cause, own->diagnosis->cause) == 0 &&
-            (other->columns != own->columns ? other->columns < own->columns
-                                            : strcmp(other->id, own->id) < 0)) {
-            return false;
-        }
-    }
-    return own->diagnosis != NULL;
-}
-
 static bool reduce_item(reproducer kept, const worklist_item *item, const kernel_result *kernel,
                         const device_kernel *subject) {
     diagnosis *found = item->result->diagnosis;
     kept.kernel = kernel->name;
-    kept.claim = kernel->claim;
     kept.cause = found->cause;
-    kept.input.spec = item->spec;
-    if (case_generate(&kept.input.inputs, &item->spec, &kernel->claim.kind, kept.input.seed) ==
+    kept.posed = problem_of_case(&kernel->claim, &item->spec, kept.posed.seed);
+    if (case_generate(&kept.posed.data, &item->spec, &kernel->claim.kind, kept.posed.seed) ==
         NULL) {
-        shrink(&kept.input, found, subject);
+        shrink(&kept.posed, found, subject);
         found->reproducer = reproducer_to_json(&kept);
     }
-    batch_free(&kept.input.inputs);
+    batch_free(&kept.posed.data);
     return found->reproducer != NULL;
 }
 
@@ -60,7 +46,7 @@ bool reduce_findings(run_result *result, const worklist *work, target *subject,
     reproducer common = {.source = source_of(described),
                          .backend = described->backend,
                          .overrides = settings->chosen.declares,
-                         .input.seed = settings->chosen.seed};
+                         .posed.seed = settings->chosen.seed};
     common.plugin = common.source == SOURCE_PLUGIN ? described->path : NULL;
     const worklist_unit *last = work->unit_count > 0 ? &work->units[work->unit_count - 1] : NULL;
     const size_t count = last != NULL ? (size_t)(last->items - work->items) + last->count : 0;
@@ -69,14 +55,14 @@ bool reduce_findings(run_result *result, const worklist *work, target *subject,
     for (size_t i = 0; i < count; i++) {
         const worklist_item *item = &work->items[i];
         const kernel_result *kernel = &result->kernels[item->kernel];
-        const device_kernel channel = {{subject, (size_t)omp_get_thread_num(), settings->stop},
-                                       item->in_target,
-                                       &kernel->claim,
-                                       settings->no_guards};
+        const device_kernel on_device = {{subject, (size_t)omp_get_thread_num(), settings->stop},
+                                         item->in_target,
+                                         settings->no_guards};
         const bool is_stopped = settings->stop != NULL && *settings->stop;
         /* The items of other shards have no result. */
-        if (!is_stopped && item->result != NULL && is_narrowest(item->result, kernel)) {
-            reduced = reduce_item(common, item, kernel, &channel) && reduced;
+        if (!is_stopped && item->result != NULL &&
+            kernel_result_is_narrowest(kernel, item->result)) {
+            reduced = reduce_item(common, item, kernel, &on_device) && reduced;
         }
     }
     return reduced || reason_no_memory(why);

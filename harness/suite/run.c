@@ -47,52 +47,48 @@ static const char *reason_to_skip(const running *run, const worklist_item *item)
     return NULL;
 }
 
-static bool skip(const worklist_item *item, const char *text, reason *why) {
-    item->result->skip_reason = strdup(text);
-    return item->result->skip_reason != NULL || reason_no_memory(why);
-}
-
-static bool try_item(running *run, const worklist_item *item, const trial *asked, size_t channel,
-                     reason *why) {
+static bool try_item(running *run, const worklist_item *item, const batch *inputs, oracle *truth,
+                     size_t channel, reason *why) {
     kernel_result *kernel = &run->result->kernels[item->kernel];
-    const device_kernel subject = {{run->subject, channel, run->settings->stop},
-                                   item->in_target,
-                                   &kernel->claim,
-                                   run->settings->no_guards};
+    const device_kernel subject = {
+        {run->subject, channel, run->settings->stop}, item->in_target, run->settings->no_guards};
+    problem posed = problem_of_case(&kernel->claim, &item->spec, run->settings->chosen.seed);
+    memcpy(posed.data.tensors, inputs->tensors, sizeof inputs->tensors);
     trial_result tried;
-    const trial_status status = trial_run(&tried, &subject, asked, why);
-    bool recorded = status == TRIAL_SKIPPED && skip(item, why->text, why);
+    const trial_status status = trial_run(&tried, &subject, &posed, truth, why);
+    bool recorded = status == TRIAL_SKIPPED && case_result_skip(item->result, why->text, why);
     if (status == TRIAL_JUDGED) {
 #pragma omp critical(rowcert_profile)
         recorded = case_result_set(item->result, &kernel->profile, &tried.found, why);
         const bool fails = tried.found.failed_rows > 0;
         if (fails && tried.found.first_failure.kind == FAILURE_TIMEOUT) {
             run->timeouts[item->kernel]++;
-        } else if (asked->inputs->rows > 0) {
+        } else if (inputs->rows > 0) {
             run->timeouts[item->kernel] = 0;
         }
         if (fails) {
             run->has_failed = true;
             recorded =
-                recorded && investigate(item->result->diagnosis, &subject, asked, &tried, why);
+                recorded && investigate(item->result->diagnosis, &subject, &posed, &tried, why);
         }
     }
     trial_result_free(&tried);
     return recorded;
 }
 
-static bool generate(batch *inputs, trial *asked, const signature *kind, reason *why) {
-    const char *problem = case_generate(inputs, asked->spec, kind, asked->seed);
-    if (problem != NULL) {
-        return reason_set(why, "%s", problem);
+static bool generate(batch *inputs, oracle **truth, const case_spec *spec, const signature *kind,
+                     uint64_t seed, reason *why) {
+    const char *error = case_generate(inputs, spec, kind, seed);
+    if (error != NULL) {
+        return reason_set(why, "%s", error);
     }
-    asked->truth = oracle_create(inputs);
-    return asked->truth != NULL || reason_no_memory(why);
+    *truth = oracle_create(inputs);
+    return *truth != NULL || reason_no_memory(why);
 }
 
 static void run_unit(running *run, const worklist_unit *unit, size_t channel) {
     batch inputs = {0};
-    trial asked = {&unit->items[0].spec, &inputs, run->settings->chosen.seed, NULL};
+    oracle *truth = NULL;
     for (size_t i = 0; i < unit->count; i++) {
         const worklist_item *item = &unit->items[i];
         if (item->result->excluded != NULL) {
@@ -101,16 +97,17 @@ static void run_unit(running *run, const worklist_unit *unit, size_t channel) {
         const signature *kind = &run->result->kernels[item->kernel].claim.kind;
         const char *skipped = reason_to_skip(run, item);
         reason why;
-        const bool recorded =
-            skipped != NULL ? skip(item, skipped, &why)
-                            : (asked.truth != NULL || generate(&inputs, &asked, kind, &why)) &&
-                                  try_item(run, item, &asked, channel, &why);
+        const bool recorded = skipped != NULL
+                                  ? case_result_skip(item->result, skipped, &why)
+                                  : (truth != NULL || generate(&inputs, &truth, &item->spec, kind,
+                                                               run->settings->chosen.seed, &why)) &&
+                                        try_item(run, item, &inputs, truth, channel, &why);
         if (!recorded) {
             reason_write(&why, "case %s: %s", item->spec.id, why.text);
             break_off(run, &why);
         }
     }
-    oracle_destroy(asked.truth);
+    oracle_destroy(truth);
     batch_free(&inputs);
 }
 

@@ -3,6 +3,7 @@
 #define HARNESS_SUITE_SETTINGS_H
 
 #include "harness/judge/selection.h"
+#include "vectors/suite.h"
 
 #include <stdatomic.h>
 

@@ -11,20 +11,13 @@ enum { ROW_COST = 200 };
 /* Outside `huge`, a case that a kernel's own limits blow up beyond this is left out. */
 static const double MOST_ELEMENTS = 0x1p27;
 
-static double elements_of(const case_spec *spec, const contract *claim) {
-    return (double)trial_rows(spec, spec->rows, claim) * (double)spec->columns *
-           (double)spec->parts;
-}
-
-static const char *exclusion(const case_spec *spec, const contract *claim, suite_id suite) {
-    const char *limit = contract_excludes(claim, spec);
-    if (limit != NULL || !trial_is_tiled(spec, claim)) {
+static const char *exclusion(const problem *posed, suite_id suite) {
+    const char *limit = problem_excluded(posed);
+    if (limit != NULL || !trial_repeats_on_device(posed)) {
         return limit;
     }
-    if (claim->nz_layout || spec->chain_steps > 0) {
-        return "size";
-    }
-    return suite != SUITE_HUGE && elements_of(spec, claim) > MOST_ELEMENTS ? "size" : NULL;
+    const bool is_too_large = suite != SUITE_HUGE && problem_elements(posed) > MOST_ELEMENTS;
+    return is_too_large || posed->claim.nz_layout || posed->chain_steps > 0 ? "size" : NULL;
 }
 
 typedef struct {
@@ -33,59 +26,48 @@ typedef struct {
 } item_list;
 
 /* Equal for signatures that get the same inputs from a case, and have the same answers to them. */
-static unsigned question_of(const signature *kind) {
-    const unsigned tensors = (kind->op * FORMAT_COUNT + kind->format) * 4 + kind->state;
-    return (tensors * 4 + (unsigned)kind->convention[CONVENTION_EMPTY_LSE]) * 4 +
-           (unsigned)kind->convention[CONVENTION_LSE_BASE];
+static uint64_t question_of(const signature *kind) {
+    uint64_t key = (operation_index(kind->op) * FORMAT_COUNT + kind->format) * 4 + kind->state;
+    key = (key * 4 + kind->convention[CONVENTION_EMPTY_LSE]) * 4 +
+          kind->convention[CONVENTION_LSE_BASE];
+    return key << MOST_TENSORS | kind->declared % (1U << kind->op->first_output);
 }
 
-static bool add_cases(item_list *list, const kernel_result *kernel, size_t index, size_t in_target,
-                      const selection *chosen) {
-    const signature *kind = &kernel->claim.kind;
-    case_list cases;
-    if (!suite_list(&cases, chosen->suite, kind->op, kind->format, &kernel->claim.columns)) {
-        return false;
-    }
-    worklist_item *items = reallocarray(list->items, list->count + cases.count + 1, sizeof *items);
-    const unsigned inputs = question_of(kind);
-    for (size_t i = 0; items != NULL && i < cases.count; i++) {
+static bool add_kernel(item_list *list, run_result *result, const target_description *described,
+                       size_t in_target, const selection *chosen, reason *why) {
+    contract claim = described->kernels[in_target].claim;
+    case_list cases = {0};
+    bool added =
+        contract_parse(&claim, chosen->declares, why) &&
+        (suite_list(&cases, chosen->suite, &claim.kind, &claim.columns) || reason_no_memory(why)) &&
+        run_result_add(result, described->kernels[in_target].name, &claim, cases.count, why) !=
+            NULL;
+    worklist_item *items =
+        added ? reallocarray(list->items, list->count + cases.count + 1, sizeof *items) : NULL;
+    added = added && (items != NULL || reason_no_memory(why));
+    for (size_t i = 0; added && i < cases.count; i++) {
         if (text_matches(chosen->case_glob, cases.cases[i].id)) {
-            items[list->count++] =
-                (worklist_item){cases.cases[i], index, in_target, NULL, inputs, cases.count};
+            items[list->count++] = (worklist_item){cases.cases[i], result->kernel_count - 1,
+                                                   in_target, NULL, question_of(&claim.kind)};
         }
     }
-    list->items = items != NULL ? items : list->items;
+    list->items = added ? items : list->items;
     free(cases.cases);
-    return items != NULL;
+    return added;
 }
 
 static bool add_kernels(item_list *list, run_result *result, const target_description *described,
                         const selection *chosen, reason *why) {
-    result->kernels = calloc(described->kernel_count, sizeof *result->kernels);
-    result->filtered_kernels = calloc(described->kernel_count, sizeof *result->filtered_kernels);
-    if (result->kernels == NULL || result->filtered_kernels == NULL) {
-        return reason_no_memory(why);
+    bool added = true;
+    for (size_t i = 0; added && i < described->kernel_count; i++) {
+        const target_kernel *kernel = &described->kernels[i];
+        added = selection_takes(chosen, kernel->name, &kernel->claim.kind)
+                    ? add_kernel(list, result, described, i, chosen, why)
+                    : (result->filtered_kernels[result->filtered_count++] = strdup(kernel->name)) !=
+                              NULL ||
+                          reason_no_memory(why);
     }
-    for (size_t i = 0; i < described->kernel_count; i++) {
-        char *name = strdup(described->kernels[i].name);
-        if (name == NULL) {
-            return reason_no_memory(why);
-        }
-        if (!selection_takes(chosen, name, &described->kernels[i].claim.kind)) {
-            result->filtered_kernels[result->filtered_count++] = name;
-            continue;
-        }
-        kernel_result *kernel = &result->kernels[result->kernel_count++];
-        kernel->name = name;
-        kernel->claim = described->kernels[i].claim;
-        if (!contract_parse(&kernel->claim, chosen->declares, why)) {
-            return false;
-        }
-        if (!add_cases(list, kernel, result->kernel_count - 1, i, chosen)) {
-            return reason_no_memory(why);
-        }
-    }
-    return true;
+    return added;
 }
 
 static int compare_sizes(uint64_t left, uint64_t right) {
@@ -126,19 +108,19 @@ static void gather_units(worklist *work, size_t item_count, const run_result *re
             work->units[work->unit_count++] = (worklist_unit){item, 0, 1};
         }
         worklist_unit *unit = &work->units[work->unit_count - 1];
-        const contract *claim = &result->kernels[item->kernel].claim;
+        const problem posed = problem_of_case(&result->kernels[item->kernel].claim, &item->spec, 0);
         unit->count++;
-        if (exclusion(&item->spec, claim, suite) == NULL) {
-            unit->cost += (uint64_t)elements_of(&item->spec, claim) +
-                          ROW_COST * (4 + trial_rows(&item->spec, item->spec.rows, claim));
+        if (exclusion(&posed, suite) == NULL) {
+            unit->cost +=
+                (uint64_t)problem_elements(&posed) + ROW_COST * (4 + problem_rows(&posed));
         }
     }
 }
 
-/* Deals the units out, the dearest first, each to the shard that has least so far. */
+/* Assigns the units, the costliest first, each to the shard that has least so far. */
 static bool keep_shard(worklist *work, size_t shard, size_t shard_count) {
-    const size_t hands = shard_count < work->unit_count ? shard_count : work->unit_count;
-    uint64_t *loads = calloc(hands + 1, sizeof *loads);
+    const size_t shards = shard_count < work->unit_count ? shard_count : work->unit_count;
+    uint64_t *loads = calloc(shards + 1, sizeof *loads);
     if (loads == NULL) {
         return false;
     }
@@ -146,8 +128,8 @@ static bool keep_shard(worklist *work, size_t shard, size_t shard_count) {
     size_t kept = 0;
     for (size_t i = 0; i < work->unit_count; i++) {
         size_t least = 0;
-        for (size_t hand = 1; hand < hands; hand++) {
-            least = loads[hand] < loads[least] ? hand : least;
+        for (size_t other = 1; other < shards; other++) {
+            least = loads[other] < loads[least] ? other : least;
         }
         loads[least] += work->units[i].cost;
         if (least + 1 == shard) {
@@ -161,33 +143,16 @@ static bool keep_shard(worklist *work, size_t shard, size_t shard_count) {
     return true;
 }
 
-/* The first call makes room for all of the kernel's cases. */
-static case_result *next_place(kernel_result *kernel, size_t case_count) {
-    if (kernel->cases == NULL) {
-        kernel->cases = calloc(case_count, sizeof *kernel->cases);
-    }
-    return kernel->cases != NULL ? &kernel->cases[kernel->case_count++] : NULL;
-}
-
-static bool give_places(const worklist *work, run_result *result, suite_id suite) {
+static void add_results(const worklist *work, run_result *result, suite_id suite) {
     for (size_t u = 0; u < work->unit_count; u++) {
         for (size_t i = 0; i < work->units[u].count; i++) {
             worklist_item *item = &work->units[u].items[i];
             kernel_result *kernel = &result->kernels[item->kernel];
-            item->result = next_place(kernel, item->listed);
-            if (item->result == NULL) {
-                return false;
-            }
-            *item->result =
-                (case_result){.verdict = VERDICT_SKIPPED,
-                              .rows = trial_rows(&item->spec, item->spec.rows, &kernel->claim),
-                              .columns = item->spec.columns,
-                              .parts = item->spec.parts,
-                              .excluded = exclusion(&item->spec, &kernel->claim, suite)};
-            memcpy(item->result->id, item->spec.id, CASE_ID_SIZE);
+            const problem posed = problem_of_case(&kernel->claim, &item->spec, 0);
+            item->result = kernel_result_add(kernel, &posed);
+            item->result->excluded = exclusion(&posed, suite);
         }
     }
-    return true;
 }
 
 bool worklist_make(worklist *work, run_result *result, const target_description *described,
@@ -202,9 +167,11 @@ bool worklist_make(worklist *work, run_result *result, const target_description 
         qsort(work->items, list.count, sizeof *work->items, compare_items);
     }
     gather_units(work, list.count, result, settings->chosen.suite);
-    return (keep_shard(work, result->shard, result->shard_count) &&
-            give_places(work, result, settings->chosen.suite)) ||
-           reason_no_memory(why);
+    if (!keep_shard(work, result->shard, result->shard_count)) {
+        return reason_no_memory(why);
+    }
+    add_results(work, result, settings->chosen.suite);
+    return true;
 }
 
 void worklist_free(worklist *work) {

@@ -12,8 +12,7 @@ typedef struct {
     size_t kernel;       /* in the run's result */
     size_t in_target;    /* the same kernel in the target's description */
     case_result *result; /* its place in the run's result */
-    unsigned inputs;     /* equal for the kernels that get equal inputs, with equal answers */
-    size_t listed;       /* how many cases the suite has for this kernel */
+    uint64_t inputs;     /* equal for the kernels that get equal inputs, with equal answers */
 } worklist_item;
 
 /* Items that share their inputs, and so one generation of them and one oracle. */

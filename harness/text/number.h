@@ -19,7 +19,7 @@ typedef struct {
 } number_style;
 
 typedef struct {
-    uint32_t bits; /* rounded once, to nearest even; beyond the format, an infinity */
+    uint64_t bits; /* rounded once, to nearest even; beyond the format, an infinity */
     bool exact;
     double value; /* what was written, to within one unit of a double */
     number_style style;

@@ -17,7 +17,7 @@ printed_number printed_from(const typed_number *number) {
 }
 
 static bool is_exact(format_id format, double value) {
-    return dtype_decode(format, dtype_encode(format, value)) == value;
+    return dtype_round(format, value) == value;
 }
 
 void precision_add(print_precision *precision, const typed_number *number) {
@@ -108,7 +108,7 @@ static double radius(const printed_number *number, const print_precision *precis
 }
 
 /* The magnitudes, as bits, within `reach` of `size`. False if there are none. */
-static bool magnitudes(uint32_t *least, uint32_t *most, format_id format, double size,
+static bool magnitudes(uint64_t *least, uint64_t *most, format_id format, double size,
                        double reach) {
     const double slack = reach > 0 ? reach + size * 0x1p-51 : 0;
     const double low = fmax(size - slack, 0);
@@ -119,10 +119,10 @@ static bool magnitudes(uint32_t *least, uint32_t *most, format_id format, double
     return *least <= *most;
 }
 
-uint32_t printed_read(const printed_number *number, const print_precision *precision,
+uint64_t printed_read(const printed_number *number, const print_precision *precision,
                       format_id format, reading_id reading) {
-    const uint32_t nearest = dtype_encode(format, number->value);
-    const uint32_t sign = nearest & dtypes[format].sign;
+    const uint64_t nearest = dtype_encode(format, number->value);
+    const uint64_t sign = nearest & dtypes[format].sign;
     const bool is_narrow = reading == READING_LOW || reading == READING_HIGH;
     if (reading == READING_NEAREST || precision->as_written ||
         nearest - sign >= dtypes[format].infinity ||
@@ -131,8 +131,8 @@ uint32_t printed_read(const printed_number *number, const print_precision *preci
     }
     const bool is_low = reading == READING_LOW || reading == READING_WIDE_LOW;
     const double reach = radius(number, precision, format);
-    uint32_t least;
-    uint32_t most;
+    uint64_t least;
+    uint64_t most;
     if (magnitudes(&least, &most, format, fabs(number->value), reach)) {
         return sign | (is_low == (sign == 0) ? least : most);
     }
@@ -142,8 +142,8 @@ uint32_t printed_read(const printed_number *number, const print_precision *preci
 
 bool printed_fits(const printed_number *number, format_id format) {
     const double reach = number->is_decimal ? half_unit(number->last_place) : 0;
-    uint32_t least;
-    uint32_t most;
+    uint64_t least;
+    uint64_t most;
     return !isfinite(number->value) ||
            magnitudes(&least, &most, format, fabs(number->value), reach);
 }

@@ -51,7 +51,7 @@ typedef enum {
     READING_COUNT
 } reading_id;
 
-uint32_t printed_read(const printed_number *number, const print_precision *precision,
+uint64_t printed_read(const printed_number *number, const print_precision *precision,
                       format_id format, reading_id reading);
 
 /* False if no value of the format prints like this. */

@@ -25,6 +25,7 @@ class Call(ctypes.Structure):
     _fields_ = [
         *((name, c_int64) for name in ("rows", "columns", "parts", "stride", "y_stride", "padded")),
         *((name, c_void_p) for name in (*TENSORS, "scratch", "context")),
+        ("empty_lists", c_size_t * 4),  # of named tensors and parameters
     ]
 
 

@@ -31,10 +31,10 @@ static const rowcert_plugin *load(const char *backend) {
 }
 
 static contract claim_of(const rowcert_kernel *kernel) {
-    op_id op = OP_COUNT;
+    const operation *op = operation_find(kernel->op);
     format_id format = FORMAT_F32;
     reason why;
-    assert_true(operation_find(&op, kernel->op));
+    assert_non_null(op);
     assert_true(dtype_find(&format, kernel->dtype));
     contract claim = contract_default(op, format);
     if (!contract_parse(&claim, kernel->declares, &why)) {
@@ -67,13 +67,13 @@ static void every_design_comes_in_every_variant(void **backend) {
             assert_offers(plugin, designs[i], variants[j]);
         }
     }
-    bool served[OP_COUNT][FORMAT_COUNT] = {{false}};
-    for (size_t i = 0; i < plugin->kernel_count; i++) {
-        const contract claim = claim_of(&plugin->kernels[i]);
-        served[claim.kind.op][claim.kind.format] = true;
-    }
-    for (int i = 0; i < OP_COUNT * FORMAT_COUNT; i++) {
-        assert_true(served[i / FORMAT_COUNT][i % FORMAT_COUNT]);
+    for (size_t i = 0; i < operation_count * FORMAT_COUNT; i++) {
+        bool served = false;
+        for (size_t j = 0; !served && j < plugin->kernel_count; j++) {
+            const signature kind = claim_of(&plugin->kernels[j]).kind;
+            served = kind.op == operations[i / FORMAT_COUNT] && kind.format == i % FORMAT_COUNT;
+        }
+        assert_true(served);
     }
 }
 
@@ -106,7 +106,7 @@ static void shapes_outside_the_claim_are_refused(void **backend) {
         if (last < INT64_MAX) {
             wide += count_refusal(launch_without_tensors(kernel, 1, last + 1, 1), "columns=");
         }
-        if (claim.kind.op == OP_MERGE_ATTENTION) {
+        if (claim.kind.op == &merge_attention_operation) {
             parts +=
                 count_refusal(launch_without_tensors(kernel, 1, 8, claim.parts.last + 1), "parts=");
         }

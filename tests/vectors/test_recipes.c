@@ -1,18 +1,16 @@
 /* What the recipes promise: whole kinds covered, sound states, and rows that stay the same. */
+#include "tests/vectors/named.h"
 #include "vectors/golden.h"
 #include "vectors/recipes/recipe.h"
+#include "vectors/suite.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 static batch generate(const recipe *method, signature kind, size_t rows, size_t length,
                       uint64_t seed) {
-    const bool attention = kind.op == OP_MERGE_ATTENTION;
+    const bool attention = kind.op == &merge_attention_operation;
     const case_spec spec = {.recipe = method,
                             .rows = rows,
                             .columns = attention ? 3 : length,
@@ -23,30 +21,30 @@ static batch generate(const recipe *method, signature kind, size_t rows, size_t 
 }
 
 static batch logits(const recipe *method, format_id format, size_t rows, size_t length) {
-    return generate(method, (signature){.format = format}, rows, length, 0);
-}
-
-static double value_at(const batch *data, slot_id slot, size_t i) {
-    return dtype_decode(signature_format(&data->kind, slot), data->bits[slot][i]);
+    return generate(method, (signature){.op = &softmax_operation, .format = format}, rows, length,
+                    0);
 }
 
 static bool starts_alike(const batch *few, const batch *many) {
+    const batch start = batch_rows(many, 0, few->rows);
     bool alike = true;
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        const size_t bytes = few->rows * batch_width(few, slot) * sizeof(uint32_t);
-        alike = alike && (bytes == 0 || memcmp(few->bits[slot], many->bits[slot], bytes) == 0);
+    FOR_INPUTS(tensor, few) {
+        alike = alike && array_equals(batch_array(few, tensor), batch_array(&start, tensor));
     }
     return alike;
 }
 
 /* A sum is 0 beside an empty maximum, NaN, or normal beside a finite one; and the total fits. */
 static void check_states(const batch *data) {
-    const dtype *sums = &dtypes[signature_format(&data->kind, SLOT_SUM_IN)];
-    const format_id maxima = signature_format(&data->kind, SLOT_MAX_IN);
-    const size_t width = batch_width(data, SLOT_SUM_IN);
+    if (!operation_has(data->kind.op, OP_TAKES_STATES)) {
+        return;
+    }
+    const dtype *sums = &dtypes[named(data, "sum_in").format];
+    const format_id maxima = named(data, "max_in").format;
+    const size_t width = named(data, "sum_in").count / data->rows;
     double total = 0;
     for (size_t i = 0; i < data->rows * width; i++) {
-        const double max = value_at(data, SLOT_MAX_IN, i), sum = value_at(data, SLOT_SUM_IN, i);
+        const double max = get_value(data, "max_in", i), sum = get_value(data, "sum_in", i);
         if (sum == 0) {
             assert_true(max <= dtype_decode(maxima, dtype_lowest(maxima)));
         } else if (!isnan(sum)) {
@@ -63,13 +61,6 @@ static void check_recipe(const recipe *method, signature kind, size_t length) {
           few = generate(method, kind, 2, length, 7);
     assert_true(starts_alike(&few, &many));
     check_states(&many);
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        uint32_t used = 0;
-        for (size_t i = 0, end = rows * batch_width(&many, slot); i < end; i++) {
-            used |= many.bits[slot][i];
-        }
-        assert_true(signature_bytes(&kind, slot) == 4 || used <= UINT16_MAX);
-    }
     batch_free(&many);
     batch_free(&few);
 }
@@ -80,7 +71,7 @@ static void every_recipe_draws_sound_rows_at_any_length(void **state) {
     size_t turn = 0;
     for (const recipe *const *method = recipe_catalogue; *method != NULL; method++) {
         assert_true(strlen((*method)->hunts) > 20);
-        for (op_id op = 0; op < OP_COUNT; op++) {
+        FOR_OPERATIONS(op) {
             for (size_t i = 0; recipe_serves(*method, op) && i < 8; i++, turn++) {
                 const signature kind = {.op = op, .format = turn % 3, .state = turn / 3 % 3};
                 check_recipe(*method, kind, lengths[i]);
@@ -91,7 +82,7 @@ static void every_recipe_draws_sound_rows_at_any_length(void **state) {
 
 static void a_million_states_fit_an_f16_sum(void **state) {
     (void)state;
-    const signature kind = {.op = OP_MERGE, .format = FORMAT_F16, .state = STATE_STORAGE};
+    const signature kind = {.op = &merge_operation, .format = FORMAT_F16, .state = STATE_STORAGE};
     batch data = generate(&recipe_weights, kind, 1, 1049603, 0);
     check_states(&data);
     batch_free(&data);
@@ -99,8 +90,8 @@ static void a_million_states_fit_an_f16_sum(void **state) {
 
 static void another_seed_gives_other_rows(void **state) {
     (void)state;
-    batch first = generate(&recipe_mixed, (signature){0}, 1, 64, 0);
-    batch second = generate(&recipe_mixed, (signature){0}, 1, 64, 1);
+    batch first = generate(&recipe_mixed, (signature){.op = &softmax_operation}, 1, 64, 0);
+    batch second = generate(&recipe_mixed, (signature){.op = &softmax_operation}, 1, 64, 1);
     assert_false(starts_alike(&first, &second));
     batch_free(&first);
     batch_free(&second);
@@ -127,7 +118,7 @@ static void check_every_column(const recipe *method, size_t rows, size_t length,
     batch data = logits(method, FORMAT_BF16, rows, length);
     for (size_t column = 0; column < length; column++) {
         size_t row = 0;
-        while (row < rows && !is_marked(value_at(&data, SLOT_X, row * length + column))) {
+        while (row < rows && !is_marked(get_value(&data, "x", row * length + column))) {
             row++;
         }
         assert_true(row < rows);
@@ -152,7 +143,7 @@ static void any_six_bits_of_a_column_take_every_value(void **state) {
     batch data = logits(&recipe_every_lane, FORMAT_BF16, 64, LENGTH);
     uint64_t seen[COLUMN_BITS] = {0};
     for (size_t i = 0; i < data.rows * LENGTH; i++) {
-        for (int low = 0; low < COLUMN_BITS && is_spike(value_at(&data, SLOT_X, i)); low++) {
+        for (int low = 0; low < COLUMN_BITS && is_spike(get_value(&data, "x", i)); low++) {
             seen[low] |= UINT64_C(1) << (i % LENGTH >> low) % 64;
         }
     }
@@ -187,7 +178,7 @@ static void every_exponent_comes_with_both_signs(void **state) {
         batch data = logits(&recipe_binades, format, 2 * fields, 67);
         bool seen[512] = {false};
         for (size_t i = 0; i < data.rows * data.columns; i++) {
-            seen[data.bits[SLOT_X][i] >> (type->precision - 1)] = true;
+            seen[get_bits(&data, "x", i) >> (type->precision - 1)] = true;
         }
         for (size_t field = 0; field < fields; field++) {
             assert_true(seen[field] && seen[fields + 1 + field]);
@@ -201,7 +192,7 @@ static void every_gap_comes_alone_and_nans_come_in_every_form(void **state) {
     batch gaps = logits(&recipe_gaps, FORMAT_F32, 896, 2);
     bool seen[112] = {false};
     for (size_t i = 0; i < 2 * gaps.rows; i += 2) {
-        const double gap = fabs(value_at(&gaps, SLOT_X, i) - value_at(&gaps, SLOT_X, i + 1));
+        const double gap = fabs(get_value(&gaps, "x", i) - get_value(&gaps, "x", i + 1));
         seen[gap < 112 ? (size_t)gap : 111] = true;
     }
     assert_null(memchr(seen, false, sizeof seen));
@@ -210,7 +201,7 @@ static void every_gap_comes_alone_and_nans_come_in_every_form(void **state) {
     batch nans = logits(&recipe_nan, FORMAT_F16, 325, 259);
     static bool patterns[1 << 16];
     for (size_t i = 0; i < nans.rows * nans.columns; i++) {
-        patterns[nans.bits[SLOT_X][i]] = true;
+        patterns[get_bits(&nans, "x", i)] = true;
     }
     const uint32_t forms[] = {0x7c01, 0x7e00, 0x7fff};
     for (size_t i = 0; i < 3; i++) {
@@ -222,13 +213,13 @@ static void every_gap_comes_alone_and_nans_come_in_every_form(void **state) {
 static void empty_parts_carry_the_declared_marker(void **state) {
     (void)state;
     for (int marker = 0; marker <= EMPTY_IS_EITHER; marker++) {
-        const signature kind = {.op = OP_MERGE_ATTENTION,
+        const signature kind = {.op = &merge_attention_operation,
                                 .convention = {[CONVENTION_EMPTY_LSE] = marker}};
         batch data = generate(&recipe_masked_row, kind, 1, 40, 0);
         size_t positive = 0;
         for (size_t part = 0; part < data.parts; part++) {
-            assert_true(isinf(value_at(&data, SLOT_LSE_IN, part)));
-            positive += value_at(&data, SLOT_LSE_IN, part) > 0;
+            assert_true(isinf(get_value(&data, "lse_in", part)));
+            positive += get_value(&data, "lse_in", part) > 0;
         }
         assert_int_equal(positive == 0, marker == EMPTY_IS_MINUS_INFINITY);
         assert_int_equal(positive == data.parts, marker == EMPTY_IS_PLUS_INFINITY);
@@ -239,17 +230,17 @@ static void empty_parts_carry_the_declared_marker(void **state) {
 /* The first recorded row follows "the United States of", and token 2253 is " America". */
 static void the_recording_is_whole(void **state) {
     (void)state;
-    const signature kind = {.op = OP_ARGMAX, .format = FORMAT_F32};
+    const signature kind = {.op = &argmax_operation, .format = FORMAT_F32};
     batch data = generate(&recipe_gpt2_logits, kind, 1, GPT2_VOCABULARY, 0);
-    answer index;
-    assert_null(golden_row((answer *[SLOT_COUNT]){[SLOT_Y] = &index}, &data, 0));
-    assert_int_equal(index.bits, 2253);
+    assert_true(batch_allocate_outputs(&data));
+    assert_null(golden_fill(&data));
+    assert_int_equal(get_bits(&data, "y", 0), 2253);
     batch_free(&data);
 
     data = logits(&recipe_gpt2_attention, FORMAT_F32, GPT2_SCORE_ROWS, GPT2_CONTEXT);
     for (size_t i = 0; i < data.rows * data.columns; i++) {
         const size_t query = (GPT2_CONTEXT - 1 - 37 * (i / GPT2_CONTEXT)) % GPT2_CONTEXT;
-        assert_int_equal(fabs(value_at(&data, SLOT_X, i)) < 1000, i % GPT2_CONTEXT <= query);
+        assert_int_equal(fabs(get_value(&data, "x", i)) < 1000, i % GPT2_CONTEXT <= query);
     }
     batch_free(&data);
 }
@@ -258,7 +249,7 @@ static void a_case_of_another_operation_is_refused(void **state) {
     (void)state;
     const case_spec spec = {.recipe = &recipe_weights, .rows = 1, .columns = 4, .parts = 1};
     batch data;
-    assert_non_null(case_generate(&data, &spec, &(signature){.op = OP_SOFTMAX}, 0));
+    assert_non_null(case_generate(&data, &spec, &(signature){.op = &softmax_operation}, 0));
 }
 
 int main(void) {

@@ -1,12 +1,10 @@
 /* Which cases the suites list, for kernels that claim much or little. */
+#include "tests/vectors/named.h"
 #include "vectors/recipes/recipe.h"
+#include "vectors/suite.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static const widths every_width = {.multiple = 1};
 
@@ -14,9 +12,9 @@ static widths range(size_t first, size_t last, size_t multiple) {
     return (widths){.range_count = 1, .ranges = {{first, last}}, .multiple = multiple};
 }
 
-static case_list list_of(suite_id suite, op_id op, const widths *served) {
+static case_list list_of(suite_id suite, const operation *op, const widths *served) {
     case_list list;
-    assert_true(suite_list(&list, suite, op, FORMAT_BF16, served));
+    assert_true(suite_list(&list, suite, &(signature){.op = op, .format = FORMAT_BF16}, served));
     return list;
 }
 
@@ -45,7 +43,7 @@ static size_t most_rows(const case_list *list, const widths *served, const recip
 
 static void ids_are_distinct_file_names_and_each_suite_holds_the_one_before(void **state) {
     (void)state;
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    FOR_OPERATIONS(op) {
         case_list smaller = {0};
         for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL; suite++) {
             const case_list list = list_of(suite, op, &every_width);
@@ -70,7 +68,7 @@ static void ids_are_distinct_file_names_and_each_suite_holds_the_one_before(void
     }
 }
 
-static void check_claim(op_id op, const widths *served) {
+static void check_claim(const operation *op, const widths *served) {
     const case_list smoke = list_of(SUITE_SMOKE, op, served);
     const case_list standard = list_of(SUITE_STANDARD, op, served);
     const case_list plain = list_of(SUITE_STANDARD, op, &every_width);
@@ -78,7 +76,7 @@ static void check_claim(op_id op, const widths *served) {
         if (recipe_serves(*method, op)) {
             assert_true(most_rows(&smoke, served, *method, 0) > 0);
             assert_true(most_rows(&standard, served, *method, 0) >= (*method)->least_rows ||
-                        op == OP_MERGE_ATTENTION);
+                        op == &merge_attention_operation);
             assert_true(most_rows(&standard, served, *method, 0) >= 2);
         }
     }
@@ -95,7 +93,7 @@ static void any_claim_meets_every_recipe_and_placement(void **state) {
     (void)state;
     const widths claims[] = {every_width,    range(131072, 131072, 1),  range(1, 1024, 8),
                              range(1, 1, 1), range(5001, SIZE_MAX, 96), range(77, 77, 1)};
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    FOR_OPERATIONS(op) {
         for (size_t i = 0; i < sizeof claims / sizeof *claims; i++) {
             check_claim(op, &claims[i]);
         }
@@ -107,13 +105,13 @@ static void both_sides_of_an_edge_meet_every_recipe(void **state) {
     widths served = range(24, 7000, 8);
     served.edge_count = 1;
     served.edges[0] = 2500;
-    const case_list list = list_of(SUITE_STANDARD, OP_SOFTMAX, &served);
+    const case_list list = list_of(SUITE_STANDARD, &softmax_operation, &served);
     const size_t expected[] = {24, 2496, 2504, 7000};
     for (size_t i = 0; i < sizeof expected / sizeof *expected; i++) {
         const widths one = range(expected[i], expected[i], 1);
         for (const recipe *const *method = recipe_catalogue; *method != NULL; method++) {
             assert_int_equal(most_rows(&list, &one, *method, 0) > 0,
-                             recipe_serves(*method, OP_SOFTMAX));
+                             recipe_serves(*method, &softmax_operation));
         }
     }
     free(list.cases);
@@ -122,10 +120,10 @@ static void both_sides_of_an_edge_meet_every_recipe(void **state) {
 static void empty_rows_come_only_when_claimed_and_defined(void **state) {
     (void)state;
     const widths from_zero = range(0, 64, 1);
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    FOR_OPERATIONS(op) {
         const case_list claimed = list_of(SUITE_SMOKE, op, &from_zero);
         const case_list unclaimed = list_of(SUITE_SMOKE, op, &every_width);
-        assert_int_equal(claimed.cases[0].columns == 0, operations[op].takes_empty_rows);
+        assert_int_equal(claimed.cases[0].columns == 0, operation_has(op, OP_EMPTY_ROWS));
         assert_int_equal(unclaimed.cases[0].columns, 1);
         free(claimed.cases);
         free(unclaimed.cases);
@@ -138,7 +136,7 @@ static void a_claim_that_cannot_be_run_adds_nothing(void **state) {
                              range(1, SIZE_MAX, SIZE_MAX)};
     for (suite_id suite = 0; suite < SUITE_COUNT; suite++) {
         for (size_t i = 0; i < sizeof claims / sizeof *claims; i++) {
-            const case_list list = list_of(suite, OP_ARGMAX, &claims[i]);
+            const case_list list = list_of(suite, &argmax_operation, &claims[i]);
             for (size_t j = 0; j < list.count; j++) {
                 assert_false(widths_contain(&claims[i], list.cases[j].columns));
             }
@@ -151,7 +149,7 @@ typedef struct {
     uint64_t rows, elements, columns;
 } reach;
 
-static reach reach_of(suite_id suite, op_id op, const widths *served) {
+static reach reach_of(suite_id suite, const operation *op, const widths *served) {
     const case_list list = list_of(suite, op, served);
     reach most = {0};
     for (size_t i = 0; i < list.count; i++) {
@@ -171,15 +169,15 @@ static reach reach_of(suite_id suite, op_id op, const widths *served) {
 static void the_suites_pass_the_limits_of_grids_offsets_and_indices(void **state) {
     (void)state;
     const widths narrow = range(64, 512, 64), wide = range(131072, 131072, 1);
-    for (op_id op = 0; op < OP_COUNT; op++) {
+    FOR_OPERATIONS(op) {
         assert_true(reach_of(SUITE_STANDARD, op, &narrow).rows > 65536);
         assert_true(reach_of(SUITE_HUGE, op, &wide).rows > 65536);
         assert_true(reach_of(SUITE_HUGE, op, &narrow).elements > UINT64_C(1) << 32);
         assert_true(reach_of(SUITE_STANDARD, op, &every_width).columns >=
-                    (op == OP_MERGE_ATTENTION ? 512 : 1000000));
+                    (op == &merge_attention_operation ? 512 : 1000000));
     }
-    assert_true(reach_of(SUITE_STANDARD, OP_SOFTMAX, &narrow).rows / 8 > 65535);
-    assert_true(reach_of(SUITE_HUGE, OP_ARGMAX, &every_width).columns > (1 << 24) + 1);
+    assert_true(reach_of(SUITE_STANDARD, &softmax_operation, &narrow).rows / 8 > 65535);
+    assert_true(reach_of(SUITE_HUGE, &argmax_operation, &every_width).columns > (1 << 24) + 1);
 }
 
 int main(void) {

@@ -13,7 +13,7 @@ typedef enum { MANIFEST, GOLDEN, TIMING, JOB_COUNT } job_id;
 typedef struct {
     job_id job;
     const char *glob;
-    op_id op;
+    const operation *op;
 } request;
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
@@ -28,7 +28,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         }
     } else if (key == ARGP_KEY_ARG && state->arg_num == 1 && asked->job != TIMING) {
         asked->glob = argument;
-        if (asked->job == GOLDEN && !operation_find(&asked->op, argument)) {
+        if (asked->job == GOLDEN && (asked->op = operation_find(argument)) == NULL) {
             argp_error(state, "there is no operation '%s'", argument);
         }
     } else if (key == ARGP_KEY_END && state->arg_num < (asked->job == GOLDEN ? 2U : 1U)) {

@@ -1,7 +1,6 @@
 /* The manifest: SHA-256 digests of the inputs and the goldens. docs/vectors.md defines them. */
 #include "vectors/publish/publish.h"
 
-#include <endian.h>
 #include <fnmatch.h>
 #include <nettle/sha2.h>
 #include <stdlib.h>
@@ -9,20 +8,16 @@
 
 typedef uint8_t digest[SHA256_DIGEST_SIZE];
 
-static void hash_word(struct sha256_ctx *hash, uint32_t word) {
-    word = htole32(word);
-    sha256_update(hash, sizeof word, (const uint8_t *)&word);
-}
-
-/* Leaves the inputs in little-endian order. */
-static void hash_inputs(struct sha256_ctx *hash, batch *data) {
-    for (slot_id slot = 0; slot < SLOT_FIRST_OUTPUT; slot++) {
-        const size_t count = data->rows * batch_width(data, slot);
-        for (size_t i = 0; i < count; i++) {
-            data->bits[slot][i] = htole32(data->bits[slot][i]);
-        }
-        if (count > 0) {
-            sha256_update(hash, count * sizeof(uint32_t), (const uint8_t *)data->bits[slot]);
+/* Each value is hashed as a word of 32 bits. */
+static void hash_inputs(struct sha256_ctx *hash, const batch *data) {
+    enum { CHUNK = 4096 };
+    FOR_INPUTS(tensor, data) {
+        const array input = batch_array(data, tensor);
+        for (size_t first = 0; first < input.count; first += CHUNK) {
+            uint32_t words[CHUNK];
+            const size_t count = input.count - first < CHUNK ? input.count - first : CHUNK;
+            array_to_words(words, array_slice(input, first, count));
+            sha256_update(hash, count * sizeof *words, (const uint8_t *)words);
         }
     }
 }
@@ -30,14 +25,16 @@ static void hash_inputs(struct sha256_ctx *hash, batch *data) {
 static const char *hash_goldens(struct sha256_ctx *hash, const batch *data) {
     const char *error = NULL;
     for (size_t row = 0; error == NULL && row < data->rows; row++) {
-        answer *answers[SLOT_COUNT];
-        error = answers_make(answers, data, row);
-        for (slot_id slot = SLOT_FIRST_OUTPUT; error == NULL && slot < SLOT_COUNT; slot++) {
-            for (size_t i = 0, end = batch_width(data, slot); i < end; i++) {
-                hash_word(hash, answers[slot][i].bits);
+        golden_row found;
+        error = golden_find(&found, data, row);
+        FOR_OUTPUTS(tensor, data) {
+            const format_id format = signature_format(&data->kind, tensor);
+            for (size_t i = 0, end = batch_width(data, tensor); error == NULL && i < end; i++) {
+                const uint32_t word = published_bits(&found.of[tensor][i], format);
+                sha256_update(hash, sizeof word, (const uint8_t *)&word);
             }
         }
-        answers_free(answers);
+        golden_free(&found);
     }
     return error;
 }
@@ -65,7 +62,7 @@ static const char *digest_case(digest result, const case_spec *spec, const signa
 static const char *write_line(FILE *out, const char *key, suite_id suite, const signature *kind,
                               bool goldens) {
     case_list list;
-    if (!suite_list(&list, suite, kind->op, kind->format, &(widths){.multiple = 1})) {
+    if (!suite_list(&list, suite, kind, &(widths){.multiple = 1})) {
         return "out of memory";
     }
     digest *of_case = calloc(list.count, sizeof *of_case);
@@ -100,7 +97,7 @@ static const char *write_lines(FILE *out, bool *matched, const char *glob, suite
     const char *error = NULL;
     for (int goldens = 0; error == NULL && goldens <= 1; goldens++) {
         char key[64];
-        snprintf(key, sizeof key, "%s.%s.%s.%s", suite_names[suite], operations[kind->op].name,
+        snprintf(key, sizeof key, "%s.%s.%s.%s", suite_names[suite], kind->op->name,
                  dtypes[kind->format].name, goldens ? "goldens" : "inputs");
         if (glob == NULL || fnmatch(glob, key, 0) == 0) {
             *matched = true;
@@ -117,10 +114,10 @@ const char *manifest_write(FILE *out, const char *glob) {
         fprintf(out, "# rowcert vector manifest, version %d\n", PUBLISHED_VERSION);
     }
     for (suite_id suite = SUITE_SMOKE; suite <= SUITE_STANDARD; suite++) {
-        for (op_id op = 0; op < OP_COUNT; op++) {
+        for (size_t op = 0; op < operation_count; op++) {
             for (format_id format = 0; error == NULL && format < FORMAT_COUNT; format++) {
                 error = write_lines(out, &matched, glob, suite,
-                                    &(signature){.op = op, .format = format});
+                                    &(signature){.op = operations[op], .format = format});
             }
         }
     }

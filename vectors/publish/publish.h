@@ -15,13 +15,14 @@ enum { PUBLISHED_VERSION = 1 };
 const char *manifest_write(FILE *out, const char *glob);
 
 /* The readable golden vectors of one operation, as JSON. */
-const char *readable_write(FILE *out, op_id op);
+const char *readable_write(FILE *out, const operation *op);
 
 /* A table of how fast goldens are made. */
 const char *timing_write(FILE *out);
 
-/* Allocates and fills the answers of one row. answers_free() them in either case. */
-const char *answers_make(answer *answers[SLOT_COUNT], const batch *data, size_t row);
-void answers_free(answer *answers[SLOT_COUNT]);
+/* The sign of a zero is not judged, so it is not published. */
+static inline uint32_t published_bits(const answer *result, format_id format) {
+    return result->bits == dtypes[format].sign ? 0 : result->bits;
+}
 
 #endif

@@ -23,20 +23,21 @@ static json_t *decimal(double value) {
 }
 
 /* An input if `answers` is NULL. */
-static json_t *tensor(const batch *row, slot_id slot, const answer *answers) {
-    if (answers != NULL && operations[row->kind.op].y_is_index) {
+static json_t *tensor_json(array stored, const answer *answers) {
+    const format_id format = stored.format;
+    if (answers != NULL && dtype_is_integer(format)) {
         return json_pack("{sI}", "index", (json_int_t)answers->bits);
     }
-    const format_id format = signature_format(&row->kind, slot);
     json_t *values = json_array(), *patterns = json_array();
     int failed = 0;
-    for (size_t i = 0; i < batch_width(row, slot); i++) {
-        const uint32_t bits = answers != NULL ? answers[i].bits : row->bits[slot][i];
+    for (size_t i = 0; i < stored.count; i++) {
+        const uint64_t bits =
+            answers != NULL ? published_bits(&answers[i], format) : array_bits(stored, i);
         const double value =
             answers != NULL ? golden_value(&answers[i], format) : dtype_decode(format, bits);
         failed |= json_array_append_new(values, decimal(answers != NULL && value == 0 ? 0 : value));
         failed |= json_array_append_new(
-            patterns, json_sprintf("0x%0*" PRIx32, 2 * (int)dtypes[format].bytes, bits));
+            patterns, json_sprintf("0x%0*" PRIx64, 2 * (int)dtypes[format].bytes, bits));
     }
     return unless(failed, json_pack("{soso}", "values", values, "bits", patterns));
 }
@@ -49,19 +50,18 @@ static const char *add_tensors(json_t *vector, const case_spec *spec, const sign
     if (error != NULL) {
         return error;
     }
-    answer *answers[SLOT_COUNT];
-    error = answers_make(answers, &data, index);
+    golden_row found;
+    error = golden_find(&found, &data, index);
     const batch row = batch_rows(&data, index, 1);
     int failed = json_object_set_new(vector, "inputs", json_object()) |
                  json_object_set_new(vector, "outputs", json_object());
-    for (slot_id slot = 0; error == NULL && slot < SLOT_COUNT; slot++) {
-        if (batch_has(&row, slot)) {
-            json_t *side = json_object_get(vector, slot < SLOT_FIRST_OUTPUT ? "inputs" : "outputs");
-            failed |=
-                json_object_set_new(side, slot_names[slot], tensor(&row, slot, answers[slot]));
-        }
+    FOR_TENSORS_IN(tensor, &row, 0, error == NULL ? NO_TENSOR : 0) {
+        failed |= json_object_set_new(
+            json_object_get(vector, tensor < kind->op->first_output ? "inputs" : "outputs"),
+            kind->op->tensors[tensor].name,
+            tensor_json(batch_array(&row, tensor), found.of[tensor]));
     }
-    answers_free(answers);
+    golden_free(&found);
     batch_free(&data);
     return failed ? no_memory : error;
 }
@@ -92,7 +92,7 @@ static const char *add_case(json_t *vectors, const case_spec *spec, signature ki
     const json_t *plain = NULL;
     const char *error = add_vector(vectors, &plain, spec, kind, 0, 0);
     for (convention_id rule = 0; rule < CONVENTION_COUNT; rule++) {
-        const bool bears = (operations[kind.op].conventions >> rule) & 1;
+        const bool bears = operation_has_convention(kind.op, rule);
         for (int value = 1; error == NULL && bears && conventions[rule].values[value]; value++) {
             error = add_vector(vectors, &plain, spec, kind, rule, value);
         }
@@ -103,7 +103,7 @@ static const char *add_case(json_t *vectors, const case_spec *spec, signature ki
 static const char *add_format(json_t *vectors, json_t *hunts, signature kind) {
     const widths served = {.range_count = 1, .ranges = {{WIDTH, WIDTH}}, .multiple = 1};
     case_list list;
-    if (!suite_list(&list, SUITE_SMOKE, kind.op, kind.format, &served)) {
+    if (!suite_list(&list, SUITE_SMOKE, &kind, &served)) {
         return no_memory;
     }
     const char *error = NULL;
@@ -123,7 +123,7 @@ static const char *add_format(json_t *vectors, json_t *hunts, signature kind) {
     return error;
 }
 
-const char *readable_write(FILE *out, op_id op) {
+const char *readable_write(FILE *out, const operation *op) {
     json_t *vectors = json_array(), *hunts = json_object();
     const char *error = NULL;
     for (format_id format = 0; error == NULL && format < FORMAT_COUNT; format++) {
@@ -132,7 +132,7 @@ const char *readable_write(FILE *out, op_id op) {
     if (error == NULL) {
         /* Indented in full, a vector would take a line for each number. */
         fprintf(out, "{\"format_version\": %d,\n\"op\": \"%s\",\n\"hunts\": ", PUBLISHED_VERSION,
-                operations[op].name);
+                op->name);
         int failed = json_dumpf(hunts, out, JSON_INDENT(2));
         fputs(",\n\"vectors\": [", out);
         for (size_t i = 0; i < json_array_size(vectors); i++) {

@@ -21,7 +21,7 @@ static double plain_seconds_an_element(const batch *data) {
     mpfr_set_ui(sum, 1, MPFR_RNDN);
     const clock_t start = clock();
     for (size_t i = 0; i < count; i++) {
-        mpfr_set_d(term, dtype_decode(data->kind.format, data->bits[SLOT_X][i]) - 20, MPFR_RNDN);
+        mpfr_set_d(term, batch_value(data, LEADING_INPUT, i) - 20, MPFR_RNDN);
         mpfr_exp(term, term, MPFR_RNDN);
         mpfr_add(sum, sum, term, MPFR_RNDN);
         mpfr_div(term, term, sum, MPFR_RNDN);
@@ -32,18 +32,23 @@ static double plain_seconds_an_element(const batch *data) {
 }
 
 static const char *time_row(FILE *out, const char *name, const batch *data) {
-    distinct values;
-    answer *answers[SLOT_COUNT] = {[SLOT_Y] = calloc(data->columns, sizeof(answer))};
-    const bool ready = distinct_find(&values, data->bits[SLOT_X], data->columns) && answers[SLOT_Y];
+    distinct values = {0};
+    golden_row found = {0};
+    uint32_t *words = calloc(data->columns, sizeof *words);
+    if (words != NULL) {
+        array_to_words(words, batch_array(data, LEADING_INPUT));
+    }
+    const bool ready = words != NULL && distinct_find(&values, words, data->columns);
     const clock_t start = clock();
-    const char *error = ready ? golden_row(answers, data, 0) : "out of memory";
+    const char *error = ready ? golden_find(&found, data, 0) : "out of memory";
     const double each = seconds_since(start) / (double)data->columns;
     if (error == NULL) {
         fprintf(out, "%-12s %-5s %8zu %9zu %12.1f %9.1f\n", name, dtypes[data->kind.format].name,
                 data->columns, values.count, 1e-6 / each, plain_seconds_an_element(data) / each);
     }
     distinct_free(&values);
-    answers_free(answers);
+    golden_free(&found);
+    free(words);
     return error;
 }
 
@@ -56,7 +61,7 @@ static void draw_unrounded(draft *row) {
 }
 
 const char *timing_write(FILE *out) {
-    const recipe unrounded = {.name = "unrounded", .operations = FOR_ALL, .draw = draw_unrounded};
+    const recipe unrounded = {.name = "unrounded", .draw = draw_unrounded};
     const struct {
         const recipe *method;
         size_t columns;
@@ -72,7 +77,8 @@ const char *timing_write(FILE *out) {
             const case_spec spec = {
                 .recipe = rows[i].method, .rows = 1, .columns = rows[i].columns, .parts = 1};
             batch data;
-            error = case_generate(&data, &spec, &(signature){.format = format}, 0);
+            error = case_generate(&data, &spec,
+                                  &(signature){.op = &softmax_operation, .format = format}, 0);
             error = error != NULL ? error : time_row(out, rows[i].method->name, &data);
             batch_free(&data);
         }

@@ -43,8 +43,6 @@ const recipe *const recipe_catalogue[] = {&recipe_mixed,
                                           &recipe_every_block,
                                           NULL};
 
-enum { MIXED_MEMBERS = 12 };
-
 /* The most telling first, since the widest cases have room for a row or two. */
 static const recipe *const for_sums[MIXED_MEMBERS] = {
     &recipe_comb,          &recipe_spike,      &recipe_nan,
@@ -52,14 +50,10 @@ static const recipe *const for_sums[MIXED_MEMBERS] = {
     &recipe_ramp,          &recipe_infinity,   &recipe_log_probabilities,
     &recipe_masked_prefix, &recipe_offset,     &recipe_gaps};
 
-static const recipe *const for_argmax[MIXED_MEMBERS] = {
-    &recipe_spike,       &recipe_ties,  &recipe_nan,       &recipe_neighbours,
-    &recipe_masked_row,  &recipe_zeros, &recipe_many_nans, &recipe_subnormals,
-    &recipe_finite_mask, &recipe_wild,  &recipe_flat,      &recipe_lone};
-
 static void draw_mixed(draft *row) {
     const size_t index = row->index;
-    const recipe *const *members = row->row.kind.op == OP_ARGMAX ? for_argmax : for_sums;
+    const recipe *const *members =
+        row->row.kind.op->mixed != NULL ? row->row.kind.op->mixed : for_sums;
     row->index = index / MIXED_MEMBERS;
     members[index % MIXED_MEMBERS]->draw(row);
     row->index = index;
@@ -68,7 +62,6 @@ static void draw_mixed(draft *row) {
 const recipe recipe_mixed = {
     .name = "mixed",
     .hunts = "A fault that needs this width, this placement in memory or this many rows.",
-    .operations = FOR_ALL,
     .least_rows = MIXED_MEMBERS,
     .ample_rows = (size_t)3 * MIXED_MEMBERS,
     .draw = draw_mixed};
@@ -76,5 +69,4 @@ const recipe recipe_mixed = {
 const recipe recipe_empty = {
     .name = "empty",
     .hunts = "A launch that fails, or touches memory, when there are no rows or no columns.",
-    .operations = FOR_ALL,
     .draw = draw_mixed};

@@ -9,7 +9,6 @@ static void draw_normal(draft *row) {
 const recipe recipe_normal = {
     .name = "normal",
     .hunts = "Truncation for rounding, two roundings, a crude exponential, or a 16-bit sum.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = 64,
     .draw = draw_normal};
@@ -24,13 +23,13 @@ static void draw_log_probabilities(draft *row) {
 const recipe recipe_log_probabilities = {
     .name = "log-probabilities",
     .hunts = "A partial sum kept in 16 bits, or a crude logarithm, that rounding would hide.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 2,
     .ample_rows = 32,
     .draw = draw_log_probabilities};
 
 static void draw_flat(draft *row) {
-    const uint32_t levels[] = {number_from_fixed(row->format, -fixed_log(row->length)), 0,
+    const uint64_t levels[] = {number_from_fixed(row->format, -fixed_log(row->length)), 0,
                                dtypes[row->format].infinity - 1,
                                number_from_fixed(row->format, draft_normal(row, 20 * FIXED_ONE))};
     draft_fill(row, levels[row->index % 4]);
@@ -39,7 +38,6 @@ static void draw_flat(draft *row) {
 const recipe recipe_flat = {
     .name = "flat",
     .hunts = "Padding counted as data, a sum that stalls, or a tie decided by the reduction tree.",
-    .operations = FOR_ALL,
     .least_rows = 3,
     .ample_rows = 8,
     .draw = draw_flat};
@@ -55,7 +53,7 @@ static void draw_plateau(draft *row) {
 const recipe recipe_plateau = {
     .name = "plateau",
     .hunts = "Small terms lost beside one large term, in a narrow sum or below a cut-off.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 4,
     .ample_rows = 16,
     .draw = draw_plateau};
@@ -77,7 +75,6 @@ static void draw_ramp(draft *row) {
 
 const recipe recipe_ramp = {.name = "ramp",
                             .hunts = "An earlier sum that is not rescaled when the maximum rises.",
-                            .operations = FOR_ALL,
                             .least_rows = 6,
                             .ample_rows = 12,
                             .draw = draw_ramp};
@@ -95,7 +92,6 @@ static void draw_repeated(draft *row) {
 const recipe recipe_repeated = {
     .name = "repeated",
     .hunts = "A result that depends on the row's place in the batch, or on the row before.",
-    .operations = FOR_ALL,
     .least_rows = 5,
     .ample_rows = 67,
     .draw = draw_repeated};

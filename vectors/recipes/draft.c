@@ -97,23 +97,22 @@ fixed draft_normal(draft *row, fixed deviation) {
     return coarse + (draft_is_long(row) ? 0 : draft_between(row, 0, step));
 }
 
-uint32_t draft_nan(draft *row, format_id format) {
+uint64_t draft_nan(draft *row, format_id format) {
     const dtype *type = &dtypes[format];
-    const uint32_t quiet = type->nan - type->infinity;
-    const uint32_t payloads[] = {quiet, 1, 2 * quiet - 1,
-                                 1 + (uint32_t)draft_below(row, 2 * quiet - 1)};
+    const uint64_t quiet = type->nan - type->infinity;
+    const uint64_t payloads[] = {quiet, 1, 2 * quiet - 1, 1 + draft_below(row, 2 * quiet - 1)};
     const size_t choice = draft_below(row, 8);
     return (choice % 2 ? type->sign : 0) | type->infinity | payloads[choice / 2];
 }
 
-uint32_t draft_in_binade(draft *row, format_id format, int exponent) {
+uint64_t draft_in_binade(draft *row, format_id format, int exponent) {
     const int stored = dtypes[format].precision - 1;
     const int bits = draft_is_long(row) && stored > 10 ? 10 : stored;
     const size_t one = (size_t)1 << bits;
     return number_round(format, false, one + draft_below(row, one), exponent - bits);
 }
 
-void draft_fill(draft *row, uint32_t bits) {
+void draft_fill(draft *row, uint64_t bits) {
     for (size_t i = 0; i < row->length; i++) {
         row->values[i] = bits;
     }
@@ -127,7 +126,7 @@ void draft_noise(draft *row, fixed centre, fixed deviation) {
         return;
     }
     /* The same values, each rounded only once. */
-    uint32_t rounded[BYTE_SUMS];
+    uint64_t rounded[BYTE_SUMS];
     const fixed step = deviation / BYTE_SUM_DEVIATION;
     for (fixed sum = 0; sum < BYTE_SUMS; sum++) {
         rounded[sum] = number_from_fixed(row->format, centre + (sum - BYTE_SUM_MEAN) * step);
@@ -140,7 +139,7 @@ void draft_noise(draft *row, fixed centre, fixed deviation) {
 }
 
 void draft_mask(draft *row, size_t first, size_t end) {
-    const uint32_t masked = dtype_minus_infinity(row->format);
+    const uint64_t masked = dtype_minus_infinity(row->format);
     for (size_t i = first; i < end; i++) {
         row->values[i] = masked;
     }
@@ -150,7 +149,7 @@ void draft_set(draft *row, size_t column, fixed value) {
     row->values[column] = number_from_fixed(row->format, value);
 }
 
-bool draft_finite_maximum(uint32_t *maximum, const draft *row) {
+bool draft_finite_maximum(uint64_t *maximum, const draft *row) {
     int64_t best = INT64_MIN;
     for (size_t i = 0; i < row->length; i++) {
         const int64_t rank = number_rank(row->format, row->values[i]);

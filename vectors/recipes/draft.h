@@ -1,4 +1,4 @@
-/* A row in the making, and the strokes that recipes draw it with. */
+/* A row that is being generated, and the steps that recipes fill it with. */
 #ifndef VECTORS_RECIPES_DRAFT_H
 #define VECTORS_RECIPES_DRAFT_H
 
@@ -16,16 +16,15 @@ typedef struct {
 /* The first `wanted` stops, or all of them. False if memory is short. */
 bool tour_make(tour *made, size_t length, size_t wanted);
 
-typedef struct {
-    /* The logits: x, or the maxima for merge, or the log-sum-exps for merge_attention. */
-    uint32_t *values;
-    size_t length; /* at least 1 */
+typedef struct draft {
+    uint64_t *values; /* the bits of the logits */
+    size_t length;    /* at least 1 */
     format_id format;
     size_t index; /* which of the recipe's rows this is */
     random_stream random;
     random_stream shared; /* the same for every row of the case */
     const tour *stops;
-    batch row; /* all the inputs of this row */
+    batch row; /* its other inputs; the logits join them when the row is finished */
 } draft;
 
 /* The column at stop `stop` of the tour, which starts again at its end. */
@@ -45,16 +44,16 @@ fixed draft_between(draft *row, fixed low, fixed high);
 /* Close to normal with mean 0, and never beyond 4.9 deviations. */
 fixed draft_normal(draft *row, fixed deviation);
 /* Either sign; quiet and signalling; the least, the greatest and other payloads. */
-uint32_t draft_nan(draft *row, format_id format);
+uint64_t draft_nan(draft *row, format_id format);
 /* A positive value from 2^exponent up to twice that, or the nearest finite one. */
-uint32_t draft_in_binade(draft *row, format_id format, int exponent);
+uint64_t draft_in_binade(draft *row, format_id format, int exponent);
 
-void draft_fill(draft *row, uint32_t bits);
+void draft_fill(draft *row, uint64_t bits);
 void draft_noise(draft *row, fixed centre, fixed deviation);
 void draft_mask(draft *row, size_t first, size_t end);
 void draft_set(draft *row, size_t column, fixed value);
 
 /* The greatest finite logit; false if there is none. */
-bool draft_finite_maximum(uint32_t *maximum, const draft *row);
+bool draft_finite_maximum(uint64_t *maximum, const draft *row);
 
 #endif

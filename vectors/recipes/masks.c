@@ -10,7 +10,6 @@ static void draw_lone(draft *row) {
 const recipe recipe_lone = {
     .name = "lone",
     .hunts = "A lane, wave, tile or block that holds only -inf and computes (-inf) - (-inf).",
-    .operations = FOR_ALL,
     .least_rows = 8,
     .ample_rows = 16,
     .stops_a_row = 1,
@@ -33,7 +32,6 @@ static void draw_sparse(draft *row) {
 const recipe recipe_sparse = {
     .name = "sparse",
     .hunts = "A small error in the sum of a long row, where a dense row's bound would hide it.",
-    .operations = FOR_ALL,
     .least_rows = 6,
     .ample_rows = 48,
     .draw = draw_sparse};
@@ -46,7 +44,6 @@ static void draw_masked_prefix(draft *row) {
 const recipe recipe_masked_prefix = {
     .name = "masked-prefix",
     .hunts = "A running maximum that is still -inf when the first tiles have been read.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = 32,
     .draw = draw_masked_prefix};
@@ -59,7 +56,6 @@ static void draw_masked_suffix(draft *row) {
 const recipe recipe_masked_suffix = {
     .name = "masked-suffix",
     .hunts = "Tiles of only -inf, as under a causal mask, that spoil the state or stay unwritten.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = 32,
     .draw = draw_masked_suffix};
@@ -79,7 +75,6 @@ static void draw_stripes(draft *row) {
 const recipe recipe_stripes = {
     .name = "stripes",
     .hunts = "Empty and full partial results that meet, in either order, at each level.",
-    .operations = FOR_ALL,
     .least_rows = 6,
     .ample_rows = 28,
     .draw = draw_stripes};
@@ -95,13 +90,12 @@ static void draw_masked_row(draft *row) {
 const recipe recipe_masked_row = {
     .name = "masked-row",
     .hunts = "A row of all -inf, or of empty states, that breaks the declared rule at some width.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = 12,
     .draw = draw_masked_row};
 
 static void draw_finite_mask(draft *row) {
-    const uint32_t lowest = dtype_lowest(row->format);
+    const uint64_t lowest = dtype_lowest(row->format);
     const size_t variant = draft_variant(row, 6);
     draft_fill(row, variant == 1 ? dtype_minus_infinity(row->format) : lowest);
     if (variant == 1 || variant == 2) {
@@ -121,7 +115,6 @@ static void draw_finite_mask(draft *row) {
 const recipe recipe_finite_mask = {
     .name = "finite-mask",
     .hunts = "The lowest finite value used as padding or as a start, and confused with data.",
-    .operations = FOR_ALL,
     .least_rows = 6,
     .ample_rows = 24,
     .draw = draw_finite_mask};

@@ -26,9 +26,9 @@ int number_bits_for(uint64_t count) {
     return count <= 1 ? 0 : top_bit(count - 1) + 1;
 }
 
-uint32_t number_round(format_id format, bool negative, uint64_t significand, int exponent) {
+uint64_t number_round(format_id format, bool negative, uint64_t significand, int exponent) {
     const dtype *type = &dtypes[format];
-    const uint32_t sign = negative * type->sign; /* no branch: signs are random */
+    const uint64_t sign = negative * type->sign; /* no branch: signs are random */
     if (significand == 0) {
         return sign;
     }
@@ -43,31 +43,31 @@ uint32_t number_round(format_id format, bool negative, uint64_t significand, int
         units = (significand + almost_half + ((significand >> dropped) & 1)) >> dropped;
     }
     units += (uint64_t)(binade - type->min_exponent) << (type->precision - 1);
-    return sign | (units < type->infinity ? (uint32_t)units : type->infinity - 1);
+    return sign | (units < type->infinity ? units : type->infinity - 1);
 }
 
-uint32_t number_from_fixed(format_id format, fixed value) {
+uint64_t number_from_fixed(format_id format, fixed value) {
     return number_round(format, value < 0, imaxabs(value), -FIXED_FRACTION_BITS);
 }
 
 /* The magnitude of a finite value is the result times 2^*exponent. */
-static uint64_t split(int *exponent, format_id format, uint32_t bits) {
+static uint64_t split(int *exponent, format_id format, uint64_t bits) {
     const dtype *type = &dtypes[format];
     const int fraction_bits = type->precision - 1;
-    const uint32_t magnitude = bits & ~type->sign;
-    const uint32_t field = magnitude >> fraction_bits;
-    const uint32_t binades_up = field == 0 ? 0 : field - 1;
+    const uint64_t magnitude = bits & ~type->sign;
+    const uint64_t field = magnitude >> fraction_bits;
+    const uint64_t binades_up = field == 0 ? 0 : field - 1;
     *exponent = type->min_exponent + (int)binades_up - fraction_bits;
     return magnitude - (binades_up << fraction_bits);
 }
 
-uint32_t number_convert(format_id format, format_id from, uint32_t bits) {
+uint64_t number_convert(format_id format, format_id from, uint64_t bits) {
     int exponent;
     const uint64_t significand = split(&exponent, from, bits);
     return number_round(format, (bits & dtypes[from].sign) != 0, significand, exponent);
 }
 
-uint32_t number_offset(format_id format, format_id from, uint32_t bits, fixed offset) {
+uint64_t number_offset(format_id format, format_id from, uint64_t bits, fixed offset) {
     int exponent;
     const uint64_t significand = split(&exponent, from, bits);
     if (exponent + dtypes[from].precision > LARGEST_OFFSET_BITS) {
@@ -79,15 +79,15 @@ uint32_t number_offset(format_id format, format_id from, uint32_t bits, fixed of
     return number_from_fixed(format, offset + (bits & dtypes[from].sign ? -magnitude : magnitude));
 }
 
-int64_t number_rank(format_id format, uint32_t bits) {
-    const int64_t magnitude = bits & ~dtypes[format].sign;
+int64_t number_rank(format_id format, uint64_t bits) {
+    const int64_t magnitude = (int64_t)(bits & ~dtypes[format].sign);
     return bits & dtypes[format].sign ? -magnitude : magnitude;
 }
 
-uint32_t number_step(format_id format, uint32_t bits, int64_t steps) {
+uint64_t number_step(format_id format, uint64_t bits, int64_t steps) {
     const dtype *type = &dtypes[format];
     const int64_t rank = number_rank(format, bits) + steps;
     const int64_t magnitude = rank < 0 ? -rank : rank;
     return (rank < 0 ? type->sign : 0) |
-           (magnitude < type->infinity ? (uint32_t)magnitude : type->infinity - 1);
+           ((uint64_t)magnitude < type->infinity ? (uint64_t)magnitude : type->infinity - 1);
 }

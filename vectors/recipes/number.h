@@ -17,22 +17,22 @@ fixed fixed_log(uint64_t count);
 int number_bits_for(uint64_t count);
 
 /* The finite value nearest to significand * 2^exponent, ties to even. significand < 2^63. */
-uint32_t number_round(format_id format, bool negative, uint64_t significand, int exponent);
-uint32_t number_from_fixed(format_id format, fixed value);
+uint64_t number_round(format_id format, bool negative, uint64_t significand, int exponent);
+uint64_t number_from_fixed(format_id format, fixed value);
 
 /* The finite value nearest to `bits`, a finite value of format `from`. */
-uint32_t number_convert(format_id format, format_id from, uint32_t bits);
+uint64_t number_convert(format_id format, format_id from, uint64_t bits);
 
 /* About bits + offset. From 2^30 up, where an offset is lost in rounding, it is left out. */
-uint32_t number_offset(format_id format, format_id from, uint32_t bits, fixed offset);
+uint64_t number_offset(format_id format, format_id from, uint64_t bits, fixed offset);
 
 /* Orders values other than NaN: neighbours differ by 1, and both zeros are 0. */
-int64_t number_rank(format_id format, uint32_t bits);
+int64_t number_rank(format_id format, uint64_t bits);
 
 /* The value `steps` neighbours up, and at most as far as the finite values go. */
-uint32_t number_step(format_id format, uint32_t bits, int64_t steps);
+uint64_t number_step(format_id format, uint64_t bits, int64_t steps);
 
-static inline bool number_is_finite(format_id format, uint32_t bits) {
+static inline bool number_is_finite(format_id format, uint64_t bits) {
     return (bits & ~dtypes[format].sign) < dtypes[format].infinity;
 }
 

@@ -16,7 +16,6 @@ static void draw_spike(draft *row) {
 const recipe recipe_spike = {
     .name = "spike",
     .hunts = "A maximum that misses a column, a lane, a wave or a block, or is not subtracted.",
-    .operations = FOR_ALL,
     .least_rows = 12,
     .ample_rows = 32,
     .stops_a_row = 1,
@@ -36,7 +35,6 @@ static void draw_every_lane(draft *row) {
 const recipe recipe_every_lane = {
     .name = "every-lane",
     .hunts = "One lane, wave or block of a long row that is left out of the maximum.",
-    .operations = FOR_ALL,
     .least_rows = 64,
     .ample_rows = 64,
     .draw = draw_every_lane};
@@ -60,7 +58,6 @@ static void draw_every_block(draft *row) {
 const recipe recipe_every_block = {
     .name = "every-block",
     .hunts = "One stretch of a row that is split over blocks, left out of the maximum or the sum.",
-    .operations = FOR_ALL,
     .least_rows = 8,
     .ample_rows = 32,
     .draw = draw_every_block};
@@ -74,7 +71,7 @@ static void draw_dominant(draft *row) {
 const recipe recipe_dominant = {
     .name = "dominant",
     .hunts = "An element dropped or counted twice at a tail or at the edge of a tile.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 8,
     .ample_rows = 16,
     .stops_a_row = 1,
@@ -99,7 +96,7 @@ static void draw_comb(draft *row) {
 const recipe recipe_comb = {
     .name = "comb",
     .hunts = "An element or a partial result dropped or counted twice, anywhere in the row.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 8,
     .ample_rows = 8,
     .stops_a_row = RECIPE_MOST_STOPS_A_ROW,
@@ -129,22 +126,6 @@ static void draw_ties(draft *row) {
 
 const recipe recipe_ties = {.name = "ties",
                             .hunts = "Equal maxima decided by the reduction tree, or counted once.",
-                            .operations = FOR_ALL,
                             .least_rows = 36,
                             .ample_rows = 96,
                             .draw = draw_ties};
-
-static void draw_odd_index(draft *row) {
-    draft_fill(row, number_from_fixed(row->format, -FIXED_ONE));
-    const size_t odd_columns = row->length / 2;
-    draft_set(row, odd_columns == 0 ? 0 : 2 * (odd_columns - 1 - row->index % odd_columns) + 1,
-              FIXED_ONE);
-}
-
-const recipe recipe_odd_index = {.name = "odd-index",
-                                 .hunts =
-                                     "An index that passes through a float or a short integer.",
-                                 .operations = FOR_ARGMAX,
-                                 .least_rows = 2,
-                                 .ample_rows = 4,
-                                 .draw = draw_odd_index};

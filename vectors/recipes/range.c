@@ -4,8 +4,8 @@
 /* Values close enough to ±2^exponent, and to each other, for several of them to count. */
 static void cluster(draft *row, bool negative, int exponent) {
     const format_id format = row->format;
-    const uint32_t sign = negative ? dtypes[format].sign : 0;
-    const uint32_t centre = sign | draft_in_binade(row, format, exponent);
+    const uint64_t sign = negative ? dtypes[format].sign : 0;
+    const uint64_t centre = sign | draft_in_binade(row, format, exponent);
     for (size_t i = 0; i < row->length; i++) {
         if (exponent >= dtypes[format].precision) {
             row->values[i] = number_step(format, centre, -(int64_t)draft_below(row, 3));
@@ -27,7 +27,6 @@ static void draw_binades(draft *row) {
 const recipe recipe_binades = {
     .name = "binades",
     .hunts = "A maximum that starts from a finite value, or scaling that overflows, at any size.",
-    .operations = FOR_ALL,
     .least_rows = 12,
     .ample_rows = 64,
     .draw = draw_binades};
@@ -41,7 +40,6 @@ static void draw_offset(draft *row) {
 const recipe recipe_offset = {
     .name = "offset",
     .hunts = "Scaling before subtracting the maximum, or log_softmax as x - (m + log s).",
-    .operations = FOR_ALL,
     .least_rows = 8,
     .ample_rows = 62,
     .draw = draw_offset};
@@ -49,11 +47,11 @@ const recipe recipe_offset = {
 /* Any finite bit patterns: of both signs, all negative, or with both ends of the format. */
 static void draw_wild(draft *row) {
     const dtype *type = &dtypes[row->format];
-    const uint32_t spacing = draft_is_long(row) ? type->sign >> 10 : 1;
+    const uint64_t spacing = draft_is_long(row) ? type->sign >> 10 : 1;
     const size_t variant = draft_variant(row, 3);
     for (size_t i = 0; i < row->length; i++) {
-        const uint32_t sign = variant == 1 || draft_below(row, 2) ? type->sign : 0;
-        row->values[i] = sign | (uint32_t)draft_below(row, type->infinity / spacing) * spacing;
+        const uint64_t sign = variant == 1 || draft_below(row, 2) ? type->sign : 0;
+        row->values[i] = sign | draft_below(row, type->infinity / spacing) * spacing;
     }
     if (variant == 2) {
         row->values[draft_below(row, row->length)] = dtype_lowest(row->format);
@@ -64,7 +62,6 @@ static void draw_wild(draft *row) {
 const recipe recipe_wild = {
     .name = "wild",
     .hunts = "Differences that overflow, or bit patterns compared in place of values.",
-    .operations = FOR_ALL,
     .least_rows = 3,
     .ample_rows = 48,
     .draw = draw_wild};
@@ -90,16 +87,16 @@ static void draw_gaps(draft *row) {
 const recipe recipe_gaps = {
     .name = "gaps",
     .hunts = "An exponential that is wrong, clamped or flushed at some distance from the maximum.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 4,
     .ample_rows = 96,
     .draw = draw_gaps};
 
 static void draw_neighbours(draft *row) {
     const dtype *type = &dtypes[row->format];
-    const uint32_t magnitude = row->index % 4 < 2 ? draft_in_binade(row, row->format, 1)
-                                                  : (uint32_t)draft_below(row, type->infinity - 1);
-    const uint32_t rest = (row->index % 2 ? type->sign : 0) | magnitude;
+    const uint64_t magnitude = row->index % 4 < 2 ? draft_in_binade(row, row->format, 1)
+                                                  : draft_below(row, type->infinity - 1);
+    const uint64_t rest = (row->index % 2 ? type->sign : 0) | magnitude;
     draft_fill(row, rest);
     row->values[draft_stop(row, row->index + 2)] = number_step(row->format, rest, 1);
 }
@@ -107,7 +104,6 @@ static void draw_neighbours(draft *row) {
 const recipe recipe_neighbours = {
     .name = "neighbours",
     .hunts = "Values one ULP apart that are compared in a narrower format, or with a tolerance.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = 32,
     .draw = draw_neighbours};
@@ -124,7 +120,7 @@ static void draw_midpoint(draft *row) {
     draft_mask(row, 0, row->length);
     if (variant == EVEN_DIFFERENCE || variant == ODD_DIFFERENCE) {
         row->values[next] = number_round(format, true, 1, exponent - precision);
-        row->values[place] = number_round(format, false, 1, exponent) + (uint32_t)variant;
+        row->values[place] = number_round(format, false, 1, exponent) + (uint64_t)variant;
         return;
     }
     const size_t counts[VARIANTS] = {[RATIONAL] = 2 + draft_below(row, 12),
@@ -141,7 +137,7 @@ static void draw_midpoint(draft *row) {
 const recipe recipe_midpoint = {
     .name = "midpoint",
     .hunts = "A claim of correct rounding that fails on or a hair from a midpoint.",
-    .operations = FOR_SUMS,
+    .needs = OP_SUMS,
     .least_rows = 5,
     .ample_rows = 10,
     .draw = draw_midpoint};

@@ -4,29 +4,21 @@
 #ifndef VECTORS_RECIPES_RECIPE_H
 #define VECTORS_RECIPES_RECIPE_H
 
+#include "vectors/case.h"
 #include "vectors/recipes/draft.h"
-#include "vectors/suite.h"
-
-enum {
-    FOR_ARGMAX = 1 << OP_ARGMAX,
-    FOR_MERGE = 1 << OP_MERGE,
-    FOR_FLASH = 1 << OP_FLASH_UPDATE,
-    FOR_ATTENTION = 1 << OP_MERGE_ATTENTION,
-    FOR_ALL = (1 << OP_COUNT) - 1,
-    FOR_SUMS = FOR_ALL - FOR_ARGMAX
-};
 
 enum { RECIPE_MOST_STOPS_A_ROW = 128 };
 
 struct recipe {
     const char *name;
     const char *hunts;
-    unsigned operations;
-    size_t least_rows;  /* show each variant once */
-    size_t ample_rows;  /* more add little, unless they reach new columns */
-    size_t stops_a_row; /* how many new columns of the tour a row tests; 0 if it follows none */
+    unsigned needs;        /* the traits of the operations that it serves */
+    const operation *only; /* NULL, or the one that it serves */
+    size_t least_rows;     /* show each variant once */
+    size_t ample_rows;     /* more add little, unless they reach new columns */
+    size_t stops_a_row;    /* how many new columns of the tour a row tests; 0 if it follows none */
     void (*draw)(draft *row);
-    /* Optional. Changes the inputs that companions_draw() has added to the logits. */
+    /* Optional. Changes the inputs that the operation's `draw` has added to the logits. */
     void (*finish)(draft *row);
 };
 
@@ -35,7 +27,7 @@ extern const recipe recipe_normal, recipe_log_probabilities, recipe_flat, recipe
     recipe_ramp, recipe_repeated;
 /* places.c */
 extern const recipe recipe_spike, recipe_every_lane, recipe_every_block, recipe_dominant,
-    recipe_comb, recipe_ties, recipe_odd_index;
+    recipe_comb, recipe_ties;
 /* masks.c */
 extern const recipe recipe_lone, recipe_sparse, recipe_masked_prefix, recipe_masked_suffix,
     recipe_stripes, recipe_masked_row, recipe_finite_mask;
@@ -45,25 +37,34 @@ extern const recipe recipe_nan, recipe_many_nans, recipe_infinity, recipe_zeros,
 extern const recipe recipe_binades, recipe_offset, recipe_wild, recipe_gaps, recipe_neighbours,
     recipe_midpoint;
 /* states.c */
-extern const recipe recipe_weights, recipe_earlier_state, recipe_halfway_sum, recipe_cancelling,
-    recipe_output_range, recipe_nan_output;
+extern const recipe recipe_halfway_sum;
+/* ../operations/ */
+extern const recipe recipe_weights, recipe_earlier_state, recipe_cancelling, recipe_output_range,
+    recipe_nan_output, recipe_odd_index;
 /* recorded.c */
 extern const recipe recipe_gpt2_logits, recipe_gpt2_attention;
 enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SCORE_ROWS = 96 };
 /* catalogue.c */
 extern const recipe recipe_mixed, recipe_empty;
+enum { MIXED_MEMBERS = 12 };
 
 /* Every recipe but `empty`; ends with NULL. A recipe's place picks its widths: add at the end. */
 extern const recipe *const recipe_catalogue[];
 
-static inline bool recipe_serves(const recipe *method, op_id op) {
-    return (method->operations >> op) & 1;
+static inline bool recipe_serves(const recipe *method, const operation *op) {
+    return operation_has(op, method->needs) && (method->only == NULL || method->only == op);
 }
 
-/* Draws the inputs that go with the logits: sums, an earlier state, or the parts' outputs. */
-void companions_draw(draft *row);
+/* What the recipes about states and parts share. */
+
+/* Logits of two spreads; and equal maxima at both ends, in odd rows with a tiny term between. */
+void states_draw_spread(draft *row);
+void states_draw_equal_ends(draft *row);
 
 /* The highest binade from which a row's sums, or its parts' outputs, still add up in `format`. */
-int companions_top_binade(const draft *row, format_id format);
+int states_top_binade(const draft *row, format_id format);
+
+/* A sum from 2^-8 to 2^40, as far as the format lets a row of them add up. */
+uint64_t states_any_sum(draft *row, format_id format);
 
 #endif

@@ -26,7 +26,6 @@ static void draw_logits(draft *row) {
 const recipe recipe_gpt2_logits = {
     .name = "gpt2-logits",
     .hunts = "Any loss of accuracy on the next-token logits of a real model.",
-    .operations = FOR_ALL,
     .least_rows = GPT2_LOGIT_ROWS,
     .ample_rows = GPT2_LOGIT_ROWS,
     .draw = draw_logits};
@@ -45,7 +44,6 @@ static void draw_attention(draft *row) {
 const recipe recipe_gpt2_attention = {
     .name = "gpt2-attention",
     .hunts = "Any loss of accuracy on the causally masked attention scores of a real model.",
-    .operations = FOR_ALL,
     .least_rows = 4,
     .ample_rows = GPT2_SCORE_ROWS,
     .draw = draw_attention};

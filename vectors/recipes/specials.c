@@ -2,7 +2,7 @@
 #include "vectors/recipes/recipe.h"
 
 /* Puts `special` into noise or among -inf. Every fifth row stays clean, to show a leak. */
-static void plant(draft *row, uint32_t special) {
+static void plant(draft *row, uint64_t special) {
     draft_noise(row, 0, 2 * FIXED_ONE);
     if (row->index % 5 == 1) {
         return;
@@ -25,7 +25,6 @@ static void draw_nan(draft *row) {
 const recipe recipe_nan = {
     .name = "nan",
     .hunts = "A NaN that is stepped over, turned into plausible numbers or leaked to another row.",
-    .operations = FOR_ALL,
     .least_rows = 15,
     .ample_rows = 60,
     .stops_a_row = 1,
@@ -62,13 +61,12 @@ static void draw_many_nans(draft *row) {
 const recipe recipe_many_nans = {
     .name = "many-nans",
     .hunts = "NaNs ranked by payload or below +inf, or a sentinel returned when all are skipped.",
-    .operations = FOR_ALL,
     .least_rows = 7,
     .ample_rows = 49,
     .draw = draw_many_nans};
 
 static void draw_infinity(draft *row) {
-    const uint32_t infinity = dtypes[row->format].infinity;
+    const uint64_t infinity = dtypes[row->format].infinity;
     plant(row, infinity);
     if (row->index % 5 == 4) {
         /* A second one, or the largest finite value, which a clamp would make its equal. */
@@ -83,14 +81,13 @@ static void draw_infinity(draft *row) {
 const recipe recipe_infinity = {
     .name = "infinity",
     .hunts = "+inf clamped into plausible numbers, or a log-sum-exp that computes inf - inf.",
-    .operations = FOR_ALL,
     .least_rows = 10,
     .ample_rows = 30,
     .draw = draw_infinity};
 
 static void draw_zeros(draft *row) {
-    const uint32_t sign = dtypes[row->format].sign;
-    const uint32_t zero = row->index % 2 ? sign : 0;
+    const uint64_t sign = dtypes[row->format].sign;
+    const uint64_t zero = row->index % 2 ? sign : 0;
     if (row->index % 4 < 2) {
         draft_fill(row, zero ^ sign);
     } else {
@@ -102,7 +99,6 @@ static void draw_zeros(draft *row) {
 
 const recipe recipe_zeros = {.name = "zeros",
                              .hunts = "-0 ranked below +0, as when bit patterns are compared.",
-                             .operations = FOR_ALL,
                              .least_rows = 4,
                              .ample_rows = 24,
                              .draw = draw_zeros};
@@ -122,7 +118,6 @@ static void draw_subnormals(draft *row) {
 const recipe recipe_subnormals = {
     .name = "subnormals",
     .hunts = "Subnormal inputs flushed to zero without that being declared.",
-    .operations = FOR_ALL,
     .least_rows = 5,
     .ample_rows = 20,
     .draw = draw_subnormals};

@@ -12,12 +12,30 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define ROWCERT_PLUGIN_VERSION 1
+
+#define ROWCERT_MAX_RANK 6
+
+/* A tensor of a launch. Its shape includes any padding, and its strides count elements. */
+typedef struct rowcert_tensor {
+    const char *name;
+    const char *dtype; /* as in rowcert_kernel, or "bool", "i32" or "i64" */
+    void *data;        /* on the device */
+    int64_t rank;
+    int64_t shape[ROWCERT_MAX_RANK];
+    int64_t strides[ROWCERT_MAX_RANK];
+} rowcert_tensor;
+
+typedef struct rowcert_parameter {
+    const char *name;
+    double value;
+} rowcert_parameter;
 
 /* One launch. Pointers are device pointers, NULL where the operation has no such tensor. Strides
  * count elements. T is the kernel's dtype; a state's M is T and its S is f32, unless `state` is
@@ -54,7 +72,32 @@ typedef struct rowcert_call {
     void *lse;
     void *scratch;       /* scratch_bytes(call) bytes of garbage, aligned to 256 */
     const void *context; /* the kernel's own `context` */
+    /* All of the launch's tensors, those above too, and its scalars. They last until it returns. */
+    const rowcert_tensor *tensors;
+    size_t tensor_count;
+    const rowcert_parameter *parameters;
+    size_t parameter_count;
 } rowcert_call;
+
+/* Both are NULL if the launch has none of that name. */
+static inline const rowcert_tensor *rowcert_find_tensor(const rowcert_call *call,
+                                                        const char *name) {
+    for (size_t i = 0; i < call->tensor_count; i++) {
+        if (strcmp(call->tensors[i].name, name) == 0) {
+            return &call->tensors[i];
+        }
+    }
+    return NULL;
+}
+
+static inline const double *rowcert_find_parameter(const rowcert_call *call, const char *name) {
+    for (size_t i = 0; i < call->parameter_count; i++) {
+        if (strcmp(call->parameters[i].name, name) == 0) {
+            return &call->parameters[i].value;
+        }
+    }
+    return NULL;
+}
 
 typedef struct rowcert_kernel {
     const char *name;  /* unique in the plugin */
@@ -65,7 +108,7 @@ typedef struct rowcert_kernel {
     const char *declares;
     /* Starts the kernel. It need not wait for it. */
     const char *(*launch)(const rowcert_call *call);
-    /* Optional. Sees the call's sizes and context; its tensors are not yet there. */
+    /* Optional. Sees the call's sizes and context; its tensors have no data yet. */
     size_t (*scratch_bytes)(const rowcert_call *call);
     const void *context;
 } rowcert_kernel;

@@ -50,8 +50,9 @@ ROWCERT_API const char *rowcert_problem_create(rowcert_problem **created, const 
 ROWCERT_API void rowcert_problem_destroy(rowcert_problem *problem);
 
 /* The problem as JSON, valid as long as it is. "inputs" and "outputs" list the tensors in order,
- * each with "name", "dtype" ("i64" for an index) and "axes", such as ["rows", "columns"].
- * "declares" maps each option that bears on the operation to its value. */
+ * each with "name", "dtype" ("i64" for an index) and "axes", such as ["rows", "columns"], and with
+ * "optional" if it may be left out. "parameters" lists the scalars, which are set as tensors of one
+ * value. "declares" maps each option that bears on the operation to its value. */
 ROWCERT_API const char *rowcert_problem_describe(const rowcert_problem *problem);
 
 /* Sets the sizes, and forgets any tensors. `parts` is 1 except for merge_attention. */

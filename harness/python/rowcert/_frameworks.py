@@ -13,12 +13,14 @@ import numpy.typing as npt
 
 Bits: TypeAlias = npt.NDArray[np.unsignedinteger[Any]]
 
-BITS = {"bf16": np.uint16, "f16": np.uint16, "f32": np.uint32, "i64": np.uint64}
+FLOATS = {"bf16": np.uint16, "f16": np.uint16, "f32": np.uint32}
+BITS = {**FLOATS, "bool": np.uint8, "i32": np.uint32, "i64": np.uint64}
 
 _LONG_NAMES = {
     "bf16": "bfloat16",
     "f16": "float16",
     "f32": "float32",
+    "bool": "bool",
     "i32": "int32",
     "i64": "int64",
     "u32": "uint32",
@@ -45,6 +47,10 @@ def _unsigned(array: Any) -> Bits:
     host = np.asarray(array)
     unsigned = np.dtype(f"u{host.itemsize}")
     return host.view(unsigned.newbyteorder(host.dtype.byteorder)).astype(unsigned, copy=False)
+
+
+def scalar_bits(value: Any, dtype: str) -> Bits:
+    return _unsigned(np.array(value, _numpy_dtype(dtype)))
 
 
 class Framework(ABC):

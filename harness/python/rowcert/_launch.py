@@ -13,12 +13,10 @@ from typing import Any
 import numpy as np
 
 from rowcert._frameworks import BITS, Bits, Framework, ViewingFramework
-from rowcert._library import GUARD_BYTES, Call
+from rowcert._library import GUARD_BYTES, Call, decode
 from rowcert._problem import MisfitError, Problem, Tensor, as_arrays, read_bits
 
 _ALIGNMENT = 256
-_STRIP_COLUMNS = 16
-_REPEATED_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -51,26 +49,13 @@ class _Place:
         return np.ndarray(self.shape, BITS[self.dtype], self.with_guards(), GUARD_BYTES, steps)
 
 
-def _place(call: Call, tensor: Tensor, problem: Problem) -> _Place:
-    rows, columns = call.rows, max(call.columns, call.padded_columns)
-    stride = call.y_stride if tensor.name == "y" else call.stride
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    if tensor.axes == ["rows", "parts", "columns"]:
-        shape, strides = (rows, call.parts, columns), (stride, columns, 1)
-    elif tensor.axes == ["rows", "parts"]:
-        shape, strides = (rows, call.parts), (call.parts, 1)
-    elif tensor.axes == ["rows", "columns"] and problem.declares.get("layout") == "nz":
-        shape = (-(-columns // _STRIP_COLUMNS), rows, _STRIP_COLUMNS)
-        strides = (rows * _STRIP_COLUMNS, _STRIP_COLUMNS, 1)
-    elif tensor.axes == ["rows", "columns"]:
-        shape, strides = (rows, columns), (stride, 1)
-    elif problem.claims("repeated-state"):
-        copies = _REPEATED_BYTES // np.dtype(BITS[tensor.dtype]).itemsize
-        shape, strides = (rows, copies), (copies, 1)
-    else:
-        shape, strides = (rows,), (1,)
-    return _Place(getattr(call, tensor.name) or 0, tensor.dtype, shape, strides)
+def _places(call: Call) -> dict[str, _Place]:
+    return {
+        decode(t.name): _Place(
+            t.data or 0, decode(t.dtype), tuple(t.shape[: t.rank]), tuple(t.strides[: t.rank])
+        )
+        for t in call.tensors[: call.tensor_count]
+    }
 
 
 class _Mirror:
@@ -107,10 +92,13 @@ class Launcher:
         """Raises whatever the callable does, or MisfitError if its result is not the tensors."""
         problem = self._problem
         mirrors: dict[int, _Mirror] = {}
-        inputs = [self._array(call, tensor, mirrors) for tensor in problem.inputs]
-        keywords: dict[str, Any] = {}
+        places = _places(call)
+        inputs = [self._array(places.get(tensor.name), mirrors) for tensor in problem.inputs]
+        keywords: dict[str, Any] = {
+            decode(each.name): each.value for each in call.parameters[: call.parameter_count]
+        }
         if self._takes_out:
-            out = tuple(self._array(call, tensor, mirrors) for tensor in problem.outputs)
+            out = tuple(self._array(places[tensor.name], mirrors) for tensor in problem.outputs)
             keywords["out"] = out[0] if len(out) == 1 else out
         if problem.claims("padded") or problem.declares.get("layout") == "nz":
             keywords["columns"] = call.columns
@@ -121,16 +109,15 @@ class Launcher:
             for tensor, array in zip(
                 problem.outputs, as_arrays(returned, problem.outputs), strict=True
             ):
-                _deliver(read_bits(array, tensor), tensor, _place(call, tensor, problem))
+                _deliver(read_bits(array, tensor), tensor, places[tensor.name])
         for mirror in mirrors.values():
             mirror.copy_back()
 
-    def _array(self, call: Call, tensor: Tensor, mirrors: dict[int, _Mirror]) -> Any:
-        place = _place(call, tensor, self._problem)
-        if not place.address and not place.is_empty:  # the state before a first tile
+    def _array(self, place: _Place | None, mirrors: dict[int, _Mirror]) -> Any:
+        if place is None:  # an optional input that this call lacks
             return None
         if place.is_empty or not isinstance(self._framework, ViewingFramework):
-            return self._framework.upload(place.values().copy(), tensor.dtype)
+            return self._framework.upload(place.values().copy(), place.dtype)
         if place.address not in mirrors:  # in place, an output is its input
             mirrors[place.address] = _Mirror(place, self._framework)
         return mirrors[place.address].array

@@ -4,12 +4,13 @@ import ctypes
 import os
 import weakref
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
 
 PLUGIN_VERSION = 1
 GUARD_BYTES = 256
+MAX_RANK = 6
 
 # An installed package holds the library and the program. In a checkout they are in the build tree.
 _PACKAGE = Path(__file__).resolve().parent
@@ -23,12 +24,28 @@ else:
 PROGRAM = NATIVE / "rowcert"
 
 
+class CallTensor(ctypes.Structure):
+    _fields_ = [
+        *((name, c_char_p) for name in ("name", "dtype")),
+        ("data", c_void_p),
+        ("rank", c_int64),
+        *((name, c_int64 * MAX_RANK) for name in ("shape", "strides")),
+    ]
+
+
+class CallParameter(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("value", c_double)]
+
+
 class Call(ctypes.Structure):
     _fields_ = [
         *((name, c_int64) for name in ("rows", "columns", "parts")),
-        *((name, c_int64) for name in ("stride", "y_stride", "padded_columns")),
-        *((name, c_void_p) for name in ("x", "max_in", "sum_in", "lse_in")),
-        *((name, c_void_p) for name in ("y", "max", "sum", "rescale", "tile_max", "lse")),
+        ("released_strides", c_int64 * 3),
+        ("released_pointers", c_void_p * 12),
+        ("tensors", POINTER(CallTensor)),
+        ("tensor_count", c_size_t),
+        ("parameters", POINTER(CallParameter)),
+        ("parameter_count", c_size_t),
     ]
 
 

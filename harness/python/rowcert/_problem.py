@@ -20,6 +20,7 @@ class Tensor:
     name: str
     dtype: str
     axes: list[str]
+    optional: bool = False
 
 
 class MisfitError(ValueError):
@@ -64,8 +65,10 @@ class Problem:
         texts = map(encode, (op, dtype, self.declarations))
         self.handle = Handle("problem", library.rowcert_problem_create, *texts)
         described = json.loads(library.rowcert_problem_describe(self.handle))
-        self.inputs = [Tensor(**tensor) for tensor in described["inputs"]]
-        self.outputs = [Tensor(**tensor) for tensor in described["outputs"]]
+        self.inputs, self.parameters, self.outputs = (
+            [Tensor(**tensor) for tensor in described[role]]
+            for role in ("inputs", "parameters", "outputs")
+        )
         self.declares: dict[str, str] = described["declares"]
         self._lent: list[Bits] = []
 

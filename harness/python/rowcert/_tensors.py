@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rowcert._frameworks import BITS, Bits, Framework, framework_of
+from rowcert._frameworks import FLOATS, Bits, Framework, framework_of, scalar_bits
 from rowcert._library import Handle, library
 from rowcert._problem import Claim, MisfitError, Problem, Tensor, as_arrays, read_bits
 from rowcert._report import Report
@@ -32,12 +32,13 @@ class _Question:
             raise TypeError("x must be an array, or a tuple of arrays")
         self.framework: Framework = type(framework)(framework.device_of(given[0]))
         dtype = framework.dtype_of(given[0])
-        if dtype not in BITS or dtype == "i64":
-            raise TypeError(f"x has dtype {dtype}, but rowcert judges bf16, f16 and f32")
-        self.problem = Problem(op, dtype, claims)
+        if dtype not in FLOATS:
+            raise TypeError(f"x has dtype {dtype}, but rowcert judges {', '.join(FLOATS)}")
+        scalars = {each.name for each in Problem(op, dtype, {}).parameters} & claims.keys()
+        self.problem = Problem(op, dtype, {k: v for k, v in claims.items() if k not in scalars})
         inputs = self.problem.inputs
-        if op == "flash_update" and len(given) == 1:
-            given += [None, None]
+        if len(given) == sum(not tensor.optional for tensor in inputs):
+            given += [None] * (len(inputs) - len(given))
         own_axes = inputs[0].axes[1:]
         shape = list(given[0].shape)
         if len(shape) < len(own_axes) or not -len(shape) <= axis < len(shape):
@@ -51,7 +52,11 @@ class _Question:
         library.rowcert_problem_resize(
             self.problem.handle, math.prod(self.batch), self.sizes["columns"], self.sizes["parts"]
         )
-        self.lend(inputs, as_arrays(given, inputs), optional=("max_in", "sum_in"))
+        self.lend(inputs, as_arrays(given, inputs))
+        for scalar in self.problem.parameters:
+            if scalar.name not in scalars:
+                raise TypeError(f"{op} needs the keyword {scalar.name}")
+            self.problem.lend(scalar, scalar_bits(claims[scalar.name], scalar.dtype))
 
     def shape(self, tensor: Tensor) -> tuple[int, ...]:
         """With the operation's axis last."""
@@ -65,11 +70,9 @@ class _Question:
             return bits
         return np.moveaxis(bits, -1, self._axis_of(tensor))
 
-    def lend(
-        self, tensors: Sequence[Tensor], arrays: Sequence[Any], optional: Sequence[str] = ()
-    ) -> None:
+    def lend(self, tensors: Sequence[Tensor], arrays: Sequence[Any]) -> None:
         for tensor, array in zip(tensors, arrays, strict=True):
-            if array is None and tensor.name in optional:
+            if array is None and tensor.optional:
                 continue
             bits = read_bits(array, tensor)
             blank = np.broadcast_to(np.uint16(0), self.shape(tensor))

@@ -113,9 +113,9 @@ static measurement measure(bench_shape shape, size_t samples, bool has_stream) {
     reason why;
     measurement made;
     assert_int_equal(target_adopt(&opened, &plugin, &why), TARGET_READY);
-    const device_kernel subject = {.device.owner = opened,
-                                   .claim = &target_describe(opened)->kernels[0].claim};
-    assert_true(bench_measure(&made, &subject, shape, samples, &why));
+    const device_kernel subject = {.device.owner = opened};
+    assert_true(bench_measure(&made, &subject, &target_describe(opened)->kernels[0].claim, shape,
+                              samples, &why));
     target_close(opened);
     assert_int_equal(world.allocations, 0);
     return made;

@@ -1,6 +1,6 @@
 /* Host kernels with faults that kernels/faulty/ does not have, to keep the suite and the diagnosis
  * honest beyond the list that they were made for. The skeleton works in doubles. */
-#include "vectors/dtype.h"
+#include "vectors/array.h"
 
 #include <rowcert/plugin.h>
 
@@ -83,7 +83,7 @@ static bool is_lost(fault wrong, const double *x, size_t i, size_t n) {
 }
 
 static double rounded(format_id format, double value) {
-    return dtype_decode(format, dtype_encode(format, value));
+    return dtype_round(format, value);
 }
 
 static double as_loaded(const variant *self, double x) {
@@ -136,13 +136,12 @@ static void normalize(const variant *self, double *x, size_t n) {
     }
 }
 
-static void serve_row(const rowcert_call *call, size_t row, double *x, uint32_t *bits) {
+static void serve_row(const rowcert_call *call, size_t row, double *x) {
     const variant *self = call->context;
     const size_t n = (size_t)call->columns;
-    const unsigned bytes = dtypes[self->format].bytes;
-    dtype_unpack(bits, (const char *)call->x + row * n * bytes, n, bytes);
+    const array inputs = {self->format, 0, (void *)call->x}, results = {self->format, 0, call->y};
     for (size_t i = 0; i < n; i++) {
-        x[i] = as_loaded(self, dtype_decode(self->format, bits[i]));
+        x[i] = as_loaded(self, array_value(inputs, row * n + i));
     }
     if (self->wrong == CROWD_PATH && call->rows > 264 && n > 4096) {
         x[n - 1] = -INFINITY;
@@ -154,20 +153,17 @@ static void serve_row(const rowcert_call *call, size_t row, double *x, uint32_t 
     normalize(self, x, n);
     const size_t count = self->op == LOGSUMEXP ? 1 : n;
     for (size_t i = 0; i < count; i++) {
-        bits[i] = dtype_encode(self->format, x[i]);
+        array_set(results, row * count + i, x[i]);
     }
-    dtype_pack((char *)call->y + row * count * bytes, bits, count, bytes);
 }
 
 static const char *launch(const rowcert_call *call) {
     double *x = calloc((size_t)call->columns + 1, sizeof *x);
-    uint32_t *bits = calloc((size_t)call->columns + 1, sizeof *bits);
-    const bool has_memory = x != NULL && bits != NULL;
+    const bool has_memory = x != NULL;
     for (int64_t row = 0; has_memory && row < call->rows; row++) {
-        serve_row(call, (size_t)row, x, bits);
+        serve_row(call, (size_t)row, x);
     }
     free(x);
-    free(bits);
     return has_memory ? NULL : "out of memory";
 }
 

@@ -17,22 +17,20 @@ static inline void require(bool promise) {
 }
 
 /* A tensor that was accepted lies wholly in its file, so only a value can stop its rows. */
-static inline void read_rows(const tensor *stored, size_t file_size) {
+static inline void read_rows(const stored_tensor *stored, size_t file_size) {
     const uint64_t count = shape_count(&stored->form);
     if (stored->type.kind == ELEMENT_UNSUPPORTED || count == 0) {
         return;
     }
     require(count <= file_size);
-    uint32_t *bits = calloc(count, sizeof *bits);
+    uint64_t *bits = calloc(count, sizeof *bits);
     require(bits != NULL);
     for (int axis = AXIS_NONE; axis < stored->form.rank && axis < 4; axis++) {
-        const row_request request = {.axis = axis,
-                                     .is_index = axis == AXIS_NONE,
-                                     .format = (file_size + axis) % FORMAT_COUNT,
-                                     .reading = file_size % READING_COUNT};
+        const format_id format = axis == AXIS_NONE ? FORMAT_I64 : (file_size + axis) % FORMAT_COUNT;
         const uint64_t rows = axis == AXIS_NONE ? count : count / stored->form.extent[axis];
         reason why;
-        require(tensor_read_rows(bits, stored, &request, rows / 2, rows - rows / 2, &why) ||
+        const array values = {format, count / rows * (rows - rows / 2), bits};
+        require(tensor_read_rows(values, stored, axis, rows / 2, file_size % READING_COUNT, &why) ||
                 strstr(why.text, "which is no") != NULL);
     }
     free(bits);
@@ -47,7 +45,7 @@ static inline bool read_any(const uint8_t *bytes, size_t size) {
     const text_options options = {
         .as_written = size % 7 == 1, .decimal_comma = size % 7 == 2, .labels = size % 7 == 3};
     source opened;
-    tensor stored;
+    stored_tensor stored;
     reason why;
     const bool readable =
         source_open(&opened, path, &options, &why) && source_tensor(&stored, &opened, "x", &why);

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 /* The place in the file of an element of a row, worked out index by index. */
-static uint32_t place_of(const tensor *stored, int axis, uint64_t row, uint64_t column) {
+static uint32_t place_of(const stored_tensor *stored, int axis, uint64_t row, uint64_t column) {
     const shape *form = &stored->form;
     uint64_t index[SHAPE_MAX_RANK] = {0};
     for (int i = form->rank - 1; i >= 0; i--) {
@@ -39,7 +39,7 @@ static void rows_come_from_the_right_places(void **state) {
     assert_true(scratch_flush(file, &why));
     unsigned short seed[3] = {3};
     for (int trial = 0; trial < 600; trial++) {
-        tensor stored = {
+        stored_tensor stored = {
             .file = file, .type = element_of_format(FORMAT_F32), .fortran_order = trial % 2};
         for (long i = nrand48(seed) % 5; i >= 0; i--) {
             const uint64_t extent = 1 + nrand48(seed) % (nrand48(seed) % 4 == 0 ? 3000 : 4);
@@ -52,8 +52,8 @@ static void rows_come_from_the_right_places(void **state) {
         const uint64_t total = shape_count(&stored.form) / width;
         const uint64_t first = nrand48(seed) % total;
         const uint64_t rows = 1 + nrand48(seed) % (total - first);
-        const row_request request = {.axis = axis, .format = FORMAT_F32};
-        assert_true(tensor_read_rows(bits, &stored, &request, first, rows, &why));
+        const array values = {FORMAT_F32, rows * width, bits};
+        assert_true(tensor_read_rows(values, &stored, axis, first, READING_NEAREST, &why));
         for (uint64_t i = 0; i < rows * width; i++) {
             assert_int_equal(bits[i], place_of(&stored, axis, first + i / width, i % width));
         }

@@ -2,37 +2,26 @@
 #ifndef TESTS_HARNESS_JUDGE_SUPPORT_H
 #define TESTS_HARNESS_JUDGE_SUPPORT_H
 
-#include "harness/explain/explain.h"
 #include "harness/judge/judge.h"
+#include "tests/vectors/named.h"
+#include "vectors/golden.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-
-#include <cmocka.h>
 
 #define VALUES(...) (const double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double)
 
-static inline contract declared(op_id op, format_id format, const char *text) {
+static inline contract declared(const operation *op, format_id format, const char *text) {
     contract claim = contract_default(op, format);
     reason why;
     assert_true(contract_parse(&claim, text, &why));
     return claim;
 }
 
-static inline void set_value(batch *data, slot_id slot, size_t i, double value) {
-    data->bits[slot][i] = dtype_encode(signature_format(&data->kind, slot), value);
-}
-
-static inline double get_value(const batch *data, slot_id slot, size_t i) {
-    return dtype_decode(signature_format(&data->kind, slot), data->bits[slot][i]);
-}
-
-static inline void set_values(batch *data, slot_id slot, const double *values, size_t count) {
-    assert_int_equal(count, batch_width(data, slot));
+static inline void set_values(batch *data, const char *tensor, const double *values, size_t count) {
+    assert_int_equal(count, named(data, tensor).count);
     for (size_t i = 0; i < count; i++) {
-        set_value(data, slot, i, values[i]);
+        set_value(data, tensor, i, values[i]);
     }
 }
 
@@ -45,23 +34,12 @@ static inline batch blank_row(const contract *claim, size_t columns, size_t part
 
 /* Gives every row the reference's results. */
 static inline void set_golden(batch *data) {
-    for (size_t row = 0; row < data->rows; row++) {
-        batch one = batch_rows(data, row, 1);
-        row_answers found;
-        reason why;
-        assert_true(row_answers_find(&found, &one, &why));
-        for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-            for (size_t i = 0; i < batch_width(data, slot); i++) {
-                one.bits[slot][i] = found.slot[slot][i].bits;
-            }
-        }
-        row_answers_free(&found);
-    }
+    assert_null(golden_fill(data));
 }
 
 static inline batch golden_row_of(const contract *claim, const double *x, size_t count) {
     batch data = blank_row(claim, count, 1);
-    set_values(&data, SLOT_X, x, count);
+    set_values(&data, "x", x, count);
     set_golden(&data);
     return data;
 }

@@ -1,5 +1,7 @@
 #include "tests/harness/judge/support.h"
 
+#include "harness/judge/problem.h"
+
 #include <string.h>
 
 static void declarations_are_written_as_they_are_read(void **state) {
@@ -10,7 +12,7 @@ static void declarations_are_written_as_they_are_read(void **state) {
         "columns=64,128-128 strided in-place nondeterministic",
         "padded layout=nz repeated-state tile-max"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        const contract claim = declared(OP_FLASH_UPDATE, FORMAT_F16, texts[i]);
+        const contract claim = declared(&flash_update_operation, FORMAT_F16, texts[i]);
         char written[CONTRACT_TEXT_SIZE];
         contract_format(written, &claim);
         assert_string_equal(written, texts[i]);
@@ -19,7 +21,7 @@ static void declarations_are_written_as_they_are_read(void **state) {
 
 static void blanks_dashes_and_repeats_are_taken(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32,
+    const contract claim = declared(&softmax_operation, FORMAT_F32,
                                     " \t--lanes=3\r\n strided  lanes=64 strided=no ties=last ");
     char written[CONTRACT_TEXT_SIZE];
     contract_format(written, &claim);
@@ -46,7 +48,7 @@ static void a_bad_declaration_is_named_and_changes_nothing(void **state) {
                                          {"profile=nobody", "nobody"},
                                          {"=1", "''"}};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
-        contract claim = contract_default(OP_SOFTMAX, FORMAT_F32);
+        contract claim = contract_default(&softmax_operation, FORMAT_F32);
         reason why;
         char written[CONTRACT_TEXT_SIZE];
         assert_false(contract_parse(&claim, bad[i][0], &why));
@@ -56,21 +58,26 @@ static void a_bad_declaration_is_named_and_changes_nothing(void **state) {
     }
 }
 
+static const char *excluded(const contract *claim, const case_spec *spec) {
+    const problem posed = problem_of_case(claim, spec, 0);
+    return problem_excluded(&posed);
+}
+
 static void cases_outside_a_claim_are_told_apart(void **state) {
     (void)state;
     const contract claim =
-        declared(OP_SOFTMAX, FORMAT_F32, "columns=8-64 column-multiple=8 rows=1-4 strided");
+        declared(&softmax_operation, FORMAT_F32, "columns=8-64 column-multiple=8 rows=1-4 strided");
     const case_spec inside = {.rows = 100, .columns = 16, .parts = 1, .placement = PLACED_STRIDED};
-    assert_null(contract_excludes(&claim, &inside));
+    assert_null(excluded(&claim, &inside));
     case_spec spec = inside;
     spec.columns = 17;
-    assert_string_equal(contract_excludes(&claim, &spec), "width");
+    assert_string_equal(excluded(&claim, &spec), "width");
     spec = inside;
     spec.launch_rows = 65537;
-    assert_string_equal(contract_excludes(&claim, &spec), "rows");
+    assert_string_equal(excluded(&claim, &spec), "rows");
     spec = inside;
     spec.placement |= PLACED_IN_PLACE;
-    assert_string_equal(contract_excludes(&claim, &spec), "in place");
+    assert_string_equal(excluded(&claim, &spec), "in place");
 }
 
 int main(void) {

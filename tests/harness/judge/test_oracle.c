@@ -3,6 +3,7 @@
 
 #include "harness/judge/check.h"
 #include "vectors/random.h"
+#include "vectors/suite.h"
 
 enum { MOST_VALUES_A_ROW = 600, ROWS_A_CASE = 6 };
 
@@ -11,8 +12,7 @@ typedef void row_test(const contract *claim, batch *row, random_stream *draw);
 static void for_rows_of(const contract *claim, row_test *test) {
     case_list list;
     random_stream draw = {1};
-    assert_true(
-        suite_list(&list, SUITE_SMOKE, claim->kind.op, claim->kind.format, &claim->columns));
+    assert_true(suite_list(&list, SUITE_SMOKE, &claim->kind, &claim->columns));
     for (size_t i = 0; i < list.count; i++) {
         const case_spec *spec = &list.cases[i];
         if (spec->columns == 0 || spec->columns * spec->parts > MOST_VALUES_A_ROW) {
@@ -35,8 +35,8 @@ static void for_every_row(row_test *test) {
     static const char *const variants[FORMAT_COUNT] = {
         "lse-base=2 masked-row=zero tile-max subnormals=keep",
         "state=storage empty-lse=+inf subnormals=keep", "subnormals=keep"};
-    for (op_id op = 0; op < OP_COUNT; op++) {
-        for (format_id format = 0; rules_of(op) != NULL && format < FORMAT_COUNT; format++) {
+    FOR_OPERATIONS(op) {
+        for (format_id format = 0; rules_of(op)->judge == NULL && format < FORMAT_COUNT; format++) {
             const contract claim = declared(op, format, variants[format]);
             for_rows_of(&claim, test);
         }
@@ -54,14 +54,14 @@ static void check_margin(const contract *claim, batch *row, random_stream *draw)
         return;
     }
     const arithmetic steps = arithmetic_of(ACCURACY_EXACT, claim, 0);
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const truth_slot *quick = &estimate->slot[slot];
-        for (size_t i = 0; i < batch_width(row, slot); i++) {
-            const double value = exact->slot[slot].value[i];
+    FOR_OUTPUTS(tensor, row) {
+        const output_truth *quick = &estimate->of[tensor];
+        for (size_t i = 0; i < batch_width(row, tensor); i++) {
+            const double value = exact->of[tensor].value[i];
             const double scale = quick->magnitude != NULL ? quick->magnitude[i] : fabs(value);
             /* Half of the margin is kept for the judge's own roundings. The reference gives a tiny
              * logarithm within an absolute 2^-200. */
-            assert_true(rules_of(claim->kind.op)->bound(slot, &steps, &exact->facts).expect ==
+            assert_true(rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts).expect ==
                             EXPECT_NOTHING ||
                         quick->value[i] == value || (isnan(value) && isnan(quick->value[i])) ||
                         fabs(quick->value[i] - value) <= estimate->margin / 2 * scale + 0x1p-200);
@@ -84,11 +84,10 @@ static void check_rounded(const contract *claim, batch *row, random_stream *draw
         fail_msg("%s", why.text);
         return;
     }
-    for (slot_id slot = SLOT_FIRST_OUTPUT; slot < SLOT_COUNT; slot++) {
-        const format_id format = signature_format(&claim->kind, slot);
-        for (size_t i = 0; i < batch_width(row, slot); i++) {
-            const double golden = dtype_decode(format, row->bits[slot][i]);
-            const double given = dtype_decode(format, rounded->slot[slot].bits[i]);
+    FOR_OUTPUTS(tensor, row) {
+        for (size_t i = 0; i < batch_width(row, tensor); i++) {
+            const double golden = batch_value(row, tensor, i);
+            const double given = array_value(rounded->of[tensor].rounded, i);
             assert_true(given == golden || (isnan(given) && isnan(golden)));
         }
     }
@@ -120,23 +119,26 @@ static void golden_values_meet_every_class(void **state) {
 }
 
 /* The verdict on one output with the reference's values alone. */
-static bool reference_fails(const contract *claim, const batch *row, slot_id slot, oracle *truth) {
+static bool reference_fails(const contract *claim, const batch *row, tensor_id tensor,
+                            oracle *truth) {
     reason why;
     const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
     const arithmetic steps = arithmetic_of(claim->accuracy, claim, 0);
-    const format_id format = signature_format(&claim->kind, slot);
+    const format_id format = signature_format(&claim->kind, tensor);
     double got[MOST_VALUES_A_ROW];
-    dtype_decode_row(got, format, row->bits[slot], batch_width(row, slot));
-    const slot_view view = {.slot = slot,
-                            .format = format,
-                            .storage = claim->kind.format,
-                            .truth = &exact->slot[slot],
-                            .bits = row->bits[slot],
-                            .got = got,
-                            .limit = rules_of(claim->kind.op)->bound(slot, &steps, &exact->facts),
-                            .is_exact = claim->accuracy == ACCURACY_EXACT,
-                            .subnormals = SUBNORMALS_KEEP};
-    return check_slot(&view, MARGIN_LOOSENS).fails;
+    array_decode(got, batch_array(row, tensor));
+    const output_view view = {.op = claim->kind.op,
+                              .tensor = tensor,
+                              .format = format,
+                              .storage = claim->kind.format,
+                              .truth = &exact->of[tensor],
+                              .stored = batch_array(row, tensor),
+                              .got = got,
+                              .limit =
+                                  rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts),
+                              .is_exact = claim->accuracy == ACCURACY_EXACT,
+                              .subnormals = SUBNORMALS_KEEP};
+    return check_output(&view, MARGIN_LOOSENS).fails;
 }
 
 static size_t edges_found;
@@ -144,27 +146,28 @@ static size_t edges_found;
 /* Bisects one result to the last value that passes, asking both paths on the way. Each class must
  * reach at least as far as the one before. */
 static void check_edge(const contract *claim, batch *row, random_stream *draw) {
-    const slot_id slot = rules_of(claim->kind.op)->main;
-    const dtype *type = &dtypes[signature_format(&claim->kind, slot)];
-    uint32_t *bits = &row->bits[slot][random_below(draw, batch_width(row, slot))];
-    const uint32_t sign = *bits & type->sign;
-    int64_t passing = *bits - sign;
+    const tensor_id tensor = claim->kind.op->main;
+    const dtype *type = &dtypes[signature_format(&claim->kind, tensor)];
+    const array result =
+        array_slice(batch_array(row, tensor), random_below(draw, batch_width(row, tensor)), 1);
+    const uint64_t sign = array_bits(result, 0) & type->sign;
+    int64_t passing = (int64_t)(array_bits(result, 0) - sign);
     const int64_t far = random_below(draw, 2) == 0 ? -1 : (int64_t)type->infinity;
     oracle *truth = oracle_create(row);
     contract each = *claim;
-    for (each.accuracy = 0; passing < type->infinity && each.accuracy < ACCURACY_COUNT;
+    for (each.accuracy = 0; passing < (int64_t)type->infinity && each.accuracy < ACCURACY_COUNT;
          each.accuracy++) {
-        *bits = sign | (uint32_t)passing;
-        assert_false(reference_fails(&each, row, slot, truth));
+        array_fill(result, sign | (uint64_t)passing);
+        assert_false(reference_fails(&each, row, tensor, truth));
         int64_t failing = far;
         while (llabs(failing - passing) > 1) {
             const int64_t middle = (failing + passing) / 2;
-            *bits = sign | (uint32_t)middle;
+            array_fill(result, sign | (uint64_t)middle);
             judgement found = {.failed_rows = middle % 2}; /* a later failure takes another path */
             reason why;
             assert_true(judge_batch(&found, &each, row, truth, &why));
             const bool fails = found.failed_rows > (uint64_t)middle % 2;
-            assert_int_equal(fails, reference_fails(&each, row, slot, truth));
+            assert_int_equal(fails, reference_fails(&each, row, tensor, truth));
             *(fails ? &failing : &passing) = middle;
         }
         edges_found += failing != far;

@@ -1,7 +1,7 @@
 /* Judging a tall launch round by round gives what judging every row gives. */
 #include "tests/harness/judge/support.h"
 
-enum { PERIOD = 3, COLUMNS = 2, ROWS = 5 * PERIOD + 2 };
+enum { PERIOD = 3, WIDTH = 2, HEIGHT = 5 * PERIOD + 2 };
 
 static void compare_with_every_row(const contract *claim, const batch *tall, oracle *truth,
                                    uint64_t failed_rows) {
@@ -9,7 +9,7 @@ static void compare_with_every_row(const contract *claim, const batch *tall, ora
     judgement quick = {0};
     reason why;
     assert_true(judge_repeats(&quick, claim, tall, truth, &why));
-    assert_int_equal(quick.rows, ROWS);
+    assert_int_equal(quick.rows, HEIGHT);
     assert_int_equal(quick.failed_rows, failed_rows);
     assert_int_equal(plain.failed_rows, failed_rows);
     assert_int_equal(quick.first_failure.row, plain.first_failure.row);
@@ -21,27 +21,27 @@ static void compare_with_every_row(const contract *claim, const batch *tall, ora
     assert_memory_equal(quick.profile.special, plain.profile.special, sizeof plain.profile.special);
 }
 
-static void check_operation(op_id op) {
+static void check_operation(const operation *op) {
     const contract claim = declared(op, FORMAT_F16, "");
-    batch few = {.kind = claim.kind, .rows = PERIOD, .columns = COLUMNS, .parts = 1};
+    batch few = {.kind = claim.kind, .rows = PERIOD, .columns = WIDTH, .parts = 1};
     assert_true(batch_allocate_inputs(&few) && batch_allocate_outputs(&few));
-    const double x[PERIOD * COLUMNS] = {0, 1, -INFINITY, 2, 3, -0.5};
+    const double x[PERIOD * WIDTH] = {0, 1, -INFINITY, 2, 3, -0.5};
     for (size_t i = 0; i < sizeof x / sizeof *x; i++) {
-        set_value(&few, SLOT_X, i, x[i]);
+        set_value(&few, "x", i, x[i]);
     }
     set_golden(&few);
     oracle *truth = oracle_create(&few);
     batch tall;
-    assert_true(batch_repeat(&tall, &few, ROWS));
+    assert_true(batch_repeat(&tall, &few, HEIGHT));
     compare_with_every_row(&claim, &tall, truth, 0);
-    const size_t width = batch_width(&tall, SLOT_Y);
-    for (size_t row = 0; row < ROWS; row++) { /* one wrong row, wherever it is */
-        tall.bits[SLOT_Y][row * width] ^= 0x400;
+    const size_t width = batch_width(&tall, op->main);
+    for (size_t row = 0; row < HEIGHT; row++) { /* one wrong row, wherever it is */
+        set_bits(&tall, "y", row * width, get_bits(&tall, "y", row * width) ^ 0x400);
         compare_with_every_row(&claim, &tall, truth, 1);
-        tall.bits[SLOT_Y][row * width] ^= 0x400;
+        set_bits(&tall, "y", row * width, get_bits(&tall, "y", row * width) ^ 0x400);
     }
-    for (size_t row = 1; row < ROWS; row += PERIOD) { /* the same wrong row in every round */
-        tall.bits[SLOT_Y][row * width] ^= 0x400;
+    for (size_t row = 1; row < HEIGHT; row += PERIOD) { /* the same wrong row in every round */
+        set_bits(&tall, "y", row * width, get_bits(&tall, "y", row * width) ^ 0x400);
     }
     compare_with_every_row(&claim, &tall, truth, 6);
     oracle_destroy(truth);
@@ -51,8 +51,8 @@ static void check_operation(op_id op) {
 
 static void rounds_add_up_to_the_rows(void **state) {
     (void)state;
-    check_operation(OP_SOFTMAX);
-    check_operation(OP_ARGMAX);
+    check_operation(&softmax_operation);
+    check_operation(&argmax_operation);
 }
 
 int main(void) {

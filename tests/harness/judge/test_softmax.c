@@ -8,7 +8,7 @@ static batch noisy_row(const contract *claim, size_t columns, double spread) {
     batch data = blank_row(claim, columns, 1);
     random_stream draw = {columns};
     for (size_t i = 0; i < columns; i++) {
-        set_value(&data, SLOT_X, i, -spread * (double)random_below(&draw, 1024) / 1024);
+        set_value(&data, "x", i, -spread * (double)random_below(&draw, 1024) / 1024);
     }
     set_golden(&data);
     return data;
@@ -16,19 +16,19 @@ static batch noisy_row(const contract *claim, size_t columns, double spread) {
 
 static void scale_results(batch *data, double factor) {
     for (size_t i = 0; i < data->columns; i++) {
-        set_value(data, SLOT_Y, i, get_value(data, SLOT_Y, i) * factor);
+        set_value(data, "y", i, get_value(data, "y", i) * factor);
     }
 }
 
 static void a_wrong_sum_is_told_from_a_wrong_element(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "");
+    const contract claim = declared(&softmax_operation, FORMAT_F32, "");
     batch data = noisy_row(&claim, 131072, 4);
     scale_results(&data, 1 + 1e-4); /* within what 544 steps can do */
     assert_passes("", &data);
     assert_fails("lanes=131072", &data);
     assert_fails("accuracy=wide", &data);
-    data.bits[SLOT_Y][70000] += 100; /* far less than that, but of one element */
+    add_to_bits(&data, "y", 70000, 100); /* far less than that, but of one element */
     judgement found = judged(&claim, &data);
     assert_int_equal(found.first_failure.kind, FAILURE_SHAPE);
     assert_int_equal(found.first_failure.column, 70000);
@@ -46,24 +46,26 @@ static void a_wrong_sum_is_told_from_a_wrong_element(void **state) {
 
 static void the_shape_loosens_with_distance_only(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "");
+    const contract claim = declared(&softmax_operation, FORMAT_F32, "");
     batch data = golden_row_of(&claim, VALUES(0, 0, -0.5, -60));
-    data.bits[SLOT_Y][3] += 90;
+    add_to_bits(&data, "y", 3, 90);
     assert_passes("", &data);
-    data.bits[SLOT_Y][3] += 200;
+    add_to_bits(&data, "y", 3, 200);
     assert_fails("", &data);
     set_golden(&data);
-    data.bits[SLOT_Y][2] += 90;
+    add_to_bits(&data, "y", 2, 90);
     assert_fails("", &data);
     batch_free(&data);
 }
 
 static void a_nan_for_a_number_fails_in_every_class(void **state) {
     (void)state;
-    for (op_id op = OP_SOFTMAX; op <= OP_LOGSUMEXP; op++) {
-        const contract claim = declared(op, FORMAT_BF16, "accuracy=native prescaled lanes=1");
+    const operation *const tried[] = {&softmax_operation, &log_softmax_operation,
+                                      &logsumexp_operation};
+    for (size_t i = 0; i < 3; i++) {
+        const contract claim = declared(tried[i], FORMAT_BF16, "accuracy=native prescaled lanes=1");
         batch data = noisy_row(&claim, 1000, 1e30);
-        data.bits[SLOT_Y][batch_width(&data, SLOT_Y) - 1] = 0xffc1;
+        set_bits(&data, "y", named(&data, "y").count - 1, 0xffc1);
         const judgement found = judged(&claim, &data);
         assert_int_equal(judgement_verdict(&found), VERDICT_FAIL);
         assert_int_equal(found.first_failure.kind, FAILURE_SPECIAL);
@@ -74,15 +76,15 @@ static void a_nan_for_a_number_fails_in_every_class(void **state) {
 
 static void a_bound_that_says_nothing_never_passes_but_can_fail(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_BF16, "accuracy=native");
+    const contract claim = declared(&softmax_operation, FORMAT_BF16, "accuracy=native");
     batch data = noisy_row(&claim, 50000, 4);
     assert_int_equal(verdict_under("accuracy=native", &data), VERDICT_INCONCLUSIVE);
-    data.bits[SLOT_Y][7] += 128; /* doubled */
+    add_to_bits(&data, "y", 7, 128); /* doubled */
     assert_fails("accuracy=native", &data);
     scale_results(&data, 0);
     assert_fails("accuracy=native lanes=1", &data);
     for (size_t i = 3; i < data.columns; i++) {
-        set_value(&data, SLOT_X, i, -INFINITY);
+        set_value(&data, "x", i, -INFINITY);
     }
     set_golden(&data);
     assert_passes("accuracy=native", &data);
@@ -93,7 +95,7 @@ static void a_bound_that_says_nothing_never_passes_but_can_fail(void **state) {
 
 static void length_and_size_are_told_apart_as_reasons_for_no_verdict(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "prescaled lanes=1");
+    const contract claim = declared(&softmax_operation, FORMAT_F32, "prescaled lanes=1");
     batch data = golden_row_of(&claim, VALUES(-1e7, -1e7));
     judgement found = judged(&claim, &data);
     assert_true(found.inconclusive_rows == 1 && found.unjudged.length == 0);
@@ -107,47 +109,47 @@ static void length_and_size_are_told_apart_as_reasons_for_no_verdict(void **stat
 
 static void special_rows_follow_the_declared_convention(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F16, "");
+    const contract claim = declared(&softmax_operation, FORMAT_F16, "");
     batch data = golden_row_of(&claim, VALUES(-INFINITY, -INFINITY));
     assert_passes("", &data);
     assert_fails("masked-row=zero", &data);
-    set_values(&data, SLOT_Y, VALUES(0, -0.0));
+    set_values(&data, "y", VALUES(0, -0.0));
     assert_passes("masked-row=zero", &data);
     const judgement found = judged(&claim, &data);
     assert_int_equal(found.failed_rows, 1);
     assert_int_equal(found.profile.shown[CONVENTION_MASKED_ROW], 1 << MASKED_GIVES_ZERO);
-    set_values(&data, SLOT_X, VALUES(0, -INFINITY));
-    set_values(&data, SLOT_Y, VALUES(1, 0x1p-24));
+    set_values(&data, "x", VALUES(0, -INFINITY));
+    set_values(&data, "y", VALUES(1, 0x1p-24));
     assert_fails("accuracy=native", &data);
-    set_values(&data, SLOT_X, VALUES(INFINITY, -INFINITY));
-    set_values(&data, SLOT_Y, VALUES(NAN, 0));
+    set_values(&data, "x", VALUES(INFINITY, -INFINITY));
+    set_values(&data, "y", VALUES(NAN, 0));
     assert_fails("masked-row=zero", &data);
     batch_free(&data);
 }
 
 static void underflow_has_an_absolute_allowance(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "");
+    const contract claim = declared(&softmax_operation, FORMAT_F32, "");
     batch data = golden_row_of(&claim, VALUES(0, -1, -100));
-    assert_int_equal(data.bits[SLOT_Y][2], 19);
-    data.bits[SLOT_Y][2] = 20;
+    assert_int_equal(get_bits(&data, "y", 2), 19);
+    set_bits(&data, "y", 2, 20);
     assert_passes("subnormals=keep", &data);
     assert_fails("subnormals=flush", &data);
     assert_fails("accuracy=wide", &data);
-    data.bits[SLOT_Y][2] = 30;
+    set_bits(&data, "y", 2, 30);
     assert_fails("", &data);
-    data.bits[SLOT_Y][2] = 0;
+    set_bits(&data, "y", 2, 0);
     assert_passes("", &data);
     assert_passes("accuracy=exact subnormals=flush", &data);
     assert_fails("subnormals=keep", &data);
-    set_values(&data, SLOT_X, VALUES(0, -1, -200));
-    set_value(&data, SLOT_Y, 2, -0x1p-149);
+    set_values(&data, "x", VALUES(0, -1, -200));
+    set_value(&data, "y", 2, -0x1p-149);
     assert_fails("", &data);
     batch_free(&data);
 
-    const contract half = declared(OP_SOFTMAX, FORMAT_F16, "");
+    const contract half = declared(&softmax_operation, FORMAT_F16, "");
     data = golden_row_of(&half, VALUES(0, -12));
-    data.bits[SLOT_Y][1] = 0; /* an f16 subnormal is an ordinary probability */
+    set_bits(&data, "y", 1, 0); /* an f16 subnormal is an ordinary probability */
     assert_fails("accuracy=native subnormals=flush", &data);
     batch_free(&data);
 }
@@ -161,10 +163,10 @@ static void the_strictest_class_is_found_whatever_is_declared(void **state) {
         {0, ACCURACY_EXACT}, {1, ACCURACY_STAGED}, {8, ACCURACY_NATIVE}, {99, ACCURACY_COUNT}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         for (accuracy_id accuracy = 0; accuracy < ACCURACY_COUNT; accuracy++) {
-            contract claim = declared(OP_SOFTMAX, FORMAT_F16, "");
+            contract claim = declared(&softmax_operation, FORMAT_F16, "");
             claim.accuracy = accuracy;
             batch data = golden_row_of(&claim, VALUES(0, 0, 0, 0, 0, -0.125));
-            data.bits[SLOT_Y][5] += rows[i].ulps_off;
+            add_to_bits(&data, "y", 5, rows[i].ulps_off);
             const judgement found = judged(&claim, &data);
             assert_int_equal(found.strictest, rows[i].meets);
             assert_int_equal(found.failed_rows, accuracy < rows[i].meets);
@@ -175,16 +177,16 @@ static void the_strictest_class_is_found_whatever_is_declared(void **state) {
 
 static void log_softmax_is_bounded_absolutely_and_not_by_the_maximum(void **state) {
     (void)state;
-    const contract claim = declared(OP_LOG_SOFTMAX, FORMAT_F32, "");
+    const contract claim = declared(&log_softmax_operation, FORMAT_F32, "");
     batch data = golden_row_of(&claim, VALUES(0, -17));
-    set_values(&data, SLOT_Y, VALUES(0, -17));
+    set_values(&data, "y", VALUES(0, -17));
     const judgement found = judged(&claim, &data);
     assert_int_equal(found.failed_rows, 0);
     assert_true(found.figures.max_ulp < 1 && found.figures.max_ulp_apart > 1e6);
     assert_fails("accuracy=wide", &data);
-    set_values(&data, SLOT_X, VALUES(1000, 1000));
+    set_values(&data, "x", VALUES(1000, 1000));
     const float folded = 1000.0F - (1000.0F + (float)M_LN2);
-    set_values(&data, SLOT_Y, VALUES(folded, folded));
+    set_values(&data, "y", VALUES(folded, folded));
     assert_fails("", &data);
     assert_passes("prescaled", &data);
     batch_free(&data);
@@ -192,25 +194,25 @@ static void log_softmax_is_bounded_absolutely_and_not_by_the_maximum(void **stat
 
 static void results_beyond_the_format_round_to_infinity(void **state) {
     (void)state;
-    const contract claim = declared(OP_LOG_SOFTMAX, FORMAT_F16, "");
+    const contract claim = declared(&log_softmax_operation, FORMAT_F16, "");
     batch data = golden_row_of(&claim, VALUES(60000, -60000, 59982));
-    assert_true(isinf(get_value(&data, SLOT_Y, 1)));
+    assert_true(isinf(get_value(&data, "y", 1)));
     assert_passes("accuracy=exact", &data);
-    set_value(&data, SLOT_Y, 1, -65504);
+    set_value(&data, "y", 1, -65504);
     assert_fails("accuracy=native", &data);
     set_golden(&data);
-    set_value(&data, SLOT_Y, 2, -INFINITY);
+    set_value(&data, "y", 2, -INFINITY);
     assert_fails("accuracy=native", &data);
     batch_free(&data);
 }
 
 static void exact_sees_a_hair_that_no_double_holds(void **state) {
     (void)state;
-    const contract claim = declared(OP_LOG_SOFTMAX, FORMAT_BF16, "");
+    const contract claim = declared(&log_softmax_operation, FORMAT_BF16, "");
     batch data = golden_row_of(&claim, VALUES(0x1p100, -0x1p92));
-    assert_int_equal(data.bits[SLOT_Y][1], 0xf181);
+    assert_int_equal(get_bits(&data, "y", 1), 0xf181);
     assert_passes("accuracy=exact", &data);
-    data.bits[SLOT_Y][1] = 0xf180; /* ties to even */
+    set_bits(&data, "y", 1, 0xf180); /* ties to even */
     assert_fails("accuracy=exact", &data);
     const judgement found = judged(&claim, &data);
     assert_int_equal(found.strictest, ACCURACY_WIDE);
@@ -220,24 +222,24 @@ static void exact_sees_a_hair_that_no_double_holds(void **state) {
 
 static void logsumexp_keeps_its_infinities(void **state) {
     (void)state;
-    const contract claim = declared(OP_LOGSUMEXP, FORMAT_F32, "");
+    const contract claim = declared(&logsumexp_operation, FORMAT_F32, "");
     batch data = golden_row_of(&claim, VALUES(INFINITY, 2, 3));
     assert_passes("", &data);
-    set_value(&data, SLOT_Y, 0, NAN);
+    set_value(&data, "y", 0, NAN);
     assert_fails("", &data);
-    set_values(&data, SLOT_X, VALUES(-INFINITY, -INFINITY, -INFINITY));
+    set_values(&data, "x", VALUES(-INFINITY, -INFINITY, -INFINITY));
     assert_fails("", &data);
-    set_value(&data, SLOT_Y, 0, -INFINITY);
+    set_value(&data, "y", 0, -INFINITY);
     assert_passes("", &data);
     batch_free(&data);
 }
 
 static void figures_are_in_ulps_of_the_true_value(void **state) {
     (void)state;
-    const contract claim = declared(OP_SOFTMAX, FORMAT_F32, "");
+    const contract claim = declared(&softmax_operation, FORMAT_F32, "");
     batch data = golden_row_of(&claim, VALUES(1, 1, 1, 1, -INFINITY));
-    data.bits[SLOT_Y][0] += 3;
-    data.bits[SLOT_Y][1] -= 2; /* below 0.25 the spacing halves */
+    add_to_bits(&data, "y", 0, 3);
+    add_to_bits(&data, "y", 1, -2); /* below 0.25 the spacing halves */
     const judgement found = judged(&claim, &data);
     assert_int_equal(found.figures.elements, 4);
     assert_int_equal(found.figures.correctly_rounded, 2);
@@ -249,15 +251,15 @@ static void figures_are_in_ulps_of_the_true_value(void **state) {
 
 static void an_overflow_fails_beside_the_lowest_value_too(void **state) {
     (void)state;
-    enum { COLUMNS = 65537 };
-    const contract claim = declared(OP_LOGSUMEXP, FORMAT_F16, "");
-    batch data = blank_row(&claim, COLUMNS, 1);
-    for (size_t i = 0; i < COLUMNS; i++) {
-        data.bits[SLOT_X][i] = dtype_lowest(FORMAT_F16);
+    enum { WIDTH = 65537 };
+    const contract claim = declared(&logsumexp_operation, FORMAT_F16, "");
+    batch data = blank_row(&claim, WIDTH, 1);
+    for (size_t i = 0; i < WIDTH; i++) {
+        set_bits(&data, "x", i, dtype_lowest(FORMAT_F16));
     }
     set_golden(&data);
     assert_int_equal(verdict_under("accuracy=native lanes=1", &data), VERDICT_INCONCLUSIVE);
-    set_value(&data, SLOT_Y, 0, INFINITY);
+    set_value(&data, "y", 0, INFINITY);
     assert_fails("accuracy=native lanes=1", &data);
     batch_free(&data);
 }

@@ -40,7 +40,7 @@ static void scene_set(scene *made, const char *plan) {
         size_t count = strcspn(plan, "/");
         made->kernels[made->run.kernel_count++] =
             (kernel_result){.name = names[k],
-                            .claim = contract_default(OP_SOFTMAX, FORMAT_BF16),
+                            .claim = contract_default(&softmax_operation, FORMAT_BF16),
                             .cases = made->cases[k],
                             .case_count = count};
         for (size_t i = 0; i < count; i++) {
@@ -136,7 +136,7 @@ static void a_pass_is_limited_by_what_made_rows_inconclusive(void **state) {
 static void merge_attention_is_limited_in_parts(void **state) {
     scene *made = *state;
     scene_set(made, "ippp");
-    made->kernels[0].claim = contract_default(OP_MERGE_ATTENTION, FORMAT_BF16);
+    made->kernels[0].claim = contract_default(&merge_attention_operation, FORMAT_BF16);
     const uint64_t parts[] = {2, 100, 8, 64};
     for (size_t i = 0; i < 4; i++) {
         made->cases[0][i].parts = parts[i];
@@ -167,7 +167,7 @@ static void a_class_is_stated_only_where_it_means_something(void **state) {
     assert_true(json_is_null(json_object_get(scene_build(made, NULL), "strictest")));
     made->cases[0][0].figures.elements = 1;
     assert_string_equal(field_text(scene_build(made, NULL), "strictest"), "staged");
-    made->kernels[0].claim = contract_default(OP_ARGMAX, FORMAT_BF16);
+    made->kernels[0].claim = contract_default(&argmax_operation, FORMAT_BF16);
     assert_true(json_is_null(json_object_get(scene_build(made, NULL), "strictest")));
 }
 
@@ -213,7 +213,7 @@ static void a_finding_tells_where_and_what(void **state) {
     made->cases[0][1].columns = 1000;
     made->failure.failure = (failure){.kind = FAILURE_VALUE,
                                       .has_values = true,
-                                      .slot = SLOT_Y,
+                                      .tensor = softmax_operation.main,
                                       .row = 2,
                                       .column = 961,
                                       .has_input = true,

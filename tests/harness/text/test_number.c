@@ -85,7 +85,7 @@ static void ranges_hold_what_was_printed(void **state) {
         printed_number numbers[COUNT];
         for (int i = 0; i < COUNT; i++) {
             const double draw = (erand48(seed) - 0.5) * exp(12 * erand48(seed) - 9);
-            values[i] = dtype_decode(format, dtype_encode(format, draw));
+            values[i] = dtype_round(format, draw);
             char text[64];
             (void)snprintf(text, sizeof text,
                            style == 0   ? "%.*f"

@@ -30,7 +30,7 @@ static void check_arithmetic(json_t *entry) {
                      0);
     format_id format;
     assert_true(dtype_find(&format, dtype_name));
-    const contract claim = contract_default(OP_SOFTMAX, format);
+    const contract claim = contract_default(&softmax_operation, format);
     const arithmetic steps = arithmetic_of(text_find(accuracy_names, accuracy), &claim, 0);
     const double u = ldexp(1, -precision);
     /* The errors of an argument are logarithms already. */
@@ -38,7 +38,7 @@ static void check_arithmetic(json_t *entry) {
     assert_true(steps.exponential >= term * u);
     assert_covers(steps.step, step * u, 1.1);
     const row_facts facts = {.length = 2, .live = 2, .weight = 2, .sum = 2};
-    const bound limit = softmax_rules.bound(SLOT_Y, &steps, &facts);
+    const bound limit = softmax_judging.bound(softmax_operation.main, &steps, &facts);
     assert_covers(limit.relative, shape * u, 1.1);
     assert_true(limit.relative_per_distance == steps.per_distance);
     assert_true(precision == 53 || steps.rounding_underflow >= ldexp(0.5, least));

@@ -1,0 +1,184 @@
+#include "vectors/operations/argmax.h"
+#include "harness/diagnose/hypotheses.h"
+
+#include <inttypes.h>
+
+static void read_ranks(failed_row *seen) {
+    const array x = batch_array(seen->row, ARGMAX_X);
+    const argmax_rules declared = argmax_rules_of(seen->claim->kind.convention);
+    for (size_t i = seen->count; i-- > 0;) {
+        seen->first_nan = isnan(seen->x[i]) ? i : seen->first_nan;
+        seen->x[i] = argmax_rank(x.format, (uint32_t)array_bits(x, i), declared);
+    }
+}
+
+static int64_t index_given(const failed_row *seen) {
+    return (int64_t)array_bits(batch_array(seen->row, ARGMAX_Y), 0);
+}
+
+static bool is_in_range(const failed_row *seen) {
+    return index_given(seen) >= 0 && (uint64_t)index_given(seen) < seen->count;
+}
+
+static fit weigh_without(const failed_row *seen, term_pattern left_out, partial rest) {
+    (void)left_out;
+    if (rest.max == -INFINITY || (int64_t)rest.at != index_given(seen)) {
+        return RULED_OUT;
+    }
+    /* Among ties and NaNs, any pick looks like a partial search. */
+    return fits_if(rest.max < seen->whole.max && seen->first_nan == seen->count);
+}
+
+static void consider_ranking(ranking *list, const failed_row *seen) {
+    try_convention(list, seen, CONVENTION_NAN, NAN_IS_SKIPPED, CAUSE_ARGMAX_NAN,
+                   "NaN is stepped over");
+    try_convention(list, seen, CONVENTION_NAN, NAN_IS_MAXIMUM, CAUSE_ARGMAX_NAN, "NaN wins");
+    try_convention(list, seen, CONVENTION_SUBNORMALS, SUBNORMALS_FLUSH, CAUSE_SUBNORMALS,
+                   "Subnormals are compared as zero");
+}
+
+static void consider_index(ranking *list, const failed_row *seen) {
+    const format_id storage = seen->format;
+    const format_id formats[] = {storage, FORMAT_F32, FORMAT_F16, FORMAT_BF16};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        const double carried = dtype_round(formats[i], (double)seen->whole.at);
+        const bool overflows = isinf(carried) && formats[i] == storage && !is_in_range(seen) &&
+                               seen->first_nan == seen->count;
+        if (carried == (double)index_given(seen) || overflows) {
+            /* A neighbour that ties with the maximum may have been picked for itself. */
+            const bool ties = is_in_range(seen) && seen->x[index_given(seen)] == seen->whole.max;
+            ranking_add(list, CAUSE_INDEX_THROUGH_FLOAT, fits_if(!ties),
+                        "The index given is %zu rounded to %s: it passes through a float.",
+                        seen->whole.at, dtypes[formats[i]].name);
+        }
+    }
+}
+
+static void consider_ties(ranking *list, const failed_row *seen) {
+    if (!is_in_range(seen) || seen->x[index_given(seen)] != seen->whole.max) {
+        return;
+    }
+    const size_t given = (size_t)index_given(seen);
+    const bool to_last = seen->claim->kind.convention[CONVENTION_TIES] == TIES_TO_LAST;
+    const partial beyond =
+        to_last ? partial_of(seen, 0, given) : partial_of(seen, given + 1, seen->count);
+    const char *end = to_last ? "first" : "last";
+    if (beyond.max < seen->whole.max) {
+        ranking_add(list, CAUSE_TIE_RULE, FITS,
+                    "Ties go to the %s index: the row passes with --ties %s.", end, end);
+    }
+    ranking_add(list, CAUSE_TIES_BY_REDUCTION, FITS,
+                "Of equal maxima, column %zu is given, which is neither the first nor the last: "
+                "the order of the reduction decides. The row passes with --ties any.",
+                given);
+}
+
+static void consider_search(ranking *list, const failed_row *seen) {
+    const double max = seen->value[ARGMAX_X][seen->whole.at];
+    const long long given = index_given(seen);
+    if (seen->first_nan < seen->count && !is_in_range(seen)) {
+        ranking_add(list, CAUSE_ARGMAX_NAN, FITS,
+                    "A row with a NaN, in column %zu, gives the sentinel %lld for an index.",
+                    seen->first_nan, given);
+    } else if (isnan(max) && is_in_range(seen)) {
+        const bool other_nan = isnan(seen->value[ARGMAX_X][(size_t)given]);
+        const array x = batch_array(seen->row, ARGMAX_X);
+        ranking_add(
+            list, CAUSE_ARGMAX_NAN,
+            fits_if(!other_nan || array_bits(x, given) != array_bits(x, seen->whole.at)),
+            "The NaN in column %zu, 0x%" PRIx64 ", is stepped over for the %s in column %lld.",
+            seen->whole.at, array_bits(x, seen->whole.at), other_nan ? "NaN" : "number", given);
+    }
+    if (max <= 0 && (given == 0 || !is_in_range(seen))) {
+        const format_id format = seen->format;
+        const bool is_lowest = max <= dtype_decode(format, dtype_lowest(format));
+        ranking_add(list, CAUSE_ARGMAX_START, FITS,
+                    "The maximum is %.9g, and index %lld is given: the search starts from %s, and "
+                    "keeps its first index when nothing beats that.",
+                    max, given, is_lowest ? "a value that is not lower" : "a value such as 0");
+    }
+}
+
+/* What a faulty kernel compares in place of a value that is not NaN. */
+typedef double sort_key(format_id format, uint64_t bits);
+
+static double as_signed(format_id format, uint64_t bits) {
+    return bits & dtypes[format].sign ? (double)bits - 2 * (double)dtypes[format].sign
+                                      : (double)bits;
+}
+
+static double as_unsigned(format_id format, uint64_t bits) {
+    (void)format;
+    return (double)bits;
+}
+
+static double zeros_apart(format_id format, uint64_t bits) {
+    return bits & dtypes[format].sign ? (double)dtypes[format].sign - (double)bits - 1
+                                      : (double)bits;
+}
+
+static double bits_as_float(format_id format, uint64_t bits) {
+    return (float)(bits & dtypes[format].sign ? (double)dtypes[format].sign - (double)bits
+                                              : (double)bits);
+}
+
+static double in_bf16(format_id format, uint64_t bits) {
+    return dtype_round(FORMAT_BF16, dtype_decode(format, bits));
+}
+
+static double in_f16(format_id format, uint64_t bits) {
+    return dtype_round(FORMAT_F16, dtype_decode(format, bits));
+}
+
+static double flushed(format_id format, uint64_t bits) {
+    const double value = dtype_decode(format, bits);
+    return fabs(value) < ldexp(1, dtypes[format].min_exponent) ? 0 : value;
+}
+
+static bool wins_by(const failed_row *seen, sort_key *key) {
+    const format_id format = seen->format;
+    const array x = batch_array(seen->row, ARGMAX_X);
+    const bool to_last = seen->claim->kind.convention[CONVENTION_TIES] == TIES_TO_LAST;
+    const bool to_any = seen->claim->kind.convention[CONVENTION_TIES] == TIES_TO_ANY;
+    const size_t given = (size_t)index_given(seen);
+    const double best = key(format, array_bits(x, given));
+    for (size_t step = 0; step < seen->count; step++) {
+        const size_t i = (seen->whole.at + step) % seen->count;
+        const double other = key(format, array_bits(x, i));
+        if (other > best || (other == best && !to_any && (to_last ? i > given : i < given))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void consider_comparison(ranking *list, const failed_row *seen) {
+    static const struct {
+        sort_key *key;
+        cause_id cause;
+        const char *words;
+    } keys[] = {
+        {flushed, CAUSE_SUBNORMALS, "subnormals count as zero"},
+        {zeros_apart, CAUSE_COMPARES_BITS, "bit patterns are ordered, so that +0 beats -0"},
+        {as_signed, CAUSE_COMPARES_BITS, "bit patterns are compared as signed integers"},
+        {as_unsigned, CAUSE_COMPARES_BITS, "bit patterns are compared as unsigned integers"},
+        {bits_as_float, CAUSE_COMPARES_BITS, "bit patterns are converted to f32 as numbers"},
+        {in_f16, CAUSE_COMPARES_ROUNDED, "values are rounded to f16 before they are compared"},
+        {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"}};
+    if (!is_in_range(seen) || seen->first_nan < seen->count) {
+        return;
+    }
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        if (wins_by(seen, keys[i].key)) {
+            ranking_add(list, keys[i].cause, FITS, "Column %lld is what wins if %s.",
+                        (long long)index_given(seen), keys[i].words);
+        }
+    }
+}
+
+static hypothesis *const hypotheses[] = {
+    consider_index,      consider_ranking, consider_conventions, consider_search,
+    consider_comparison, consider_ties,    consider_omissions,   NULL};
+
+const fault_model argmax_faults = {
+    .hypotheses = hypotheses, .read = read_ranks, .weigh_without = weigh_without};

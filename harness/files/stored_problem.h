@@ -1,0 +1,44 @@
+/* A problem whose tensors stay in files. */
+#ifndef HARNESS_FILES_STORED_PROBLEM_H
+#define HARNESS_FILES_STORED_PROBLEM_H
+
+#include "harness/files/readings.h"
+#include "harness/files/tensor.h"
+#include "harness/judge/result.h"
+
+typedef struct {
+    problem posed;
+    shape form; /* of the leading input */
+    int axis;   /* of the columns in it */
+    stored_tensor tensors[MOST_TENSORS];
+} stored_problem;
+
+/* Adds declarations to a claim. Claims about memory are refused, since files cannot show them. */
+bool stored_declare(contract *claim, const char *declares, reason *why);
+
+/* "softmax.files.bf16", or with `family` in place of "files". free() it. */
+char *stored_kernel_name(const char *family, const signature *kind);
+
+/* Adds a kernel of that name, with room for its cases. NULL if memory is short. */
+kernel_result *stored_add_kernel(run_result *result, const char *family, const contract *claim,
+                                 size_t most_cases, reason *why);
+
+/* The shape of a tensor, given that of the leading input and the axis of its columns. */
+shape stored_shape(const operation *op, tensor_id tensor, const shape *leading, int axis);
+
+/* Sets the sizes from the leading input's shape. A negative axis counts from the last. */
+bool stored_measure(stored_problem *files, const shape *leading, int axis, reason *why);
+
+/* Takes a tensor if it has the right shape, extents of 1 apart. Its type is the caller's care. */
+bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor *stored,
+                   reason *why);
+
+/* Judges a few rows at a time. */
+bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason *why);
+
+/* Fills a case's result, and looks for the cause of a failure. Given the kernel's name, it also
+ * keeps the failing row as a reproducer. */
+bool stored_record(case_result *result, profile *total, const stored_problem *files,
+                   const judgement *found, const char *kernel, reason *why);
+
+#endif

@@ -1,0 +1,15 @@
+#include "harness/judge/judgement.h"
+
+const char *const verdict_names[VERDICT_COUNT] = {"pass", "fail", "inconclusive", "skipped"};
+
+const char *const failure_names[FAILURE_COUNT] = {
+    "special-value", "value",         "shape",         "normalizer",   "index",
+    "unwritten",     "out-of-bounds", "input-changed", "unrepeatable", "refused",
+    "device-error",  "crash",         "timeout"};
+
+verdict_id judgement_verdict(const judgement *found) {
+    if (found->failed_rows > 0) {
+        return VERDICT_FAIL;
+    }
+    return found->inconclusive_rows > 0 ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
+}

@@ -1,0 +1,69 @@
+/* What the judge finds. */
+#ifndef HARNESS_JUDGE_JUDGEMENT_H
+#define HARNESS_JUDGE_JUDGEMENT_H
+
+#include "harness/judge/figures.h"
+
+typedef enum {
+    VERDICT_PASS,
+    VERDICT_FAIL,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_SKIPPED,
+    VERDICT_COUNT
+} verdict_id;
+
+extern const char *const verdict_names[VERDICT_COUNT];
+
+typedef enum {
+    /* Found by the judge: these have a place and values. */
+    FAILURE_SPECIAL,    /* a special value is missing, or stands where a number belongs */
+    FAILURE_VALUE,      /* a result is outside its bound */
+    FAILURE_SHAPE,      /* no common factor explains the row */
+    FAILURE_NORMALIZER, /* one does, but it is too far from 1 */
+    FAILURE_INDEX,
+    /* Found by the runner. */
+    FAILURE_UNWRITTEN,
+    FAILURE_OUT_OF_BOUNDS,
+    FAILURE_INPUT_CHANGED,
+    FAILURE_UNREPEATABLE,
+    FAILURE_REFUSED,
+    FAILURE_DEVICE_ERROR,
+    FAILURE_CRASH,
+    FAILURE_TIMEOUT,
+    FAILURE_COUNT
+} failure_id;
+
+extern const char *const failure_names[FAILURE_COUNT];
+
+typedef struct {
+    failure_id kind;
+    char text[320];  /* what is wrong, in a sentence; may hold a plugin's own words */
+    bool has_values; /* the fields below are set */
+    tensor_id tensor;
+    uint64_t row, column;
+    bool has_input;                /* the result belongs to one input element */
+    uint64_t input, expected, got; /* bits */
+    double error_ulp, bound_ulp;   /* NaN where they do not apply */
+    double factor; /* the common factor that fits the row, or its other elements; or NaN */
+} failure;
+
+/* Why rows were inconclusive. Each is 0 if it was the reason for none. */
+typedef struct {
+    uint64_t length; /* the shortest row that was too long: along the axis of its sum */
+    double maximum;  /* the least |m| that was too large for a prescaled kernel's bound */
+} inconclusive_from;
+
+/* Gathers the verdicts of any number of rows. */
+typedef struct {
+    uint64_t rows, failed_rows, inconclusive_rows;
+    inconclusive_from unjudged;
+    accuracy_id strictest; /* the strictest class that no row fails */
+    figures figures;
+    profile profile;
+    failure first_failure; /* if failed_rows > 0 */
+} judgement;
+
+/* Fails if a row does; otherwise inconclusive if a row is. */
+verdict_id judgement_verdict(const judgement *found);
+
+#endif

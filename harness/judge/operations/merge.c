@@ -1,0 +1,22 @@
+#include "vectors/operations/merge.h"
+#include "harness/judge/state.h"
+
+static void estimate(row_truth *truth, const batch *data, double *work) {
+    const size_t count = data->columns;
+    double *maxima = work;
+    double *sums = work + count;
+    double *term = work + 2 * count;
+    array_decode(maxima, batch_array(data, MERGE_MAX_IN));
+    array_decode(sums, batch_array(data, MERGE_SUM_IN));
+    for (size_t i = 0; i < count; i++) {
+        state_tidy(&maxima[i], &sums[i]);
+    }
+    state_find_terms(truth, term, work + 3 * count, maxima, count);
+    for (size_t i = 0; i < count; i++) {
+        term[i] *= sums[i];
+    }
+    truth->facts.weight = terms_total(sums, count);
+    state_set(truth, data->kind.op, term, count);
+}
+
+const rules merge_judging = {.estimate = estimate, .bound = state_bound, .explain = state_explain};

@@ -1,0 +1,65 @@
+#include "vectors/operation.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *const axis_names[AXIS_COUNT] = {"rows", "parts", "columns"};
+
+const operation *const operations[] = {
+#define OPERATION(name) &name##_operation,
+#include "vectors/operations/table.def"
+    NULL};
+const size_t operation_count = sizeof operations / sizeof(operation *) - 1;
+
+size_t operation_index(const operation *op) {
+    size_t index = 0;
+    while (index < operation_count && operations[index] != op) {
+        index++;
+    }
+    return index;
+}
+
+const operation *operation_find(const char *name) {
+    for (size_t i = 0; name != NULL && i < operation_count; i++) {
+        if (strcmp(name, operations[i]->name) == 0) {
+            return operations[i];
+        }
+    }
+    return NULL;
+}
+
+tensor_id operation_tensor(const operation *op, const char *name) {
+    for (tensor_id tensor = 0; name != NULL && tensor < MOST_TENSORS; tensor++) {
+        if (op->tensors[tensor].name != NULL && strcmp(name, op->tensors[tensor].name) == 0) {
+            return tensor;
+        }
+    }
+    return NO_TENSOR;
+}
+
+bool operation_has(const operation *op, unsigned traits) {
+    unsigned held = op->traits | (op->maximum != 0 ? OP_GIVES_STATE : 0);
+    held |= tensor_has_axis(op, LEADING_INPUT, AXIS_PARTS) ? OP_PARTS : 0;
+    held |= (held & OP_SUMS) && operation_axis(op) == AXIS_COLUMNS ? OP_LANES : 0;
+    held |= tensor_has_axis(op, op->first_output, AXIS_COLUMNS) ? OP_ELEMENTS : 0;
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        const tensor_spec *spec = &op->tensors[tensor];
+        held |= spec->overwrites != NULL ? OP_IN_PLACE : 0;
+        held |= spec->is_optional ? OP_OPTIONAL_INPUTS : 0;
+        held |= tensor < op->first_output && spec->format == AS_STATE_SUM ? OP_TAKES_STATES : 0;
+    }
+    return (held & traits) == traits;
+}
+
+sizes_text operation_sizes(const operation *op, const size_t size[AXIS_COUNT],
+                           const char *between) {
+    sizes_text sizes = {""};
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        const size_t used = strlen(sizes.text);
+        if (tensor_has_axis(op, LEADING_INPUT, axis)) {
+            snprintf(sizes.text + used, sizeof sizes.text - used, "%s%zu", used > 0 ? between : "",
+                     size[axis]);
+        }
+    }
+    return sizes;
+}

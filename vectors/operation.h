@@ -1,0 +1,129 @@
+/* An operation, described: its tensors, parameters and traits. Everything that runs, stores or
+ * shows an operation works from this. docs/layout.md says how to add one. */
+#ifndef VECTORS_OPERATION_H
+#define VECTORS_OPERATION_H
+
+#include "vectors/convention.h"
+#include "vectors/dtype.h"
+
+/* A tensor's axes stand in this order. Rows are independent of each other. */
+typedef enum { AXIS_ROWS, AXIS_PARTS, AXIS_COLUMNS, AXIS_COUNT } axis_id;
+enum { ROWS = 1 << AXIS_ROWS, PARTS = 1 << AXIS_PARTS, COLUMNS = 1 << AXIS_COLUMNS };
+
+extern const char *const axis_names[AXIS_COUNT];
+
+/* Members that give the size along each axis, by its name or its id. That of an axis which the
+ * operation lacks is 1. */
+#define AXIS_SIZES                                                                                 \
+    union {                                                                                        \
+        struct {                                                                                   \
+            size_t rows, parts, columns;                                                           \
+        };                                                                                         \
+        size_t size[AXIS_COUNT];                                                                   \
+    }
+
+/* What decides a tensor's format: the kernel's dtype, its claim `state`, or nothing, as in
+ * FIXED + FORMAT_F32. */
+enum { AS_DTYPE, AS_STATE_MAX, AS_STATE_SUM, FIXED };
+
+typedef struct {
+    const char *name;
+    unsigned axes; /* ROWS and any more. An input with none is a parameter, passed by value. */
+    unsigned format;
+    bool is_optional;       /* an input; a call has all such inputs or none */
+    bool is_declared;       /* it exists only for a kernel that declares it */
+    double plain;           /* an input's simplest value: 0 for a logit, 1 for a sum or a scale */
+    const char *overwrites; /* the input that this output is written over, in place */
+    const char *feeds;      /* the input that this output becomes in a chain's later call */
+} tensor_spec;
+
+/* A place in an operation's tensors. The leading input has every axis. */
+typedef unsigned tensor_id;
+enum { LEADING_INPUT, MOST_TENSORS = 10, NO_TENSOR = MOST_TENSORS };
+
+enum {
+    OP_SUMS = 1 << 0,          /* it adds up exponentials, and so has an accuracy */
+    OP_PLAIN_SUM = 1 << 1,     /* the terms are e^x, for the x of each column */
+    OP_PROBABILITIES = 1 << 2, /* its results are terms divided by the sum */
+    OP_LOGARITHM = 1 << 3,     /* it takes the logarithm of the sum */
+    OP_EMPTY_ROWS = 1 << 4,    /* a row of no columns has an answer */
+    OP_TILE_LAYOUTS = 1 << 5,  /* it can be padded, in strips, or have repeated states */
+    /* These follow from the tensors. */
+    OP_PARTS = 1 << 6,
+    OP_LANES = 1 << 7,    /* its sum runs over the columns, which lanes share */
+    OP_ELEMENTS = 1 << 8, /* its first output has a value for each column */
+    OP_IN_PLACE = 1 << 9,
+    OP_OPTIONAL_INPUTS = 1 << 10,
+    OP_TAKES_STATES = 1 << 11,
+    OP_GIVES_STATE = 1 << 12
+};
+
+typedef struct operation operation;
+struct draft;
+struct golden_question;
+struct planner;
+struct recipe;
+
+struct operation {
+    const char *name;
+    const char *summary;
+    tensor_spec tensors[MOST_TENSORS]; /* inputs first */
+    tensor_id first_output;
+    tensor_id logits;  /* the input that is summed or searched, and that recipes draw */
+    tensor_id main;    /* the output that shows what became of a special row; of a state, its sum */
+    tensor_id maximum; /* the output that is a state's maximum; 0 if there is none */
+    unsigned traits;
+    unsigned conventions; /* bit i: convention i bears on it */
+    /* If its calls can be chained: the operation whose answer to the whole row they end with. */
+    const operation *chain_result;
+
+    /* Calls the reference. Returns NULL, or why there is no answer. */
+    const char *(*golden)(const struct golden_question *asked);
+    void (*plan)(struct planner *plan); /* lists its cases; plan_rows() serves most */
+    /* Optional. Draws the other inputs of a row, so mildly that its logits still show. */
+    void (*draw)(struct draft *row);
+    const struct recipe *const *mixed; /* optional: other members for the recipe `mixed` */
+};
+
+#define OPERATION(name) extern const operation name##_operation;
+#include "vectors/operations/table.def"
+#undef OPERATION
+
+/* In the table's order. */
+extern const operation *const operations[];
+extern const size_t operation_count;
+size_t operation_index(const operation *op);
+
+/* NULL and NO_TENSOR if there is none, or no name. */
+const operation *operation_find(const char *name);
+tensor_id operation_tensor(const operation *op, const char *name);
+
+/* Whether it has all of these traits. */
+bool operation_has(const operation *op, unsigned traits);
+
+static inline bool operation_has_convention(const operation *op, convention_id rule) {
+    return op->conventions >> rule & 1U;
+}
+
+static inline bool tensor_has_axis(const operation *op, tensor_id tensor, axis_id axis) {
+    return op->tensors[tensor].axes >> axis & 1U;
+}
+
+/* Whether each value of the output belongs to one logit. */
+static inline bool tensor_is_elementwise(const operation *op, tensor_id output) {
+    return op->tensors[output].axes == op->tensors[op->logits].axes;
+}
+
+/* The axis that its sum or its search runs along. */
+static inline axis_id operation_axis(const operation *op) {
+    return (axis_id)(31 - __builtin_clz(op->tensors[op->logits].axes));
+}
+
+typedef struct {
+    char text[24 * AXIS_COUNT];
+} sizes_text;
+
+/* The sizes along the operation's axes, as in "16x3x64". */
+sizes_text operation_sizes(const operation *op, const size_t size[AXIS_COUNT], const char *between);
+
+#endif

@@ -1,0 +1,191 @@
+#include "vectors/operations/merge_attention.h"
+
+#include "reference/merge_attention.h"
+#include "vectors/golden.h"
+#include "vectors/plan.h"
+
+#include <stdlib.h>
+
+static const char *golden(const golden_question *asked) {
+    const batch *row = &asked->row;
+    if (row->parts > ATTENTION_MOST_PARTS) {
+        return "the reference merges at most 65,535 parts";
+    }
+    const empty_marker markers[] = {[EMPTY_IS_MINUS_INFINITY] = MARKER_MINUS_INFINITY,
+                                    [EMPTY_IS_PLUS_INFINITY] = MARKER_PLUS_INFINITY,
+                                    [EMPTY_IS_EITHER] = MARKER_EITHER};
+    const attention_rules rules = {
+        .base = row->kind.convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? BASE_2 : BASE_E,
+        .marker = markers[row->kind.convention[CONVENTION_EMPTY_LSE]]};
+    const uint32_t *lse = asked->words[PARTS_LSE_IN];
+    uint16_t *groups = calloc(row->parts + 1, sizeof *groups);
+    uint32_t *outputs = calloc(row->parts + 1, sizeof *outputs);
+    const char *error = "out of memory";
+    if (groups != NULL && outputs != NULL) {
+        reference_attention_groups(groups, lse, row->parts, rules.base);
+        error = golden_outcome(
+            reference_attention_lse(asked->answers[PARTS_LSE], lse, row->parts, rules));
+    }
+    for (size_t column = 0; error == NULL && column < row->columns; column++) {
+        for (size_t part = 0; part < row->parts; part++) {
+            outputs[part] = asked->words[PARTS_X][part * row->columns + column];
+        }
+        error = golden_outcome(reference_attention_output(&asked->answers[PARTS_Y][column],
+                                                          row->kind.format, outputs, lse, groups,
+                                                          row->parts, rules));
+    }
+    free(groups);
+    free(outputs);
+    return error;
+}
+
+/* A masked logit becomes an empty part, whose output is garbage. */
+static void draw_outputs(draft *row) {
+    const array x = batch_array(&row->row, PARTS_X);
+    const int marker = row->row.kind.convention[CONVENTION_EMPTY_LSE];
+    for (size_t part = 0; part < row->length; part++) {
+        const bool empty = row->values[part] == dtype_minus_infinity(row->format);
+        const bool either_takes_plus = draft_below(row, 2);
+        if (empty && (marker == EMPTY_IS_PLUS_INFINITY ||
+                      (marker == EMPTY_IS_EITHER && either_takes_plus))) {
+            row->values[part] = dtypes[row->format].infinity;
+        }
+        for (size_t i = 0; i < row->row.columns; i++) {
+            uint64_t output = number_from_fixed(x.format, draft_normal(row, FIXED_ONE));
+            if (empty) {
+                const uint64_t garbage[] = {draft_nan(row, x.format), dtypes[x.format].nan,
+                                            dtypes[x.format].infinity, output};
+                output = garbage[draft_below(row, 4)];
+            }
+            array_set_bits(x, part * row->row.columns + i, output);
+        }
+    }
+}
+
+/* The two heaviest parts' outputs cancel exactly, or nearly, or average to a midpoint. */
+static void finish_cancelling(draft *row) {
+    const array x = batch_array(&row->row, PARTS_X);
+    for (size_t i = 0; i < row->row.columns; i++) {
+        const uint64_t first = array_bits(x, i), opposite = first ^ dtypes[x.format].sign;
+        const uint64_t partners[] = {opposite, number_step(x.format, first, 1),
+                                     number_step(x.format, opposite, 1)};
+        array_set_bits(x, (row->length - 1) * row->row.columns + i,
+                       partners[(i + row->index / 2) % 3]);
+    }
+}
+
+const recipe recipe_cancelling = {
+    .name = "cancelling",
+    .hunts = "Weighted outputs rounded before they are added, which shows when they cancel.",
+    .only = &merge_attention_operation,
+    .least_rows = 6,
+    .ample_rows = 12,
+    .draw = states_draw_equal_ends,
+    .finish = finish_cancelling};
+
+/* Each column has a size of its own; in odd rows, each element has. */
+static void finish_output_range(draft *row) {
+    const array x = batch_array(&row->row, PARTS_X);
+    const int bottom = dtypes[x.format].min_exponent - 3;
+    const size_t count = (size_t)(states_top_binade(row, x.format) - bottom) + 1;
+    for (size_t i = 0; i < row->row.columns; i++) {
+        const size_t of_column = draft_below(row, count);
+        for (size_t at = i; at < x.count; at += row->row.columns) {
+            const size_t binade = row->index % 2 ? draft_below(row, count) : of_column;
+            const uint64_t sign = array_bits(x, at) & dtypes[x.format].sign;
+            array_set_bits(x, at, sign | draft_in_binade(row, x.format, bottom + (int)binade));
+        }
+    }
+}
+
+const recipe recipe_output_range = {
+    .name = "output-range",
+    .hunts = "Outputs held in a narrower format, or a light part dropped despite a large output.",
+    .only = &merge_attention_operation,
+    .least_rows = 4,
+    .ample_rows = 32,
+    .draw = states_draw_spread,
+    .finish = finish_output_range};
+
+static void draw_close(draft *row) {
+    draft_noise(row, 0, FIXED_ONE / 2);
+}
+
+/* Every third column has a NaN or an infinity in one part, and that part has real weight. */
+static void finish_nan_output(draft *row) {
+    const dtype *type = &dtypes[row->row.kind.format];
+    for (size_t i = row->index % 3; i < row->row.columns; i += 3) {
+        const uint64_t nan = draft_nan(row, row->row.kind.format);
+        const uint64_t special = row->index % 2 == 0 ? nan : (nan & type->sign) | type->infinity;
+        array_set_bits(batch_array(&row->row, PARTS_X),
+                       draft_below(row, row->length) * row->row.columns + i, special);
+    }
+}
+
+const recipe recipe_nan_output = {
+    .name = "nan-output",
+    .hunts = "A NaN or an infinity in a live part's output, cleansed or spread to other columns.",
+    .only = &merge_attention_operation,
+    .least_rows = 4,
+    .ample_rows = 6,
+    .draw = draw_close,
+    .finish = finish_nan_output};
+
+/* Here `columns` is the head size. */
+static const size_band smoke_heads = {{64, 8, 128, 33, 80, 1, 16, 7}, {2, 3, 8, 2, 33, 5}, 4000, 3};
+static const size_band standard_heads[] = {
+    {{128, 64, 80, 33, 96, 8, 7, 256}, {2, 2, 2, 2, 2, 2}, 16000, 16},
+    {{64, 3, 40, 128, 17, 72, 129, 32}, {3, 4, 5, 7, 8, 9}, 16000, 8},
+    {{8, 5, 16, 33, 4, 64, 1, 12}, {16, 31, 32, 33, 64, 65}, 16000, 8},
+    {{2, 8, 3, 4, 1, 16, 5, 4}, {127, 128, 129, 200, 255, 256}, 12000, 8},
+};
+
+static void add_standard(planner *plan) {
+    for (size_t i = 0; i < COUNT(standard_heads); i++) {
+        plan_band(plan, &standard_heads[i], i);
+    }
+    for (size_t i = 0, columns; (columns = plan_swept_width(i, 512)) > 0; i++) {
+        plan_within(plan, plan_case(plan, &recipe_mixed, columns, i), 16000, 4);
+    }
+    for (size_t i = 0, parts; (parts = plan_swept_width(i, 256)) > 0; i++) {
+        plan_within(
+            plan,
+            (case_spec){.recipe = &recipe_mixed, .parts = parts, .columns = parts < 64 ? 32 : 8}, 0,
+            12);
+    }
+    plan_between_powers(plan, 512);
+    plan_within(plan, (case_spec){.recipe = &recipe_mixed, .parts = 256, .columns = 512}, 0, 2);
+    plan_every_placement(plan, 7, 12);
+    plan_every_placement(plan, 128, 12);
+    plan_standard(plan, 16);
+    plan_wide_launch(plan, 128, 600000);
+}
+
+static void plan_cases(planner *plan) {
+    if (plan->level == SUITE_SMOKE) {
+        plan_smoke(plan, &smoke_heads, 129);
+    } else if (plan->level == SUITE_STANDARD) {
+        add_standard(plan);
+    } else if (plan->level == SUITE_FULL) {
+        plan_full(plan, 512);
+    } else {
+        plan_huge(plan, 129);
+    }
+}
+
+const operation merge_attention_operation = {
+    .name = "merge_attention",
+    .summary = "pairs (output, log-sum-exp) to one, as in split-KV decoding",
+    .tensors = {[PARTS_X] = {"x", ROWS | PARTS | COLUMNS},
+                [PARTS_LSE_IN] = {"lse_in", ROWS | PARTS, FIXED + FORMAT_F32},
+                [PARTS_Y] = {"y", ROWS | COLUMNS},
+                [PARTS_LSE] = {"lse", ROWS, FIXED + FORMAT_F32}},
+    .first_output = PARTS_Y,
+    .logits = PARTS_LSE_IN,
+    .main = PARTS_Y,
+    .traits = OP_SUMS | OP_LOGARITHM,
+    .conventions =
+        1 << CONVENTION_LSE_BASE | 1 << CONVENTION_EMPTY_LSE | 1 << CONVENTION_SUBNORMALS,
+    .golden = golden,
+    .plan = plan_cases,
+    .draw = draw_outputs};

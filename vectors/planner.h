@@ -1,0 +1,28 @@
+/* Gathers a suite's cases for one kernel, and fits them to the widths that it serves. */
+#ifndef VECTORS_PLANNER_H
+#define VECTORS_PLANNER_H
+
+#include "vectors/recipes/recipe.h"
+
+typedef struct planner {
+    suite_id suite;
+    suite_id level; /* the suite within it whose own cases are being added */
+    const operation *op;
+    format_id format;
+    const widths *served;
+    case_list list;
+    size_t capacity;
+    bool out_of_memory;
+} planner;
+
+/* Lists a case. If its width is not served, the nearest that is gets a case of the same kind. */
+void planner_add(planner *plan, case_spec spec);
+
+/* The served width nearest to `columns` on one side, or else on the other. 0 if none can be run. */
+size_t planner_served_width(const planner *plan, size_t columns, bool upward);
+
+/* As many rows as fit in `elements`: at least `fewest`, and no more than the recipe can use. */
+size_t planner_rows_within(const planner *plan, const case_spec *spec, size_t elements,
+                           size_t fewest);
+
+#endif
