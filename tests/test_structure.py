@@ -76,3 +76,26 @@ def test_files_form_no_cycle(includes):
         if user != used:
             graph.add(user, used)
     graph.prepare()
+
+
+def test_only_its_own_files_name_an_operation(sources):
+    """By its description, its rules, its faults, its header or its name. Its own files may build on
+    another operation, and the kernels and the reference have no generic code."""
+    table = (ROOT / "vectors/operations/table.def").read_text()
+    names = "|".join(re.findall(r"^OPERATION\((\w+)\)", table, re.M))
+    by_text = rf'(==|!=| in |strcmp|_find|_is\().*"({names})"'
+    naming = re.compile(rf"\b({names})_(operation|judging|faults)\b|operations/\w+\.h|{by_text}")
+    generic = {
+        path: text
+        for path, text in sources.items()
+        if path.startswith(("vectors/", "harness/")) and not re.match(names, Path(path).name)
+    }
+    generic |= {str(p): p.read_text() for p in (ROOT / "harness/python/rowcert").glob("*.py")}
+    found = [
+        (path, line)
+        for path, text in generic.items()
+        for line in text.splitlines()
+        if naming.search(line)
+    ]
+    assert len(generic) > 200
+    assert found == []

@@ -30,8 +30,16 @@ static inline void array_decode(double *decoded, array values) {
     dtype_decode_row(decoded, values.format, values.data, values.count);
 }
 
-void array_set_bits(array values, size_t i, uint64_t bits);
-void array_set(array values, size_t i, double value); /* rounds it */
+static inline void array_set_bits(array values, size_t i, uint64_t bits) {
+    const unsigned bytes = dtypes[values.format].bytes;
+    dtype_copy((char *)values.data + i * bytes, &bits, bytes);
+}
+
+/* Rounds the value. */
+static inline void array_set(array values, size_t i, double value) {
+    array_set_bits(values, i, dtype_encode(values.format, value));
+}
+
 void array_fill(array values, uint64_t bits);
 
 /* From one value a word, as recipes draw them, and to one a word, as the reference takes them. The

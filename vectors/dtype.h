@@ -68,10 +68,21 @@ static inline uint64_t dtype_lowest(format_id format) {
 /* Decodes values that lie side by side, each in its format's own width. */
 void dtype_decode_row(double *values, format_id format, const void *packed, size_t count);
 
+/* Copies one value. A copy of a constant width is one instruction. */
+static inline void dtype_copy(void *to, const void *from, unsigned bytes) {
+    if (bytes == 2) {
+        __builtin_memcpy(to, from, 2);
+    } else if (bytes == 4) {
+        __builtin_memcpy(to, from, 4);
+    } else {
+        __builtin_memcpy(to, from, bytes);
+    }
+}
+
 /* The bits of element `i` among such values. They need no alignment. */
 static inline uint64_t dtype_load(const void *packed, size_t i, unsigned bytes) {
     uint64_t bits = 0;
-    __builtin_memcpy(&bits, (const char *)packed + i * bytes, bytes);
+    dtype_copy(&bits, (const char *)packed + i * bytes, bytes);
     return bits;
 }
 

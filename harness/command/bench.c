@@ -30,10 +30,6 @@ static void add_shape(bench_request *request, const char *text, struct argp_stat
 static error_t parse(int key, char *value, struct argp_state *state) {
     bench_request *request = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->where;
-        state->child_inputs[1] = &request->declared;
-        return 0;
     case KEY_KERNEL:
         request->chosen.kernel_glob = value;
         return 0;
@@ -70,19 +66,18 @@ static bool parse_arguments(bench_request *request, int argc, char **argv) {
         {"samples", KEY_SAMPLES, "N", 0, "How many timings a median is taken of (default 11)", 0},
         {"json", KEY_JSON, NULL, 0, "Print JSON", 0},
         {0}};
-    const struct argp_child children[] = {
-        {options_target(), 0, NULL, 1}, {options_contract(), 0, NULL, 2}, {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = children,
         .doc = "Time kernels beside a plain copy, on each shape that they pass."
                "\vWithout --kernel, it takes all kernels of a plugin, or rowcert's `auto` kernels "
                "with the default conventions. The exit status is 1 if a kernel fails on a shape, "
                "or else 3 if a claimed shape could not be timed, or none was.\n\nExamples:\n"
                "  rowcert bench --op softmax --dtype bf16 --shape 1024x131072\n"
                "  rowcert bench --plugin ./mine.so --json"};
-    return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
+    return command_parse(&parser, request,
+                         (shared_options){.where = &request->where, .declared = &request->declared},
+                         argc, argv);
 }
 
 static bool takes(const bench_request *request, const target_kernel *kernel) {
@@ -185,8 +180,7 @@ int command_bench(int argc, char **argv) {
                                   : command_fail(EXIT_NO_VERDICT, "out of memory");
         json_decref(document);
     } else {
-        status =
-            command_fail(ready == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, "%s", why.text);
+        status = command_fail(command_status_of(ready), "%s", why.text);
     }
     target_close(opened);
     return status;

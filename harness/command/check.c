@@ -1,7 +1,6 @@
 /* rowcert check: judges results that were computed elsewhere. */
 #include "harness/files/check.h"
 #include "harness/command/command.h"
-#include "harness/report/report.h"
 
 #include <omp.h>
 #include <string.h>
@@ -159,11 +158,6 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         return 0;
     }
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &given->folders.chosen;
-        state->child_inputs[1] = &given->declared;
-        state->child_inputs[2] = &given->report;
-        return 0;
     case KEY_VECTORS:
         given->folders.vectors = value;
         return 0;
@@ -191,25 +185,18 @@ static bool is_the_suite_asked_for(const run_result *result, const selection *ch
 }
 
 int command_check(int argc, char **argv) {
-    const struct argp_child children[] = {{.argp = options_selection(), .group = 4},
-                                          {.argp = options_contract(), .group = 5},
-                                          {.argp = options_report(), .group = 6},
-                                          {0}};
     const struct argp parser = {
         .options = options,
         .parser = parse,
         .args_doc = "--vectors DIR --results DIR\n--op OP --input FILE --output FILE",
         .doc = "Judge results that were computed elsewhere.\vThe exit status is 2 for a file that "
-               "is ambiguous, cut short or inconsistent, and 3 if a result is missing.",
-        .children = children};
+               "is ambiguous, cut short or inconsistent, and 3 if a result is missing."};
     arguments given = {.own.axis = -1, .folders.chosen = {.suite = SUITE_COUNT, .seed = NO_SEED}};
-    if (argp_parse(&parser, argc, argv, 0, NULL, &given) != 0) {
+    const shared_options shared = {NULL, &given.folders.chosen, &given.declared, &given.report};
+    if (!command_parse(&parser, &given, shared, argc, argv)) {
         return EXIT_USAGE;
     }
     reason why;
-    if (!report_prepare(&given.report, &why)) {
-        return command_fail(EXIT_USAGE, "%s", why.text);
-    }
     const double started = omp_get_wtime();
     run_result result;
     const bool judged = given.is_own

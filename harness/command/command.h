@@ -2,6 +2,7 @@
 #ifndef HARNESS_COMMAND_COMMAND_H
 #define HARNESS_COMMAND_COMMAND_H
 
+#include "harness/report/report.h"
 #include "harness/suite/run.h"
 #include "vectors/suite.h"
 
@@ -31,20 +32,27 @@ uint64_t option_number(struct argp_state *state, const char *option, const char 
 const operation *option_operation(struct argp_state *state, const char *text);
 format_id option_dtype(struct argp_state *state, const char *text);
 
-/* Child parsers. They take keys from 0x1000 up. */
-
-/* Every contract option, and --profile. Its input is a `declarations`, which gets them as checked
- * text for contract_parse(). */
+/* Checked text for contract_parse(). */
 typedef struct {
     char text[CONTRACT_TEXT_SIZE];
 } declarations;
-const struct argp *options_contract(void);
 
-/* --op, --dtype, --suite, --seed and --case, checked. Its input is a `selection`, whose fields
- * keep their values where no option is given. */
-const struct argp *options_selection(void);
+/* Where the options that commands share go. A command does not take those that are NULL. */
+typedef struct {
+    target_request *where;  /* --backend, --plugin, --faulty, --device and --timeout */
+    selection *chosen;      /* --op, --dtype, --suite, --seed and --case */
+    declarations *declared; /* every contract option, and --profile */
+    report_request *report; /* --out and --waivers. It is prepared, to be cleared by the caller */
+} shared_options;
 
-/* --backend, --plugin, --faulty, --device and --timeout. Its input is a zeroed `target_request`. */
-const struct argp *options_target(void);
+/* Parses a command's own options, whose keys are below 0x1000, into `input`, and the shared ones.
+ * False if it has told of a usage error. */
+bool command_parse(const struct argp *own, void *input, shared_options shared, int argc,
+                   char **argv);
+
+/* The exit status for a target that did not open. */
+static inline int command_status_of(target_status opened) {
+    return opened == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE;
+}
 
 #endif

@@ -51,8 +51,8 @@ static void list_inputs(eval_request *request) {
                 text_append(option->flag, sizeof option->flag, "--%s", name);
                 text_replace(option->flag, '_', '-');
             }
-            text_append(option->help, sizeof option->help, "%s %s",
-                        *option->help ? "," : "An input of", (*op)->name);
+            const char *joint = *option->help ? "," : "The input of this name, for";
+            text_append(option->help, sizeof option->help, "%s %s", joint, (*op)->name);
         }
     }
 }
@@ -60,9 +60,6 @@ static void list_inputs(eval_request *request) {
 static error_t parse(int key, char *value, struct argp_state *state) {
     eval_request *request = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->declared;
-        return 0;
     case KEY_DTYPE:
         request->format = option_dtype(state, value);
         return 0;
@@ -100,11 +97,9 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
         list[i + 1] =
             (struct argp_option){option->flag + 2, KEY_INPUT + (int)i, "LIST", 0, option->help, 0};
     }
-    const struct argp_child children[] = {{options_contract(), 0, NULL, 1}, {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = children,
         .args_doc = "OP --dtype D -- VALUE...",
         .doc =
             "Give the exact answer for one row, the rule behind it, and what each accuracy class "
@@ -120,7 +115,8 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
                                  argv[i]);
         }
     }
-    return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
+    return command_parse(&parser, request, (shared_options){.declared = &request->declared}, argc,
+                         argv);
 }
 
 /* Sets the sizes from the lengths of the inputs. */

@@ -11,10 +11,6 @@ typedef struct {
 static error_t parse(int key, char *value, struct argp_state *state) {
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &given->chosen;
-        state->child_inputs[1] = &given->declared;
-        return 0;
     case ARGP_KEY_ARG:
         if (given->folder != NULL) {
             argp_error(state, "name one folder, not also '%s'", value);
@@ -30,8 +26,6 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 }
 
 int command_export(int argc, char **argv) {
-    const struct argp_child children[] = {
-        {.argp = options_selection(), .group = 1}, {.argp = options_contract(), .group = 2}, {0}};
     const struct argp parser = {
         .parser = parse,
         .args_doc = "DIR",
@@ -39,10 +33,11 @@ int command_export(int argc, char **argv) {
             "Write a suite's inputs and golden values to DIR/CASE.safetensors, and their list to "
             "DIR/manifest.json.\vThe suite is smoke unless --suite names another. Run your "
             "kernel on each file, save its results under the same file name in a second folder, "
-            "and judge them with `rowcert check --vectors DIR --results DIR2`.",
-        .children = children};
+            "and judge them with `rowcert check --vectors DIR --results DIR2`."};
     arguments given = {.chosen.suite = SUITE_SMOKE};
-    if (argp_parse(&parser, argc, argv, 0, NULL, &given) != 0) {
+    if (!command_parse(&parser, &given,
+                       (shared_options){.chosen = &given.chosen, .declared = &given.declared}, argc,
+                       argv)) {
         return EXIT_USAGE;
     }
     given.chosen.declares = given.declared.text;

@@ -27,7 +27,7 @@ static int list_kernels(const list_request *request) {
     reason why;
     const target_status status = target_open(&subject, &request->where, &why);
     if (subject == NULL) {
-        return command_fail(status == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, "%s", why.text);
+        return command_fail(command_status_of(status), "%s", why.text);
     }
     const target_description *described = target_describe(subject);
     size_t listed = 0;
@@ -123,11 +123,6 @@ static int (*const listers[])(const list_request *) = {list_kernels, list_cases,
 static error_t parse(int key, char *value, struct argp_state *state) {
     list_request *request = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->where;
-        state->child_inputs[1] = &request->chosen;
-        state->child_inputs[2] = &request->declared;
-        return 0;
     case KEY_KERNEL:
         request->chosen.kernel_glob = value;
         return 0;
@@ -147,20 +142,14 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 int command_list(int argc, char **argv) {
     static const struct argp_option list[] = {
         {"kernel", KEY_KERNEL, "GLOB", 0, "Only the kernels whose names match", 0}, {0}};
-    const struct argp_child children[] = {{options_target(), 0, NULL, 1},
-                                          {options_selection(), 0, NULL, 2},
-                                          {options_contract(), 0, NULL, 3},
-                                          {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = children,
         .args_doc = "[kernels|cases|operations|backends|profiles]",
         .doc = "List kernels with what they declare (the default), a suite's cases with the faults "
                "they hunt, the operations, the back ends, or the profiles."};
     list_request request = {.chosen.suite = SUITE_STANDARD};
-    if (argp_parse(&parser, argc, argv, 0, NULL, &request) != 0) {
-        return EXIT_USAGE;
-    }
-    return listers[request.topic](&request);
+    const shared_options shared = {&request.where, &request.chosen, &request.declared, NULL};
+    return command_parse(&parser, &request, shared, argc, argv) ? listers[request.topic](&request)
+                                                                : EXIT_USAGE;
 }

@@ -22,6 +22,8 @@ enum {
     KEY_FAULTY,
     KEY_DEVICE,
     KEY_TIMEOUT,
+    KEY_OUT,
+    KEY_WAIVERS,
     KEY_PROFILE,
     KEY_CONTRACT /* and one more for each option after the first */
 };
@@ -94,7 +96,7 @@ static error_t parse_contract(int key, char *value, struct argp_state *state) {
     return 0;
 }
 
-const struct argp *options_contract(void) {
+static const struct argp *options_contract(void) {
     static char profile_help[256];
     static struct argp_option list[MOST_CONTRACT_OPTIONS] = {
         {.doc = "What the kernels claim (these override a plugin's own declarations):"},
@@ -143,7 +145,7 @@ static error_t parse_selection(int key, char *value, struct argp_state *state) {
     }
 }
 
-const struct argp *options_selection(void) {
+static const struct argp *options_selection(void) {
     static const struct argp_option list[] = {
         {.doc = "Which cases:"},
         {"op", KEY_OP, "OP", 0, "One operation; `rowcert list operations` names them", 0},
@@ -191,7 +193,7 @@ static error_t parse_target(int key, char *value, struct argp_state *state) {
     }
 }
 
-const struct argp *options_target(void) {
+static const struct argp *options_target(void) {
     static const struct argp_option list[] = {
         {.doc = "Where the kernels come from and run:"},
         {"backend", KEY_BACKEND, "cuda|hip|sim32|sim64", 0,
@@ -203,4 +205,63 @@ const struct argp *options_target(void) {
         {0}};
     static const struct argp parser = {.options = list, .parser = parse_target};
     return &parser;
+}
+
+static error_t parse_report(int key, char *argument, struct argp_state *state) {
+    report_request *request = state->input;
+    if (key == KEY_OUT) {
+        request->out = argument;
+    } else if (key == KEY_WAIVERS && request->waiver_path) {
+        argp_error(state, "--waivers is given twice; put all waivers in one file");
+    } else if (key == KEY_WAIVERS) {
+        request->waiver_path = argument;
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp *options_report(void) {
+    static const struct argp_option options[] = {
+        {.doc = "The report:"},
+        {"out", KEY_OUT, "DIR", 0,
+         "Write report.json, report.html, report.md, junit.xml and reproducers here", 0},
+        {"waivers", KEY_WAIVERS, "FILE", 0,
+         "Known failures, in JSON: they stay in the report, but not in the exit status", 0},
+        {0}};
+    static const struct argp parser = {.options = options, .parser = parse_report};
+    return &parser;
+}
+
+static error_t hand_out_inputs(int key, char *value, struct argp_state *state) {
+    (void)value;
+    void **inputs = state->input;
+    for (size_t i = 0; key == ARGP_KEY_INIT && inputs[i] != NULL; i++) {
+        state->child_inputs[i] = inputs[i];
+    }
+    return key == ARGP_KEY_INIT ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+bool command_parse(const struct argp *own, void *input, shared_options shared, int argc,
+                   char **argv) {
+    enum { PARSERS = 5, FIRST_SHARED_GROUP = 10 };
+    const struct argp *parsers[PARSERS] = {own, options_target(), options_selection(),
+                                           options_contract(), options_report()};
+    void *inputs[PARSERS + 1] = {input, shared.where, shared.chosen, shared.declared,
+                                 shared.report};
+    struct argp_child children[PARSERS + 1] = {0};
+    size_t count = 0;
+    for (int i = 0; i < PARSERS; i++) {
+        if (inputs[i] != NULL) {
+            children[count] = (struct argp_child){.argp = parsers[i],
+                                                  .group = i > 0 ? FIRST_SHARED_GROUP + i : 0};
+            inputs[count++] = inputs[i];
+        }
+    }
+    inputs[count] = NULL;
+    reason why;
+    return argp_parse(&(struct argp){.parser = hand_out_inputs, .children = children}, argc, argv,
+                      0, NULL, inputs) == 0 &&
+           (shared.report == NULL || report_prepare(shared.report, &why) ||
+            !command_fail(EXIT_USAGE, "%s", why.text));
 }

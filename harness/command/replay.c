@@ -20,10 +20,6 @@ typedef struct {
 static error_t parse(int key, char *value, struct argp_state *state) {
     replay_request *request = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->where;
-        state->child_inputs[1] = &request->declared;
-        return 0;
     case KEY_KERNEL:
         request->kernel = value;
         return 0;
@@ -53,19 +49,18 @@ static bool parse_arguments(replay_request *request, int argc, char **argv) {
         {"no-guards", KEY_NO_GUARDS, NULL, 0, "Allocate tensors exactly, for memory checkers", 0},
         {"save-input", KEY_SAVE_INPUT, "FILE", 0, "Write the input as safetensors; run nothing", 0},
         {0}};
-    const struct argp_child children[] = {
-        {options_target(), 0, NULL, 1}, {options_contract(), 0, NULL, 2}, {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
         .args_doc = "FILE",
-        .children = children,
         .doc = "Run a saved failing input again."
                "\vExits with 1 if it still fails, and 0 if it passes. A plugin is loaded only if "
                "--plugin names it.\n\nExamples:\n"
                "  rowcert replay report/reproducers/mine.masked-group.json --plugin ./mine.so\n"
                "  rowcert replay saved.json --backend sim64 --kernel softmax.looped.f32.precise"};
-    return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
+    return command_parse(&parser, request,
+                         (shared_options){.where = &request->where, .declared = &request->declared},
+                         argc, argv);
 }
 
 /* For messages that hold the words of the file. */
@@ -150,10 +145,8 @@ static int run_on_target(const reproducer *kept, const replay_request *request, 
         where.faulty = false;
         opened = target_open(&subject, &where, &why);
     }
-    const int status =
-        opened == TARGET_READY
-            ? try_on(kept, request, subject, out)
-            : fail_visibly(opened == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, &why);
+    const int status = opened == TARGET_READY ? try_on(kept, request, subject, out)
+                                              : fail_visibly(command_status_of(opened), &why);
     target_close(subject);
     return status;
 }

@@ -12,9 +12,6 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     (void)argument;
     arguments *given = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &given->request;
-        return 0;
     case ARGP_KEY_ARGS:
         given->paths = state->argv + state->next;
         given->path_count = state->argc - state->next;
@@ -47,7 +44,6 @@ static int join_and_publish(const arguments *given, reason *why) {
 }
 
 int command_report(int argc, char **argv) {
-    const struct argp_child children[] = {{.argp = options_report()}, {0}};
     const struct argp parser = {
         .parser = parse,
         .args_doc = "FILE...",
@@ -55,16 +51,12 @@ int command_report(int argc, char **argv) {
                "again.\vEach FILE is a report.json, or the folder that holds one. The shards' own "
                "waivers are kept unless --waivers is given.\n\n"
                "The exit status is that of the whole run, or 3 if a shard is missing, repeated or "
-               "from another run.",
-        .children = children};
+               "from another run."};
     arguments given = {0};
-    if (argp_parse(&parser, argc, argv, 0, NULL, &given) != 0) {
+    if (!command_parse(&parser, &given, (shared_options){.report = &given.request}, argc, argv)) {
         return EXIT_USAGE;
     }
     reason why;
-    if (!report_prepare(&given.request, &why)) {
-        return command_fail(EXIT_USAGE, "%s", why.text);
-    }
     int status = join_and_publish(&given, &why);
     report_request_clear(&given.request);
     return status;

@@ -2,7 +2,6 @@
 #include "harness/command/command.h"
 
 #include "harness/base/text.h"
-#include "harness/report/report.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -46,12 +45,6 @@ static error_t parse(int key, char *value, struct argp_state *state) {
     run_request *request = state->input;
     run_settings *settings = &request->settings;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->where;
-        state->child_inputs[1] = &settings->chosen;
-        state->child_inputs[2] = &request->declared;
-        state->child_inputs[3] = &request->report;
-        return 0;
     case KEY_KERNEL:
         settings->chosen.kernel_glob = value;
         return 0;
@@ -88,22 +81,18 @@ static bool parse_arguments(run_request *request, int argc, char **argv) {
         {"no-guards", KEY_NO_GUARDS, NULL, 0, "Allocate tensors exactly, for memory checkers", 0},
         {"no-shrink", KEY_NO_SHRINK, NULL, 0, "Do not reduce failures to small inputs", 0},
         {0}};
-    const struct argp_child children[] = {{options_target(), 0, NULL, 1},
-                                          {options_selection(), 0, NULL, 2},
-                                          {options_contract(), 0, NULL, 3},
-                                          {options_report(), 0, NULL, 4},
-                                          {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = children,
         .doc =
             "Run a suite of cases on kernels, and judge the results."
             "\vThe suite is `standard` by default, and `smoke` for rowcert's own sound kernels on "
             "the CPU executor.\n\nExamples:\n"
             "  rowcert run --kernel 'softmax.looped.*' --dtype bf16\n"
             "  rowcert run --plugin ./mine.so --out report"};
-    return argp_parse(&parser, argc, argv, 0, NULL, request) == 0;
+    const shared_options shared = {&request->where, &request->settings.chosen, &request->declared,
+                                   &request->report};
+    return command_parse(&parser, request, shared, argc, argv);
 }
 
 static void draw_progress(void *context, uint64_t done, uint64_t total) {
@@ -162,15 +151,11 @@ int command_run(int argc, char **argv) {
     if (!parse_arguments(&request, argc, argv)) {
         return EXIT_USAGE;
     }
-    if (!report_prepare(&request.report, &why)) {
-        return command_fail(EXIT_USAGE, "%s", why.text);
-    }
     target *subject;
     const target_status opened = target_open(&subject, &request.where, &why);
-    const int status =
-        opened == TARGET_READY
-            ? run_and_report(&request, subject)
-            : command_fail(opened == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE, "%s", why.text);
+    const int status = opened == TARGET_READY
+                           ? run_and_report(&request, subject)
+                           : command_fail(command_status_of(opened), "%s", why.text);
     target_close(subject);
     report_request_clear(&request.report);
     return status;

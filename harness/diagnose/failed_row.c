@@ -43,7 +43,7 @@ partial partial_of(const failed_row *seen, size_t first, size_t end) {
     end = end < seen->count ? end : seen->count;
     while (first < end) {
         if (first % PARTIAL_TERMS == 0 && end - first >= PARTIAL_TERMS) {
-            state = partial_merge(seen, state, seen->blocks[first / PARTIAL_TERMS]);
+            state = partial_merge(seen, state, seen->groups[first / PARTIAL_TERMS]);
             first += PARTIAL_TERMS;
         } else {
             state = add_term(seen, state, first++);
@@ -88,13 +88,13 @@ static bool read_terms(failed_row *seen) {
 }
 
 static bool sum_terms(failed_row *seen) {
-    const size_t blocks = seen->count / PARTIAL_TERMS;
-    seen->blocks = calloc(blocks + 1, sizeof *seen->blocks);
-    if (seen->blocks == NULL) {
+    const size_t groups = seen->count / PARTIAL_TERMS;
+    seen->groups = calloc(groups + 1, sizeof *seen->groups);
+    if (seen->groups == NULL) {
         return false;
     }
-    for (size_t i = 0; i < blocks * PARTIAL_TERMS; i++) {
-        partial *own = &seen->blocks[i / PARTIAL_TERMS];
+    for (size_t i = 0; i < groups * PARTIAL_TERMS; i++) {
+        partial *own = &seen->groups[i / PARTIAL_TERMS];
         *own = add_term(seen, i % PARTIAL_TERMS == 0 ? PARTIAL_EMPTY : *own, i);
     }
     seen->whole = partial_merge(seen, partial_of(seen, 0, seen->count), seen->earlier);
@@ -141,7 +141,7 @@ void failed_row_free(failed_row *seen) {
         free(seen->value[tensor]);
     }
     free(seen->x);
-    free(seen->blocks);
+    free(seen->groups);
     oracle_destroy(seen->truth);
 }
 

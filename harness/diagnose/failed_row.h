@@ -62,7 +62,7 @@ struct failed_row {
     const double *weight; /* NULL: all 1 */
     partial earlier;      /* an earlier state; otherwise empty */
     partial whole;        /* of everything */
-    partial *blocks;      /* of each PARTIAL_TERMS terms */
+    partial *groups;      /* of each PARTIAL_TERMS terms */
     size_t masked;        /* terms that are -inf or empty */
     size_t first_nan;     /* `count` if there is none */
     double least;         /* of the x above -inf */

@@ -1,7 +1,7 @@
 /* Reports. The JSON document is the one model: the terminal summary and the HTML, Markdown and
  * JUnit files are all made from it. docs/reports.md describes it.
  *
- *     report_request request = {0};            filled by options_report(), or by hand
+ *     report_request request = {0};
  *     report_prepare(&request, &why)           before the run; false: exit 2
  *     status = report_deliver(&result, &request, &why)
  *     report_request_clear(&request)
@@ -11,7 +11,6 @@
 
 #include "harness/judge/result.h"
 
-#include <argp.h>
 #include <stdio.h>
 
 typedef struct {
@@ -19,9 +18,6 @@ typedef struct {
     const char *waiver_path; /* NULL: no waivers */
     json_t *waivers;         /* set by report_prepare() */
 } report_request;
-
-/* A child parser for --out and --waivers (keys from 0x2000). Its input is a zeroed request. */
-const struct argp *options_report(void);
 
 /* Reads the waivers, makes the folder and tries a write in it. On failure there is nothing to
  * clear. */

@@ -98,7 +98,7 @@ steps_reply remote_run(const remote *device, const step *steps, size_t count) {
     steps_reply reply = {.status = STEPS_STOPPED, .text = "interrupted"};
     if (subject->local != NULL) {
         unsigned char *memory = subject->windows[device->channel].memory;
-        return is_stopped(device) ? reply : executor_run(subject->local, memory, steps, count);
+        return is_stopped(device) ? reply : interpreter_run(subject->local, memory, steps, count);
     }
     queue *line = &subject->queues[is_shared(device) ? 0 : device->channel];
     must_succeed(pthread_mutex_lock(&line->mutex));

@@ -39,7 +39,7 @@ void target_close(target *subject) {
         window_destroy(&subject->windows[channel]);
     }
     if (subject->local != NULL) {
-        executor_release(subject->local);
+        interpreter_release(subject->local);
     }
     free(subject->local);
     description_free(&subject->described);

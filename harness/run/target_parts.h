@@ -2,7 +2,7 @@
 #ifndef HARNESS_RUN_TARGET_PARTS_H
 #define HARNESS_RUN_TARGET_PARTS_H
 
-#include "harness/run/executor.h"
+#include "harness/run/interpreter.h"
 #include "harness/run/process.h"
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ struct target {
     target_description described;
     worker_order order;
     double timeout;
-    executor *local; /* if the plugin lives in this process */
+    interpreter *local; /* if the plugin lives in this process */
     window windows[WORKER_MOST_CHANNELS];
     /* A CPU has a worker for each channel. The channels share a GPU's one worker. */
     queue queues[WORKER_MOST_CHANNELS];

@@ -1,6 +1,6 @@
 #include "harness/run/worker.h"
 
-#include "harness/run/executor.h"
+#include "harness/run/interpreter.h"
 #include "harness/run/window.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ static bool reply_with(FILE *link, const void *bytes, size_t size) {
     return (size == 0 || fwrite(bytes, size, 1, link) == 1) && fflush(link) == 0;
 }
 
-static bool greet(executor *self, FILE *in, FILE *out) {
+static bool greet(interpreter *self, FILE *in, FILE *out) {
     worker_order order;
     if (!receive(in, &order, sizeof order)) {
         return false;
@@ -64,7 +64,7 @@ static bool follow(window *shared, bool *pinned, size_t bytes, const rowcert_dev
     return mapped;
 }
 
-static void serve(executor *self, FILE *in, FILE *out) {
+static void serve(interpreter *self, FILE *in, FILE *out) {
     window windows[WORKER_MOST_CHANNELS] = {0};
     bool pinned[WORKER_MOST_CHANNELS] = {0};
     worker_request request;
@@ -78,7 +78,7 @@ static void serve(executor *self, FILE *in, FILE *out) {
         steps_reply reply = {.status = STEPS_IMPOSSIBLE, .text = "the worker is out of memory"};
         if (serving &&
             follow(shared, &pinned[request.channel], request.window_bytes, self->loaded.device)) {
-            reply = executor_run(self, shared->memory, steps, request.step_count);
+            reply = interpreter_run(self, shared->memory, steps, request.step_count);
         }
         (void)fflush(stdout); /* what a kernel printed must not wait for a crash */
         serving = reply_with(out, &reply, sizeof reply) && serving;
@@ -89,7 +89,7 @@ static void serve(executor *self, FILE *in, FILE *out) {
 int worker_main(void) {
     /* Crashes are results here, and a run may have hundreds: leave no core files. */
     const struct rlimit no_core = {0, 0};
-    static executor self;
+    static interpreter self;
     static char requests[1 << 16]; /* so that one read takes all that are waiting */
     pthread_t watcher;
     FILE *in = fdopen(WORKER_SOCKET, "r");
@@ -103,7 +103,7 @@ int worker_main(void) {
     }
     if (greet(&self, in, out)) {
         serve(&self, in, out);
-        executor_release(&self);
+        interpreter_release(&self);
     }
     return 0;
 }

@@ -7,7 +7,7 @@ if(ROWCERT_SANITIZE)
     set(preload "LD_PRELOAD=${runtime} libstdc++.so.6")
     file(GLOB modules RELATIVE "${CMAKE_CURRENT_LIST_DIR}" "${CMAKE_CURRENT_LIST_DIR}/test_*.py")
     list(TRANSFORM modules REPLACE "^test_" "harness/python/")
-    list(APPEND modules release/0.1.0/calls.py)
+    list(APPEND modules added_operation/routes.py release/0.1.0/calls.py)
     set_property(TEST ${modules} APPEND PROPERTY ENVIRONMENT "${preload}"
                  ASAN_OPTIONS=detect_leaks=0 ROWCERT_SANITIZE=1)
 endif()

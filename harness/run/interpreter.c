@@ -1,19 +1,19 @@
-#include "harness/run/executor.h"
+#include "harness/run/interpreter.h"
 
 #include <omp.h>
 
-static unsigned char *address(const executor *self, place where) {
+static unsigned char *address(const interpreter *self, place where) {
     return where.present ? self->buffers[where.buffer].memory + where.offset : NULL;
 }
 
-static const char *release(executor *self, uint32_t buffer) {
+static const char *release(interpreter *self, uint32_t buffer) {
     void *memory = self->buffers[buffer].memory;
     self->buffers[buffer].memory = NULL;
     self->buffers[buffer].bytes = 0;
     return memory != NULL ? self->loaded.device->release(memory) : NULL;
 }
 
-static const char *reserve(executor *self, const step *now) {
+static const char *reserve(interpreter *self, const step *now) {
     const uint64_t held = self->buffers[now->to.buffer].bytes;
     if (now->kind == STEP_RESERVE ? held >= now->bytes : held == now->bytes) {
         return NULL;
@@ -31,7 +31,7 @@ static const char *reserve(executor *self, const step *now) {
 }
 
 /* The tensors have no memory until the kernel is launched. */
-static const rowcert_call *call_of(plugin_call *made, const executor *self, const step *now) {
+static const rowcert_call *call_of(plugin_call *made, const interpreter *self, const step *now) {
     void *addresses[BUFFER_COUNT] = {0};
     for (size_t i = 0; now->kind == STEP_LAUNCH && i < BUFFER_COUNT; i++) {
         addresses[i] = address(self, now->call.tensors[i].at);
@@ -40,7 +40,7 @@ static const rowcert_call *call_of(plugin_call *made, const executor *self, cons
     return &made->call;
 }
 
-static const char *start_timer(executor *self) {
+static const char *start_timer(interpreter *self) {
     const rowcert_device *device = self->loaded.device;
     if (device->timer_start != NULL && device->timer_stop != NULL) {
         return device->timer_start();
@@ -50,7 +50,7 @@ static const char *start_timer(executor *self) {
     return error;
 }
 
-static const char *stop_timer(const executor *self, double *seconds) {
+static const char *stop_timer(const interpreter *self, double *seconds) {
     const rowcert_device *device = self->loaded.device;
     if (device->timer_start != NULL && device->timer_stop != NULL) {
         return device->timer_stop(seconds);
@@ -61,7 +61,7 @@ static const char *stop_timer(const executor *self, double *seconds) {
 }
 
 /* Returns the plugin's message, having set what it would mean in `reply`. */
-static const char *carry_out(steps_reply *reply, executor *self, unsigned char *window,
+static const char *carry_out(steps_reply *reply, interpreter *self, unsigned char *window,
                              const step *now) {
     const rowcert_device *device = self->loaded.device;
     const rowcert_kernel *kernel = &self->loaded.plugin->kernels[now->kernel];
@@ -106,7 +106,8 @@ static const char *carry_out(steps_reply *reply, executor *self, unsigned char *
     return "unknown step";
 }
 
-steps_reply executor_run(executor *self, unsigned char *window, const step *steps, size_t count) {
+steps_reply interpreter_run(interpreter *self, unsigned char *window, const step *steps,
+                            size_t count) {
     steps_reply reply = {0};
     for (size_t i = 0; i < count; i++) {
         const bool is_copy = steps[i].kind == STEP_UPLOAD || steps[i].kind == STEP_DOWNLOAD;
@@ -126,7 +127,7 @@ steps_reply executor_run(executor *self, unsigned char *window, const step *step
     return reply;
 }
 
-void executor_release(executor *self) {
+void interpreter_release(interpreter *self) {
     for (uint32_t buffer = 0; buffer < BUFFER_COUNT; buffer++) {
         (void)release(self, buffer); /* nothing is left to do about a failure */
     }

@@ -1,6 +1,6 @@
 /* Carries out steps with a plugin that is loaded in this process. */
-#ifndef HARNESS_RUN_EXECUTOR_H
-#define HARNESS_RUN_EXECUTOR_H
+#ifndef HARNESS_RUN_INTERPRETER_H
+#define HARNESS_RUN_INTERPRETER_H
 
 #include "harness/run/loader.h"
 #include "harness/run/step.h"
@@ -12,11 +12,12 @@ typedef struct {
         uint64_t bytes;
     } buffers[BUFFER_COUNT];
     double timer_started;
-} executor;
+} interpreter;
 
 /* Stops at the first step that fails. */
-steps_reply executor_run(executor *self, unsigned char *window, const step *steps, size_t count);
+steps_reply interpreter_run(interpreter *self, unsigned char *window, const step *steps,
+                            size_t count);
 
-void executor_release(executor *self);
+void interpreter_release(interpreter *self);
 
 #endif

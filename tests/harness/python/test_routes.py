@@ -1,0 +1,159 @@
+"""The same tensors and claims get the same verdict and scope from files, the C library, Python
+arrays and a run."""
+
+import json
+
+import ml_dtypes
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+import rowcert as package
+from rowcert._library import Handle, library
+
+DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
+OPERATIONS = ["softmax", "log_softmax", "logsumexp", "normalizer", "merge", "flash_update",
+              "merge_attention", "argmax"]  # fmt: skip
+CLAIMS = {
+    "accuracy": ["exact", "wide", "staged", "native"],
+    "lanes": ["1", "32"],
+    "prescaled": ["yes"],
+    "masked-row": ["zero"],
+    "ties": ["last", "any"],
+    "subnormals": ["keep", "flush"],
+    "lse-base": ["2"],
+    "state": ["f32", "storage"],
+    "tile-max": ["yes"],
+    "columns": ["1-16", "8-", "3-3"],
+    "column-multiple": ["2"],
+    "parts": ["1-2"],
+}
+TRIES = 40
+
+
+def create(op, dtype, claims):
+    declares = " ".join(f"{name}={value}" for name, value in claims.items())
+    texts = (text.encode() for text in (op, dtype, declares))
+    handle = Handle("problem", library.rowcert_problem_create, *texts)
+    return handle, json.loads(library.rowcert_problem_describe(handle))
+
+
+def set_tensors(handle, sizes, tensors):
+    library.rowcert_problem_resize(handle, sizes["rows"], sizes["columns"], sizes["parts"])
+    for name, values in tensors.items():
+        library.rowcert_problem_set(handle, name.encode(), values.ctypes.data, values.nbytes)
+
+
+class Draw:
+    """A problem whose results are right, a little off or far off."""
+
+    def __init__(self, op, seed):
+        rng = np.random.default_rng([OPERATIONS.index(op), seed])
+        self.op, self.dtype = op, str(rng.choice(list(DTYPES)))
+        self.claims = {k: str(rng.choice(v)) for k, v in CLAIMS.items() if rng.random() < 0.25}
+        if op == "merge" and self.claims.get("state") == "f32":
+            self.dtype = "f32"  # no tensor would show another
+        _, self.described = create(op, self.dtype, self.claims)
+        parts = rng.integers(1, 4) if "parts" in self.described["inputs"][0]["axes"] else 1
+        columns = rng.choice([1, 2, 3, 8, 33, 600])
+        self.sizes = {"rows": int(rng.integers(1, 4)), "parts": int(parts), "columns": int(columns)}
+        omits = rng.random() < 0.5
+        self.inputs = {}
+        for tensor in self.described["inputs"]:
+            values = rng.normal(0, 4, self.shape(tensor))
+            if tensor["name"] == "sum_in":
+                values = 1 + abs(values)
+            elif rng.random() < 0.3 and len(tensor["axes"]) > 1:
+                values[rng.random(values.shape) < 0.4] = rng.choice([-np.inf, np.nan, 0])
+            if not (omits and tensor.get("optional")):
+                self.inputs[tensor["name"]] = values.astype(DTYPES[tensor["dtype"]])
+        self.outputs = self.reference(self.inputs)
+        spoiled = list(self.outputs.values())[rng.integers(len(self.outputs))].reshape(-1)
+        spoiled.view(f"u{spoiled.itemsize}")[rng.integers(spoiled.size)] ^= int(
+            rng.choice([0, 1, 64])
+        )
+
+    def shape(self, tensor):
+        return [self.sizes[axis] for axis in tensor["axes"]]
+
+    def keywords(self):
+        return {name.replace("-", "_"): value for name, value in self.claims.items()}
+
+    def in_order(self, inputs):
+        return tuple(inputs.get(tensor["name"]) for tensor in self.described["inputs"])
+
+    def reference(self, inputs):
+        results = package.reference(self.in_order(inputs), self.op, **self.keywords())
+        names = [tensor["name"] for tensor in self.described["outputs"]]
+        return dict(zip(names, results if len(names) > 1 else [results], strict=True))
+
+
+def from_files(draw, rowcert, folder):
+    save_file(draw.inputs, folder / "in.safetensors")
+    save_file(draw.outputs, folder / "out.safetensors")
+    flags = [f"--{name}={value}" for name, value in draw.claims.items()]
+    files = ["--input", "in.safetensors", "--output", "out.safetensors", "--out", "."]
+    done = rowcert("check", "--op", draw.op, *files, *flags, status=None, cwd=folder)
+    assert done.returncode != 2, done.stderr
+    return json.loads((folder / "report.json").read_text())
+
+
+def from_library(draw):
+    handle, _ = create(draw.op, draw.dtype, draw.claims)
+    set_tensors(handle, draw.sizes, draw.inputs | draw.outputs)
+    return package.Report(Handle("report", library.rowcert_judge, handle)).document
+
+
+def from_arrays(draw):
+    x, y = draw.in_order(draw.inputs), tuple(draw.outputs.values())
+    return package.judge(x, y, draw.op, **draw.keywords()).document
+
+
+def from_run(draw, folder):
+    """A kernel that gives the drawn results is tried on the drawn inputs."""
+
+    def runs(values):
+        bits = values.view(f"u{values.itemsize}").flat
+        return [f"0x{each:0{2 * values.itemsize}x}" for each in bits]
+
+    def kernel(*arrays):
+        names = (tensor["name"] for tensor in draw.described["inputs"])
+        given = {name: each for name, each in zip(names, arrays, strict=True) if each is not None}
+        asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
+        return tuple((draw.outputs if asked == inputs else draw.reference(given)).values())
+
+    inputs = {name: runs(values) for name, values in draw.inputs.items()}
+    saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}
+    saved |= {"op": draw.op, "dtype": draw.dtype, **draw.sizes}
+    (folder / "saved.json").write_text(json.dumps(saved))
+    return package.run(
+        kernel, draw.op, draw.dtype, replay=folder / "saved.json", **draw.keywords()
+    ).document
+
+
+def outcome(report):
+    (kernel,) = report["kernels"]
+    (case,) = kernel["cases"]
+    failure = case.pop("failure", {})
+    del case["id"]
+    place = [failure.get(key) for key in ("kind", "tensor", "row", "column", "got")]
+    return [kernel[key] for key in ("verdict", "scope", "contract")], case, place
+
+
+@pytest.mark.parametrize("op", OPERATIONS)
+def test_every_route_gives_the_same_verdict_and_scope(op, rowcert, tmp_path):
+    seen = set()
+    for seed in range(TRIES):
+        draw = Draw(op, seed)
+        expected = outcome(from_files(draw, rowcert, tmp_path))
+        assert outcome(from_library(draw)) == expected, seed
+        assert outcome(from_arrays(draw)) == expected, seed
+        assert outcome(from_run(draw, tmp_path)) == expected, seed
+        seen.add(expected[1]["verdict"])
+    assert seen >= {"pass", "fail", "skipped"}
+
+
+def test_the_operations_are_all_there(rowcert):
+    assert [
+        line.split()[0] for line in rowcert("list", "operations").stdout.splitlines()
+    ] == OPERATIONS
