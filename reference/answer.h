@@ -1,6 +1,5 @@
 /* What the reference returns for one result. */
-#ifndef REFERENCE_ANSWER_H
-#define REFERENCE_ANSWER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ typedef struct {
     uint64_t significand;
     int32_t exponent;
 } answer;
-
-#endif

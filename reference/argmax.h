@@ -1,6 +1,5 @@
 /* The index of a row's maximum. */
-#ifndef REFERENCE_ARGMAX_H
-#define REFERENCE_ARGMAX_H
+#pragma once
 
 #include "reference/format.h"
 
@@ -41,5 +40,3 @@ argmax_partial argmax_combine(argmax_partial left, argmax_partial right, bool la
     ensures is_argmax(format, x, length, rules, \result);
 */
 size_t reference_argmax(format_id format, const uint32_t *x, size_t length, argmax_rules rules);
-
-#endif

@@ -1,6 +1,5 @@
 /* The weighted mean of one column of merge_attention's outputs. */
-#ifndef REFERENCE_ATTENTION_MEAN_H
-#define REFERENCE_ATTENTION_MEAN_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/base.h"
@@ -42,5 +41,3 @@ typedef struct {
     ensures \result != 0 ==> answers(y, column.format, \old(column_mean(column, max)));
 */
 bool attention_mean(answer *y, attention_column column, dyadic max);
-
-#endif

@@ -1,6 +1,5 @@
 /* The conventions of merge_attention. */
-#ifndef REFERENCE_ATTENTION_RULES_H
-#define REFERENCE_ATTENTION_RULES_H
+#pragma once
 
 #include "reference/base.h"
 
@@ -13,5 +12,3 @@ typedef struct {
     log_base base;
     empty_marker marker;
 } attention_rules;
-
-#endif

@@ -1,7 +1,4 @@
 /* The base of an exponential or a logarithm. */
-#ifndef REFERENCE_BASE_H
-#define REFERENCE_BASE_H
+#pragma once
 
 typedef enum { BASE_E, BASE_2 } log_base;
-
-#endif

@@ -1,6 +1,5 @@
 /* What a bit pattern means. Bits above the width of the format are ignored. */
-#ifndef REFERENCE_ENCODING_H
-#define REFERENCE_ENCODING_H
+#pragma once
 
 #include "reference/format.h"
 
@@ -86,5 +85,3 @@ dyadic encoding_midpoint(format_id format, int32_t key);
     ensures range: is_modest(\result);
 */
 dyadic encoding_decode(format_id format, uint32_t bits);
-
-#endif

@@ -1,6 +1,5 @@
 /* flash_update: one tile folded into an earlier state. */
-#ifndef REFERENCE_FLASH_UPDATE_H
-#define REFERENCE_FLASH_UPDATE_H
+#pragma once
 
 #include "reference/state.h"
 
@@ -26,5 +25,3 @@ typedef struct {
 bool reference_flash_update(answer *p, flash_answers *out, state_formats state, uint32_t old_max,
                             uint32_t old_sum, format_id format, const uint32_t *x,
                             const uint32_t *counts, size_t length);
-
-#endif

@@ -1,6 +1,5 @@
 /* What normalizer, merge and flash_update share: folding terms into a state. */
-#ifndef REFERENCE_FOLD_H
-#define REFERENCE_FOLD_H
+#pragma once
 
 #include "reference/rounding.h"
 #include "reference/state.h"
@@ -27,5 +26,3 @@ void fold_special(answer *max, answer *sum, state_formats state, bool broken);
 */
 bool fold_state(answer *max, answer *sum, state_formats state, terms row, dyadic peak,
                 dyadic old_max, dyadic old_sum);
-
-#endif

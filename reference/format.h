@@ -1,6 +1,5 @@
 /* The formats of tensors. */
-#ifndef REFERENCE_FORMAT_H
-#define REFERENCE_FORMAT_H
+#pragma once
 
 typedef enum {
     FORMAT_BF16,
@@ -12,5 +11,3 @@ typedef enum {
     FORMAT_I64,
     FORMAT_END
 } format_id;
-
-#endif

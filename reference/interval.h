@@ -1,6 +1,5 @@
 /* Intervals that hold a real number, with ends rounded outwards by MPFR. */
-#ifndef REFERENCE_INTERVAL_H
-#define REFERENCE_INTERVAL_H
+#pragma once
 
 #include "reference/base.h"
 #include "reference/encoding.h"
@@ -105,5 +104,3 @@ int64_t interval_estimate_multiple(const interval *x, int32_t exponent);
     ensures \result != 0 <==> exact(left) < exact(right);
 */
 bool dyadic_is_less(dyadic left, dyadic right);
-
-#endif

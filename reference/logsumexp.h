@@ -1,6 +1,5 @@
 /* logsumexp: m + log of the sum of e^(x - m). */
-#ifndef REFERENCE_LOGSUMEXP_H
-#define REFERENCE_LOGSUMEXP_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/base.h"
@@ -35,5 +34,3 @@ bool reference_logsumexp(answer *y, format_id format, const uint32_t *x, const u
 */
 bool logsumexp_of_finite(answer *y, log_base base, format_id format, const uint32_t *x,
                          const uint32_t *counts, size_t length, value_kind empty);
-
-#endif

@@ -1,6 +1,5 @@
 /* normalizer and merge: the state of a row, and of several states. */
-#ifndef REFERENCE_MERGE_H
-#define REFERENCE_MERGE_H
+#pragma once
 
 #include "reference/state.h"
 
@@ -23,5 +22,3 @@ bool reference_normalizer(answer *max, answer *sum, state_formats state, format_
 */
 bool reference_merge(answer *max, answer *sum, state_formats state, const uint32_t *maxima,
                      const uint32_t *sums, size_t length);
-
-#endif

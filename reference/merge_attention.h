@@ -2,8 +2,7 @@
  *
  * For a row, call reference_attention_lse and reference_attention_groups once, and
  * reference_attention_output for each column. */
-#ifndef REFERENCE_MERGE_ATTENTION_H
-#define REFERENCE_MERGE_ATTENTION_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/attention_rules.h"
@@ -63,5 +62,3 @@ void reference_attention_groups(uint16_t *groups, const uint32_t *lse, size_t pa
 bool reference_attention_output(answer *y, format_id format, const uint32_t *outputs,
                                 const uint32_t *lse, const uint16_t *groups, size_t parts,
                                 attention_rules rules);
-
-#endif

@@ -4,8 +4,7 @@
  * least once, or is NULL for once each. Outputs overlap nothing. A function that returns a bool
  * returns false if it reached the precision cap, and its outputs then mean nothing. All are safe
  * to call from several threads, and need MPFR's default exponent range. */
-#ifndef REFERENCE_REFERENCE_H
-#define REFERENCE_REFERENCE_H
+#pragma once
 
 #include "reference/argmax.h"
 #include "reference/flash_update.h"
@@ -13,5 +12,3 @@
 #include "reference/merge.h"
 #include "reference/merge_attention.h"
 #include "reference/softmax.h"
-
-#endif

@@ -1,6 +1,5 @@
 /* From an interval to an answer: rounding to nearest, ties to even. */
-#ifndef REFERENCE_ROUNDING_H
-#define REFERENCE_ROUNDING_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/interval.h"
@@ -38,5 +37,3 @@ void rounding_special(answer *y, format_id format, value_kind kind);
     ensures all_give(y, length, format, kind);
 */
 void rounding_fill(answer *y, size_t length, format_id format, value_kind kind);
-
-#endif

@@ -1,6 +1,5 @@
 /* softmax and log_softmax. Each fills y[0 .. length). */
-#ifndef REFERENCE_SOFTMAX_H
-#define REFERENCE_SOFTMAX_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/format.h"
@@ -27,5 +26,3 @@ bool reference_softmax(answer *y, format_id format, const uint32_t *x, const uin
 */
 bool reference_log_softmax(answer *y, format_id format, const uint32_t *x, const uint32_t *counts,
                            size_t length, bool masked_is_zero);
-
-#endif

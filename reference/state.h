@@ -3,8 +3,7 @@
  * It is broken if m is NaN or +inf, or if s is NaN, infinite or negative. Otherwise it is empty if
  * s is 0 or m is -inf. A result that is broken is (NaN, NaN), and one that is empty is (-inf, 0).
  */
-#ifndef REFERENCE_STATE_H
-#define REFERENCE_STATE_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/format.h"
@@ -18,6 +17,4 @@ typedef struct {
 
 #ifdef __FRAMAC__
 #include "proofs/logic/state.h"
-#endif
-
 #endif

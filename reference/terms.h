@@ -1,6 +1,5 @@
 /* The sum that every operation rests on: of weight * base^(x - anchor), over a row. */
-#ifndef REFERENCE_TERMS_H
-#define REFERENCE_TERMS_H
+#pragma once
 
 #include "reference/interval.h"
 
@@ -81,5 +80,3 @@ void terms_init_sum(interval *sum, int32_t precision, log_base base, terms row, 
 */
 void terms_add(interval *sum, int32_t precision, log_base base, dyadic weight, dyadic x,
                dyadic anchor);
-
-#endif

@@ -1,6 +1,5 @@
 /* Values of one format that lie side by side, each in its own width: a view of a tensor. */
-#ifndef VECTORS_ARRAY_H
-#define VECTORS_ARRAY_H
+#pragma once
 
 #include "vectors/dtype.h"
 
@@ -51,5 +50,3 @@ bool array_equals(array left, array right);
 
 /* How many values from `first` on have its bits. */
 size_t array_run(array values, size_t first);
-
-#endif

@@ -1,6 +1,5 @@
 /* An operation's tensors in memory: what is asked of a kernel, and what it gave back. */
-#ifndef VECTORS_BATCH_H
-#define VECTORS_BATCH_H
+#pragma once
 
 #include "vectors/array.h"
 #include "vectors/operation.h"
@@ -76,5 +75,3 @@ void batch_copy(const batch *to, size_t at, const batch *from, size_t first, axi
 
 /* A copy with `rows` rows, row i being row i % data->rows; batch_free() it in either case. */
 bool batch_repeat(batch *copy, const batch *data, size_t rows);
-
-#endif

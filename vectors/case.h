@@ -1,6 +1,5 @@
 /* A case, and the widths that a kernel serves. */
-#ifndef VECTORS_CASE_H
-#define VECTORS_CASE_H
+#pragma once
 
 #include "vectors/batch.h"
 
@@ -57,5 +56,3 @@ typedef struct {
     case_spec *cases; /* free() it */
     size_t count;
 } case_list;
-
-#endif

@@ -1,6 +1,5 @@
 /* The corners on which libraries disagree. Value 0 of each is the default. */
-#ifndef VECTORS_CONVENTION_H
-#define VECTORS_CONVENTION_H
+#pragma once
 
 typedef enum {
     CONVENTION_MASKED_ROW,
@@ -26,5 +25,3 @@ typedef struct {
 } convention;
 
 extern const convention conventions[CONVENTION_COUNT];
-
-#endif

@@ -1,6 +1,5 @@
 /* The distinct values of a row. A long row has few, and the reference need see each only once. */
-#ifndef VECTORS_DISTINCT_H
-#define VECTORS_DISTINCT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,5 +15,3 @@ typedef struct {
 /* False if memory is short or the row has 2^31 entries. distinct_free() it in either case. */
 bool distinct_find(distinct *found, const uint32_t *row, size_t length);
 void distinct_free(distinct *found);
-
-#endif

@@ -1,7 +1,6 @@
 /* The formats as the rest of the program sees them: names, sizes and conversions.
  * The conversions are quick ones, and the tests hold them to the reference's. */
-#ifndef VECTORS_DTYPE_H
-#define VECTORS_DTYPE_H
+#pragma once
 
 #include "reference/format.h"
 
@@ -87,5 +86,3 @@ static inline uint64_t dtype_load(const void *packed, size_t i, unsigned bytes) 
 }
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a value's low bytes come first");
-
-#endif

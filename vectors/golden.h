@@ -1,6 +1,5 @@
 /* Golden values: the reference's answers, for any operation. */
-#ifndef VECTORS_GOLDEN_H
-#define VECTORS_GOLDEN_H
+#pragma once
 
 #include "reference/state.h"
 #include "vectors/batch.h"
@@ -48,5 +47,3 @@ static inline state_formats golden_state(const golden_question *asked) {
 static inline const char *golden_outcome(bool is_settled) {
     return is_settled ? NULL : "the reference reached its precision cap";
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* An operation, described: its tensors, parameters and traits. Everything that runs, stores or
  * shows an operation works from this. docs/layout.md says how to add one. */
-#ifndef VECTORS_OPERATION_H
-#define VECTORS_OPERATION_H
+#pragma once
 
 #include "vectors/convention.h"
 #include "vectors/dtype.h"
@@ -125,5 +124,3 @@ typedef struct {
 
 /* The sizes along the operation's axes, as in "16x3x64". */
 sizes_text operation_sizes(const operation *op, const size_t size[AXIS_COUNT], const char *between);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which cases a suite has. An operation's `plan` is made of these groups of cases. */
-#ifndef VECTORS_PLAN_H
-#define VECTORS_PLAN_H
+#pragma once
 
 #include "vectors/planner.h"
 
@@ -58,5 +57,3 @@ void plan_wide_launch(planner *plan, size_t columns, size_t elements);
 
 /* Launches past 32-bit offsets. */
 void plan_huge(planner *plan, size_t columns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gathers a suite's cases for one kernel, and fits them to the widths that it serves. */
-#ifndef VECTORS_PLANNER_H
-#define VECTORS_PLANNER_H
+#pragma once
 
 #include "vectors/recipes/recipe.h"
 
@@ -24,5 +23,3 @@ size_t planner_served_width(const planner *plan, size_t columns, bool upward);
 /* As many rows as fit in `elements`: at least `fewest`, and no more than the recipe can use. */
 size_t planner_rows_within(const planner *plan, const case_spec *spec, size_t elements,
                            size_t fewest);
-
-#endif

@@ -1,6 +1,5 @@
 /* Seeded random numbers that are the same on every machine (SplitMix64). */
-#ifndef VECTORS_RANDOM_H
-#define VECTORS_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -35,5 +34,3 @@ static inline random_stream random_branch_text(random_stream parent, const char 
     }
     return parent;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What lets the compiler turn loops over doubles into vector code. */
-#ifndef VECTORS_SIMD_H
-#define VECTORS_SIMD_H
+#pragma once
 
 #include <stdint.h>
 
@@ -32,5 +31,3 @@ static inline double larger(double left, double right) {
 static inline double smaller(double left, double right) {
     return left < right ? left : right;
 }
-
-#endif

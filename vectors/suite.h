@@ -1,6 +1,5 @@
 /* The suites: which cases they have, and the inputs of each. */
-#ifndef VECTORS_SUITE_H
-#define VECTORS_SUITE_H
+#pragma once
 
 #include "vectors/case.h"
 
@@ -20,5 +19,3 @@ const char *case_hunts(const case_spec *spec); /* the fault that it looks for, i
 
 /* SHA-256, in hex, of the manifest of the vectors that this build makes. */
 const char *suite_digest(void);
-
-#endif

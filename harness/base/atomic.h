@@ -1,6 +1,5 @@
 /* Files that appear whole or not at all. */
-#ifndef HARNESS_BASE_ATOMIC_H
-#define HARNESS_BASE_ATOMIC_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -26,5 +25,3 @@ void atomic_discard(atomic_file *file);
 
 /* Makes the folder and its parents, and shows that a file can be written in it. */
 bool folder_prepare(const char *path, reason *why);
-
-#endif

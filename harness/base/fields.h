@@ -1,6 +1,5 @@
 /* Reading and writing the fields of a report. A field that is absent reads as "", 0 or false. */
-#ifndef HARNESS_BASE_FIELDS_H
-#define HARNESS_BASE_FIELDS_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -68,5 +67,3 @@ json_t *kept_if(bool made, json_t *value);
 
 /* The place of `name` among `count` names, or `count`. */
 size_t names_find(const char *const *names, size_t count, const char *name);
-
-#endif

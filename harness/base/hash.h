@@ -1,6 +1,5 @@
 /* SHA-256 digests, in hex. */
-#ifndef HARNESS_BASE_HASH_H
-#define HARNESS_BASE_HASH_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -17,5 +16,3 @@ bool hash_file(char sha256[SHA256_TEXT_SIZE], uint64_t *bytes, const char *path,
 
 /* Of the contents, however they are laid out. It shows an edit; it is no signature. */
 bool hash_json(char sha256[SHA256_TEXT_SIZE], const json_t *value, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Users' text: any bytes, kept as text wherever they are shown. */
-#ifndef HARNESS_BASE_PAGE_H
-#define HARNESS_BASE_PAGE_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -29,5 +28,3 @@ void page_print(page *out, const char *format, ...) __attribute__((format(printf
 
 /* The escape of plain text: none. */
 void page_plain(page *out, const char *visible);
-
-#endif

@@ -1,6 +1,5 @@
 /* Why something could not be done, in words for the user. */
-#ifndef HARNESS_BASE_REASON_H
-#define HARNESS_BASE_REASON_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@ void reason_write(reason *why, const char *format, ...) __attribute__((format(pr
 /* Both are false, so that a failing function can end with `return reason_set(...)`. */
 #define reason_set(why, ...) (reason_write(why, __VA_ARGS__), false)
 #define reason_no_memory(why) reason_set(why, "out of memory")
-
-#endif

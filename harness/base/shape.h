@@ -1,6 +1,5 @@
 /* The extents of a tensor. */
-#ifndef HARNESS_BASE_SHAPE_H
-#define HARNESS_BASE_SHAPE_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -30,5 +29,3 @@ typedef struct {
 } shape_name;
 
 shape_name shape_describe(const shape *form); /* "[4, 128]" */
-
-#endif

@@ -1,11 +1,8 @@
 /* JSON documents that users keep, each with a format version. */
-#ifndef HARNESS_BASE_STORED_H
-#define HARNESS_BASE_STORED_H
+#pragma once
 
 #include "harness/base/fields.h"
 #include "harness/base/reason.h"
 
 /* Reads a JSON file whose `format_version` is at most `newest`. `kind` names it in messages. */
 json_t *stored_load(const char *path, const char *kind, int newest, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Short texts in buffers of a fixed size, and whole numbers as people type them. */
-#ifndef HARNESS_BASE_TEXT_H
-#define HARNESS_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,5 +20,3 @@ int text_find(const char *const *words, const char *word);
 bool text_matches(const char *glob, const char *name);
 
 void text_replace(char *text, char from, char to);
-
-#endif

@@ -1,6 +1,5 @@
 /* One kernel on one shape: judged first, and timed only if it passes. */
-#ifndef HARNESS_BENCH_MEASURE_H
-#define HARNESS_BENCH_MEASURE_H
+#pragma once
 
 #include "harness/bench/shape.h"
 #include "harness/bench/timing.h"
@@ -16,5 +15,3 @@ typedef struct {
 /* False if the harness itself could not go on. A kernel's failure is a result, not an error. */
 bool bench_measure(measurement *made, const device_kernel *subject, const contract *claim,
                    bench_shape shape, size_t samples, reason *why);
-
-#endif

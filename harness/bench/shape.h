@@ -1,6 +1,5 @@
 /* The shapes that a benchmark runs on. */
-#ifndef HARNESS_BENCH_SHAPE_H
-#define HARNESS_BENCH_SHAPE_H
+#pragma once
 
 #include "harness/base/reason.h"
 #include "vectors/batch.h"
@@ -21,5 +20,3 @@ bool bench_shape_suits(bench_shape shape, const operation *op);
 
 /* Shapes for every operation, large enough to fill a GPU, or small enough for a CPU. */
 const bench_shape *bench_default_shapes(size_t *count, bool for_cpu);
-
-#endif

@@ -1,6 +1,5 @@
 /* A benchmark's results, as JSON and as the table that is made from it. */
-#ifndef HARNESS_BENCH_SHOW_H
-#define HARNESS_BENCH_SHOW_H
+#pragma once
 
 #include "harness/base/page.h"
 #include "harness/bench/measure.h"
@@ -14,5 +13,3 @@ json_t *bench_result(const char *kernel, const contract *claim, const measuremen
 /* The table comes line by line, since a benchmark takes a while. */
 void bench_print_head(page *out, const json_t *document);
 void bench_print_result(page *out, const json_t *result, const json_t *before);
-
-#endif

@@ -4,8 +4,7 @@
  * launch takes the next. A sample is the mean of up to 64 launches in a row, so that the timer's
  * own cost and resolution do not count.
  */
-#ifndef HARNESS_BENCH_TIMING_H
-#define HARNESS_BENCH_TIMING_H
+#pragma once
 
 #include "harness/run/trial.h"
 
@@ -29,5 +28,3 @@ typedef struct {
 /* The inputs are repeated to `launch_rows`. `samples` is from 1 to TIMING_MOST_SAMPLES. */
 launch_status timing_take(timing *taken, failure *wrong, const device_kernel *subject,
                           const problem *posed, size_t samples, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* The subcommands, and the options that they share. */
-#ifndef HARNESS_COMMAND_COMMAND_H
-#define HARNESS_COMMAND_COMMAND_H
+#pragma once
 
 #include "harness/report/report.h"
 #include "harness/suite/run.h"
@@ -54,5 +53,3 @@ bool command_parse(const struct argp *own, void *input, shared_options shared, i
 static inline int command_status_of(target_status opened) {
     return opened == TARGET_ABSENT ? EXIT_NO_VERDICT : EXIT_USAGE;
 }
-
-#endif

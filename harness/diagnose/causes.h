@@ -1,6 +1,5 @@
 /* The causes that rowcert can name, and how well each fits one failure. */
-#ifndef HARNESS_DIAGNOSE_CAUSES_H
-#define HARNESS_DIAGNOSE_CAUSES_H
+#pragma once
 
 #include "harness/judge/result.h"
 
@@ -38,5 +37,3 @@ void ranking_keep(ranking *list, cause_id cause);
 
 /* Sets the cause, the explanation and the other causes of `found`. */
 void ranking_conclude(diagnosis *found, const ranking *list);
-
-#endif

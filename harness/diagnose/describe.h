@@ -1,6 +1,5 @@
 /* A problem's values in a line of text. Each function appends to `text`. */
-#ifndef HARNESS_DIAGNOSE_DESCRIBE_H
-#define HARNESS_DIAGNOSE_DESCRIBE_H
+#pragma once
 
 #include "harness/judge/problem.h"
 
@@ -10,5 +9,3 @@ void describe_values(char *text, size_t size, array values, size_t most);
 /* The first inputs, and how they are launched; and the latter alone. */
 void describe_problem(char *text, size_t size, const problem *posed);
 void describe_launch(char *text, size_t size, const problem *posed);
-
-#endif

@@ -1,7 +1,6 @@
 /* Names the likely cause of a failure from one row's inputs and outputs. docs/faults.md lists the
  * causes. With a kernel at hand, investigate.h can tell more. */
-#ifndef HARNESS_DIAGNOSE_DIAGNOSE_H
-#define HARNESS_DIAGNOSE_DIAGNOSE_H
+#pragma once
 
 #include "harness/judge/result.h"
 
@@ -10,5 +9,3 @@
  * the row as the reproducer. False only if memory is short. */
 bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, const char *kernel,
                   reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Launches a failing row again with one thing changed, and compares what comes back. */
-#ifndef HARNESS_DIAGNOSE_EXPERIMENT_H
-#define HARNESS_DIAGNOSE_EXPERIMENT_H
+#pragma once
 
 #include "harness/run/launch.h"
 
@@ -30,5 +29,3 @@ bool observation_passes(observation seen);
 
 /* Whether two rows have the same outputs, NaN payloads aside. */
 bool outputs_agree(const batch *left, const batch *right);
-
-#endif

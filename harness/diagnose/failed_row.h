@@ -1,7 +1,6 @@
 /* One failing row, decoded and summed once for all the hypotheses. Nothing here decides a verdict,
  * so plain double arithmetic serves. */
-#ifndef HARNESS_DIAGNOSE_FAILED_ROW_H
-#define HARNESS_DIAGNOSE_FAILED_ROW_H
+#pragma once
 
 #include "harness/diagnose/causes.h"
 #include "harness/judge/chunk.h"
@@ -124,5 +123,3 @@ bool main_output_is(const failed_row *seen, double value);
 /* Adds `value` to the `count` that are noted, unless it is among them or there are `most`. Returns
  * the new count. */
 size_t note_distinct(double *noted, size_t count, size_t most, double value);
-
-#endif

@@ -1,6 +1,5 @@
 /* The hypotheses that several operations share. */
-#ifndef HARNESS_DIAGNOSE_HYPOTHESES_H
-#define HARNESS_DIAGNOSE_HYPOTHESES_H
+#pragma once
 
 #include "harness/diagnose/model.h"
 
@@ -37,5 +36,3 @@ void try_other_base(ranking *list, const failed_row *seen,
 
 /* Tries the operation's hypotheses on one row that the judge failed. False if memory is short. */
 bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong);
-
-#endif

@@ -1,6 +1,5 @@
 /* Names the likely cause of a failure with the kernel at hand, by launching it a few more times. */
-#ifndef HARNESS_DIAGNOSE_INVESTIGATE_H
-#define HARNESS_DIAGNOSE_INVESTIGATE_H
+#pragma once
 
 #include "harness/judge/result.h"
 #include "harness/run/trial.h"
@@ -13,5 +12,3 @@ bool investigate(diagnosis *found, const device_kernel *subject, const problem *
 /* Runs the trial and, if that fails, investigates. trial_result_free() `tried` in every case. */
 trial_status investigate_trial(trial_result *tried, diagnosis *found, const device_kernel *subject,
                                const problem *posed, reason *why);
-
-#endif

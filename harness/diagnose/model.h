@@ -1,6 +1,5 @@
 /* What a kernel would give if it were sound but for the state (m, s) that it arrives at. */
-#ifndef HARNESS_DIAGNOSE_MODEL_H
-#define HARNESS_DIAGNOSE_MODEL_H
+#pragma once
 
 #include "harness/diagnose/failed_row.h"
 
@@ -56,5 +55,3 @@ static inline double sum_log_doubt(const failed_row *seen) {
 /* How much it means that a wrong state fits. Dozens are tried, so one can by chance unless the
  * outputs tell the sum far more closely than it is off. */
 fit model_weigh(const failed_row *seen, partial state);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tests what a row's values suggest by launching rows made for the purpose, of the same width. */
-#ifndef HARNESS_DIAGNOSE_PROBE_H
-#define HARNESS_DIAGNOSE_PROBE_H
+#pragma once
 
 #include "harness/diagnose/causes.h"
 #include "harness/diagnose/experiment.h"
@@ -15,5 +14,3 @@ void probe_maximum(ranking *list, experiments *setup, const batch *row);
 /* One small term more or less looks like the rounding of a long sum. If `list` leaves that open,
  * this settles it with rows in which the terms at the edges of tiles are all there is. */
 void probe_edges(ranking *list, experiments *setup, const batch *row);
-
-#endif

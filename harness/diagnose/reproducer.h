@@ -1,6 +1,5 @@
 /* The document that `rowcert replay` reads. docs/reproducer.schema.json describes it. */
-#ifndef HARNESS_DIAGNOSE_REPRODUCER_H
-#define HARNESS_DIAGNOSE_REPRODUCER_H
+#pragma once
 
 #include "harness/judge/problem.h"
 
@@ -31,5 +30,3 @@ bool reproducer_pose(problem *posed, const reproducer *kept, const contract *cla
 /* reproducer_free() it in either case. */
 bool reproducer_load(reproducer *kept, const char *path, reason *why);
 void reproducer_free(reproducer *kept);
-
-#endif

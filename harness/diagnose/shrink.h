@@ -1,6 +1,5 @@
 /* Makes a failing input smaller and plainer for as long as it fails for the same cause. */
-#ifndef HARNESS_DIAGNOSE_SHRINK_H
-#define HARNESS_DIAGNOSE_SHRINK_H
+#pragma once
 
 #include "harness/diagnose/investigate.h"
 
@@ -8,5 +7,3 @@
  * values, never time, so the outcome is the same on every run. It ends early, with the best so far,
  * if the run is stopped, the kernel hangs or memory is short. */
 void shrink(problem *input, const diagnosis *found, const device_kernel *subject);
-
-#endif

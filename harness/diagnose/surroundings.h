@@ -1,7 +1,6 @@
 /* Finds out whether a failure comes of a row's surroundings rather than its values: the size of the
  * launch, the memory around it, the order of waves, its placement or other rows. */
-#ifndef HARNESS_DIAGNOSE_SURROUNDINGS_H
-#define HARNESS_DIAGNOSE_SURROUNDINGS_H
+#pragma once
 
 #include "harness/diagnose/causes.h"
 #include "harness/diagnose/experiment.h"
@@ -24,5 +23,3 @@ void surroundings_blame_placement(investigation *on);
 
 /* Of a failure that is known to be in one row: tries that row alone, in several ways. */
 void surroundings_blame_row(investigation *on);
-
-#endif

@@ -1,7 +1,6 @@
 /* The answer for one row, for a person or a program: what `rowcert eval` prints. The row holds its
  * inputs and the right results that `found` has. */
-#ifndef HARNESS_EXPLAIN_EXPLAIN_H
-#define HARNESS_EXPLAIN_EXPLAIN_H
+#pragma once
 
 #include "harness/judge/contract.h"
 #include "vectors/golden.h"
@@ -18,5 +17,3 @@ bool explain_print(FILE *stream, const batch *row, const golden_row *found, cons
 
 /* The tensors under their names, but y as `bits`, or as `index`. NULL if memory is short. */
 json_t *explain_json(const batch *row);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shows a reproducer's input to a person. */
-#ifndef HARNESS_EXPLAIN_REPLAY_H
-#define HARNESS_EXPLAIN_REPLAY_H
+#pragma once
 
 #include "harness/base/page.h"
 #include "harness/diagnose/investigate.h"
@@ -11,5 +10,3 @@ bool replay_show_answer(page *out, const problem *posed, reason *why);
 /* The verdict, and for a failure its row, what came of it and the likely cause. */
 bool replay_show_trial(page *out, const problem *posed, const trial_result *tried,
                        const diagnosis *found, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* One exported case: its inputs, and its golden values under the names of the results. */
-#ifndef HARNESS_FILES_CASE_FILE_H
-#define HARNESS_FILES_CASE_FILE_H
+#pragma once
 
 #include "harness/files/folder.h"
 
@@ -13,5 +12,3 @@ bool case_file_write(listed_case *entry, uint64_t *bytes, const char *folder, co
 
 /* Writes inputs alone, as `rowcert check --input` reads them. */
 bool case_file_write_inputs(const char *path, const batch *inputs, reason *why);
-
-#endif

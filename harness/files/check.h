@@ -1,8 +1,7 @@
 /* The two ways to judge results from files. Both fill `result`; run_result_free() it in either
  * case. False means that a file is unreadable, ambiguous or inconsistent. What the user should know
  * about how the files were read goes to `notes`. */
-#ifndef HARNESS_FILES_CHECK_H
-#define HARNESS_FILES_CHECK_H
+#pragma once
 
 #include "harness/files/own_files.h"
 #include "harness/judge/selection.h"
@@ -16,5 +15,3 @@ typedef struct {
 } vectors_request;
 
 bool check_vectors(run_result *result, const vectors_request *request, FILE *notes, reason *why);
-
-#endif

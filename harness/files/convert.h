@@ -1,6 +1,5 @@
 /* Reads rows of a stored tensor in the format that a problem needs. */
-#ifndef HARNESS_FILES_CONVERT_H
-#define HARNESS_FILES_CONVERT_H
+#pragma once
 
 #include "harness/files/tensor.h"
 #include "vectors/array.h"
@@ -10,5 +9,3 @@
  * and printed numbers alone are rounded. */
 bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint64_t first_row,
                       reading_id reading, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes a suite's inputs and golden values into a folder. */
-#ifndef HARNESS_FILES_EXPORT_H
-#define HARNESS_FILES_EXPORT_H
+#pragma once
 
 #include "harness/files/folder.h"
 
@@ -15,5 +14,3 @@ bool export_vectors(export_totals *totals, const char *folder, const selection *
 
 /* Whether the filters take this case. */
 bool listed_case_is_chosen(const selection *chosen, const listed_case *entry);
-
-#endif

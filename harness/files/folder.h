@@ -1,7 +1,6 @@
 /* A folder of exported vectors: CASE.safetensors for each case, and manifest.json, which lists them
  * with their hashes so that a file that is lost or changed is noticed. */
-#ifndef HARNESS_FILES_FOLDER_H
-#define HARNESS_FILES_FOLDER_H
+#pragma once
 
 #include "harness/base/hash.h"
 #include "harness/judge/contract.h"
@@ -43,5 +42,3 @@ const listed_case *listing_find(const listing *list, const char *id);
 
 /* False if the folder holds a vector file that is not listed. */
 bool listing_covers(const listing *list, const char *folder, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* NumPy's .npy format, versions 1 to 3: a Python dictionary, then the data. */
-#ifndef HARNESS_FILES_NPY_H
-#define HARNESS_FILES_NPY_H
+#pragma once
 
 #include "harness/files/tensor.h"
 
@@ -10,5 +9,3 @@ enum { NPY_MAX_HEADER = 65535 };
 
 /* Sets the tensor's place, shape, order and type, and checks them against the size of the file. */
 bool npy_open(stored_tensor *found, FILE *file, uint64_t file_size, reason *why);
-
-#endif

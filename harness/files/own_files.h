@@ -1,6 +1,5 @@
 /* The files that a user names for `rowcert check`: opens them, and poses the problem they hold. */
-#ifndef HARNESS_FILES_OWN_FILES_H
-#define HARNESS_FILES_OWN_FILES_H
+#pragma once
 
 #include "harness/files/source.h"
 #include "harness/files/stored_problem.h"
@@ -41,5 +40,3 @@ bool own_files_pose(stored_problem *built, const own_files *files, format_id for
 
 /* NULL unless the tensor is there, and is text. */
 const text_tensor *own_files_text(const own_files *files, tensor_id tensor);
-
-#endif

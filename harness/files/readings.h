@@ -1,7 +1,6 @@
 /* Judges rows that are known only as ranges of values, because they were printed with few digits.
  * A row passes if every choice of results passes, and fails if every choice fails. */
-#ifndef HARNESS_FILES_READINGS_H
-#define HARNESS_FILES_READINGS_H
+#pragma once
 
 #include "harness/judge/judge.h"
 #include "harness/text/printed.h"
@@ -16,5 +15,3 @@ typedef struct {
 /* `pieces` holds the same rows under each reading. */
 bool readings_judge(readings_verdict *verdict, const contract *claim,
                     const batch pieces[READING_COUNT], reason *why);
-
-#endif

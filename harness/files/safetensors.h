@@ -1,6 +1,5 @@
 /* The safetensors format: a header's length in eight bytes, the header in JSON, then the data. */
-#ifndef HARNESS_FILES_SAFETENSORS_H
-#define HARNESS_FILES_SAFETENSORS_H
+#pragma once
 
 #include "harness/files/tensor.h"
 #include "vectors/array.h"
@@ -35,5 +34,3 @@ typedef struct {
 /* `metadata` is an object of strings, and is released. */
 bool safetensors_write(const char *path, const safetensors_entry *entries, size_t count,
                        json_t *metadata, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Nameless temporary files, for what is too large to hold in memory. */
-#ifndef HARNESS_FILES_SCRATCH_H
-#define HARNESS_FILES_SCRATCH_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -11,5 +10,3 @@ FILE *scratch_open(reason *why);
 
 /* False if anything that was written has been lost. */
 bool scratch_flush(FILE *file, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* An open file of tensors, in whichever format it turns out to have. */
-#ifndef HARNESS_FILES_SOURCE_H
-#define HARNESS_FILES_SOURCE_H
+#pragma once
 
 #include "harness/files/safetensors.h"
 #include "harness/files/text_tensor.h"
@@ -24,5 +23,3 @@ void source_close(source *opened);
 
 /* The tensor `name` of a safetensors file, or the only one of another. */
 bool source_tensor(stored_tensor *found, const source *opened, const char *name, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* A problem whose tensors stay in files. */
-#ifndef HARNESS_FILES_STORED_PROBLEM_H
-#define HARNESS_FILES_STORED_PROBLEM_H
+#pragma once
 
 #include "harness/files/readings.h"
 #include "harness/files/tensor.h"
@@ -40,5 +39,3 @@ bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason
  * keeps the failing row as a reproducer. */
 bool stored_record(case_result *result, profile *total, const stored_problem *files,
                    const judgement *found, const char *kernel, reason *why);
-
-#endif

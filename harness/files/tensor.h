@@ -1,6 +1,5 @@
 /* A tensor that stays in its file, and is read a few rows at a time. */
-#ifndef HARNESS_FILES_TENSOR_H
-#define HARNESS_FILES_TENSOR_H
+#pragma once
 
 #include "harness/base/shape.h"
 #include "harness/text/printed.h"
@@ -46,5 +45,3 @@ typedef struct {
 bool file_read_at(void *bytes, FILE *file, uint64_t offset, size_t size, reason *why);
 
 enum { AXIS_NONE = -1 }; /* each element is a row */
-
-#endif

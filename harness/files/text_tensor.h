@@ -1,6 +1,5 @@
 /* A text's numbers, parsed once into a temporary file so that any row can be read from it. */
-#ifndef HARNESS_FILES_TEXT_TENSOR_H
-#define HARNESS_FILES_TEXT_TENSOR_H
+#pragma once
 
 #include "harness/files/tensor.h"
 #include "harness/text/layout.h"
@@ -15,5 +14,3 @@ typedef struct {
 /* Sets the tensor's file, shape, type and precision. */
 bool text_tensor_open(text_tensor *text, stored_tensor *found, FILE *file,
                       const text_options *options, reason *why);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * A relative error t stands for a factor between e^-t and e^t. Such errors add exactly, so no
  * term of higher order is left out. */
-#ifndef HARNESS_JUDGE_ARITHMETIC_H
-#define HARNESS_JUDGE_ARITHMETIC_H
+#pragma once
 
 #include "harness/judge/truth.h"
 
@@ -52,5 +51,3 @@ double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, do
 
 /* The absolute error of the natural logarithm of a sum whose relative error is `normalizer`. */
 double arithmetic_logarithm(const arithmetic *steps, const row_facts *facts, double normalizer);
-
-#endif

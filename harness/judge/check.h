@@ -1,6 +1,5 @@
 /* Holds one output of one row against its truth and its bound. */
-#ifndef HARNESS_JUDGE_CHECK_H
-#define HARNESS_JUDGE_CHECK_H
+#pragma once
 
 #include "harness/judge/chunk.h"
 
@@ -21,5 +20,3 @@ output_verdict check_output(const output_view *view, margin_use use);
 
 /* The reals that element `i` may be the rounding of, with a common factor within e^(+-common). */
 interval check_allowed(const output_view *view, size_t i, double common);
-
-#endif

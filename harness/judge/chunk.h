@@ -1,7 +1,6 @@
 /* Outputs beside their truth and their bounds, a chunk at a time. Loading a chunk has no branches,
  * so the compiler vectorizes it, and so can whatever reads it. */
-#ifndef HARNESS_JUDGE_CHUNK_H
-#define HARNESS_JUDGE_CHUNK_H
+#pragma once
 
 #include "harness/judge/rules.h"
 #include "vectors/simd.h"
@@ -78,5 +77,3 @@ static inline double binade_of(const format_limits *values, double value) {
     const double power = double_of_bits(bits_of_double(value) & 0x7ff0000000000000);
     return smaller(larger(power, values->least_normal), values->top_binade);
 }
-
-#endif

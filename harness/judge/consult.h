@@ -1,7 +1,6 @@
 /* Puts one row to the reference. Both return NULL or what went wrong, and the caller frees
  * *answered, which holds its own arrays and borrows the rest from `estimate`. */
-#ifndef HARNESS_JUDGE_CONSULT_H
-#define HARNESS_JUDGE_CONSULT_H
+#pragma once
 
 #include "harness/judge/truth.h"
 
@@ -11,5 +10,3 @@ const char *consult_row(row_truth **answered, const row_truth *estimate, const b
 /* The estimate with correctly rounded bits, for an operation with separate columns. The reference
  * gets only the columns that are within the margin of a rounding midpoint. */
 const char *consult_doubtful(row_truth **answered, const row_truth *estimate, const batch *row);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a kernel claims. One table of options serves plugins, flags, files and Python alike. */
-#ifndef HARNESS_JUDGE_CONTRACT_H
-#define HARNESS_JUDGE_CONTRACT_H
+#pragma once
 
 #include "harness/base/reason.h"
 #include "vectors/case.h"
@@ -70,5 +69,3 @@ json_t *contract_to_json(const contract *claim);
 
 /* What differs from the defaults, as contract_parse() reads it. */
 void contract_format(char text[CONTRACT_TEXT_SIZE], const contract *claim);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the judge measures. Counts add and maxima combine, so any order gives the same totals. */
-#ifndef HARNESS_JUDGE_FIGURES_H
-#define HARNESS_JUDGE_FIGURES_H
+#pragma once
 
 #include "harness/judge/contract.h"
 
@@ -75,5 +74,3 @@ typedef struct {
 } figures;
 
 void figures_add(figures *total, const figures *part);
-
-#endif

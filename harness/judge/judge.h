@@ -1,7 +1,6 @@
 /* The judge: a pure function of inputs, outputs and a contract. docs/bounds.md derives its bounds.
  */
-#ifndef HARNESS_JUDGE_JUDGE_H
-#define HARNESS_JUDGE_JUDGE_H
+#pragma once
 
 #include "harness/judge/oracle.h"
 
@@ -31,5 +30,3 @@ bool judge_chain(judgement *found, const contract *claim, const batch *data, siz
  * the one row of `data`, taken alone. *conclusive is false if the bound says nothing. */
 bool judge_range(double *least, double *greatest, bool *conclusive, const contract *claim,
                  const batch *data, tensor_id tensor, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the judge finds. */
-#ifndef HARNESS_JUDGE_JUDGEMENT_H
-#define HARNESS_JUDGE_JUDGEMENT_H
+#pragma once
 
 #include "harness/judge/figures.h"
 
@@ -65,5 +64,3 @@ typedef struct {
 
 /* Fails if a row does; otherwise inconclusive if a row is. */
 verdict_id judgement_verdict(const judgement *found);
-
-#endif

@@ -1,6 +1,5 @@
 /* Figures about results, as opposed to verdicts on them. */
-#ifndef HARNESS_JUDGE_MEASURE_H
-#define HARNESS_JUDGE_MEASURE_H
+#pragma once
 
 #include "harness/judge/check.h"
 
@@ -9,5 +8,3 @@ bool measure_errors(judgement *found, const output_view *view);
 
 /* Notes what became of the row if it is a special one, and which conventions that agrees with. */
 void measure_special(profile *seen, const output_view *main, const row_facts *facts, bool wrong);
-
-#endif

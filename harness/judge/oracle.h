@@ -1,7 +1,6 @@
 /* The true results of one batch's inputs, worked out as they are needed and kept, so that they
  * serve every kernel. An oracle borrows the inputs, and serves one thread at a time. */
-#ifndef HARNESS_JUDGE_ORACLE_H
-#define HARNESS_JUDGE_ORACLE_H
+#pragma once
 
 #include "harness/judge/truth.h"
 
@@ -24,5 +23,3 @@ void *oracle_notes(oracle *truth, size_t bytes);
 
 /* Forgets everything, and turns to other inputs of the same shape. */
 void oracle_reuse(oracle *truth, const batch *inputs);
-
-#endif

@@ -1,7 +1,6 @@
 /* Tensors with an operation and claims, wherever they come from: a suite, a reproducer, files, the
  * C library or Python. Whether they are valid, and within the claims, is decided here alone. */
-#ifndef HARNESS_JUDGE_PROBLEM_H
-#define HARNESS_JUDGE_PROBLEM_H
+#pragma once
 
 #include "harness/judge/contract.h"
 
@@ -41,5 +40,3 @@ double problem_elements(const problem *posed);
 
 /* The names of the PLACED_ flags, lowest first. Ends with NULL. */
 extern const char *const placement_names[];
-
-#endif

@@ -1,6 +1,5 @@
 /* Named sets of conventions, as the survey found them in real libraries. */
-#ifndef HARNESS_JUDGE_PROFILES_H
-#define HARNESS_JUDGE_PROFILES_H
+#pragma once
 
 typedef struct {
     const char *name;
@@ -9,5 +8,3 @@ typedef struct {
 } named_profile;
 
 extern const named_profile named_profiles[]; /* ends with a NULL name */
-
-#endif

@@ -1,6 +1,5 @@
 /* What a run found: all that a report is made from. */
-#ifndef HARNESS_JUDGE_RESULT_H
-#define HARNESS_JUDGE_RESULT_H
+#pragma once
 
 #include "harness/judge/judgement.h"
 #include "harness/judge/problem.h"
@@ -90,5 +89,3 @@ bool case_result_skip(case_result *result, const char *words, reason *why);
 bool case_result_set(case_result *result, profile *total, const judgement *found, reason *why);
 
 void run_result_free(run_result *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the rules of operations on the sum of one row share. */
-#ifndef HARNESS_JUDGE_ROW_SUM_H
-#define HARNESS_JUDGE_ROW_SUM_H
+#pragma once
 
 #include "harness/judge/rules.h"
 #include "harness/judge/terms.h"
@@ -18,5 +17,3 @@ const char *row_sum_explain(const batch *row, const char *masked_entry);
 
 /* The bound of m + log s, in natural units. */
 bound row_sum_logarithm_bound(const arithmetic *steps, const row_facts *facts, double depth);
-
-#endif

@@ -1,6 +1,5 @@
 /* How each operation is judged: a quick estimate of its results, and their bounds. */
-#ifndef HARNESS_JUDGE_RULES_H
-#define HARNESS_JUDGE_RULES_H
+#pragma once
 
 #include "harness/judge/arithmetic.h"
 
@@ -58,5 +57,3 @@ typedef struct {
 #undef OPERATION
 
 const rules *rules_of(const operation *op);
-
-#endif

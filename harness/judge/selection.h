@@ -1,6 +1,5 @@
 /* Which kernels and cases to take. */
-#ifndef HARNESS_JUDGE_SELECTION_H
-#define HARNESS_JUDGE_SELECTION_H
+#pragma once
 
 #include "harness/base/text.h"
 #include "vectors/case.h"
@@ -20,5 +19,3 @@ static inline bool selection_takes(const selection *chosen, const char *kernel,
            text_matches(chosen->op, kind->op->name) &&
            text_matches(chosen->dtype, dtypes[kind->format].name);
 }
-
-#endif

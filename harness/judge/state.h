@@ -1,6 +1,5 @@
 /* What the rules of operations that give a state (m, s) share. */
-#ifndef HARNESS_JUDGE_STATE_H
-#define HARNESS_JUDGE_STATE_H
+#pragma once
 
 #include "harness/judge/rules.h"
 #include "harness/judge/terms.h"
@@ -17,5 +16,3 @@ void state_set(row_truth *truth, const operation *op, const double *term, size_t
 
 bound state_bound(tensor_id output, const arithmetic *steps, const row_facts *facts);
 const char *state_explain(const batch *row);
-
-#endif

@@ -1,6 +1,5 @@
 /* The terms e^(x-m) and their sum in double arithmetic, with known errors. Below, v is 2^-53. */
-#ifndef HARNESS_JUDGE_TERMS_H
-#define HARNESS_JUDGE_TERMS_H
+#pragma once
 
 #include "harness/judge/truth.h"
 
@@ -26,5 +25,3 @@ double terms_logarithm(row_facts *facts, double *term, size_t count);
 double terms_margin(size_t count);
 
 void terms_fill(double *values, size_t count, double value);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the judge knows of one row: its true results, and the facts that its bounds depend on. */
-#ifndef HARNESS_JUDGE_TRUTH_H
-#define HARNESS_JUDGE_TRUTH_H
+#pragma once
 
 #include "harness/judge/judgement.h"
 
@@ -53,5 +52,3 @@ typedef struct {
 #define F32_LEAST_NORMAL 0x1p-126
 
 typedef struct oracle oracle;
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of librowcert share. */
-#ifndef HARNESS_LIBRARY_LIBRARY_H
-#define HARNESS_LIBRARY_LIBRARY_H
+#pragma once
 
 #include "harness/judge/result.h"
 #include "harness/run/target.h"
@@ -30,5 +29,3 @@ const char *library_launch(const char *(*launch)(const rowcert_call *), const ro
 bool library_replay(run_result *result, target *subject, const char *path, reason *why);
 
 bool library_report(rowcert_report **report, const run_result *result, reason *why);
-
-#endif

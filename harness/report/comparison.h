@@ -1,6 +1,5 @@
 /* What changed between two reports: of two commits, say, or of a kernel and its port. */
-#ifndef HARNESS_REPORT_COMPARISON_H
-#define HARNESS_REPORT_COMPARISON_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -33,5 +32,3 @@ typedef struct {
 json_t *comparison_make(const json_t *before, const json_t *after, const comparison_rules *rules);
 
 bool comparison_print(FILE *stream, const json_t *comparison, reason *why);
-
-#endif

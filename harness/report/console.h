@@ -1,6 +1,5 @@
 /* Text for a terminal, or a log, of 100 columns. */
-#ifndef HARNESS_REPORT_CONSOLE_H
-#define HARNESS_REPORT_CONSOLE_H
+#pragma once
 
 #include "harness/base/page.h"
 #include "harness/base/reason.h"
@@ -17,5 +16,3 @@ void console_colour(page *out, const char *tone);
 
 /* Flushes, and says whether all was printed. */
 bool console_finish(page *out, reason *why);
-
-#endif

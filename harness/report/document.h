@@ -4,8 +4,7 @@
  * A document has *records*, which come from the run (its evidence, and each kernel's declaration,
  * cases and profile), and *summaries*, which document_assemble() alone derives from them. That is
  * why joined shards equal a single run. */
-#ifndef HARNESS_REPORT_DOCUMENT_H
-#define HARNESS_REPORT_DOCUMENT_H
+#pragma once
 
 #include "harness/base/stored.h"
 #include "harness/report/report.h"
@@ -50,5 +49,3 @@ json_t *document_load(const char *path, reason *why);
  * document. The first report is used up. */
 int document_join(json_t **joined, const json_t *reports, char *const *paths, const json_t *waivers,
                   reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of report.html. */
-#ifndef HARNESS_REPORT_HTML_H
-#define HARNESS_REPORT_HTML_H
+#pragma once
 
 #include "harness/base/page.h"
 
@@ -12,5 +11,3 @@ void html_kernel(page *out, const json_t *kernel, size_t index);
 
 /* Terms and their descriptions, from labelled lines, which it takes over. */
 void html_lines(page *out, json_t *lines);
-
-#endif

@@ -1,11 +1,8 @@
 /* A kernel's plots, as inline SVG. Each prints a <figure>, or nothing if it has no data. */
-#ifndef HARNESS_REPORT_PLOTS_H
-#define HARNESS_REPORT_PLOTS_H
+#pragma once
 
 #include "harness/base/page.h"
 
 void plot_histogram(page *out, const json_t *kernel);
 void plot_distance(page *out, const json_t *kernel);
 void plot_row_length(page *out, const json_t *kernel);
-
-#endif

@@ -1,6 +1,5 @@
 /* How far a pass reaches, where some cases are inconclusive. */
-#ifndef HARNESS_REPORT_REACH_H
-#define HARNESS_REPORT_REACH_H
+#pragma once
 
 #include "harness/report/sentence.h"
 
@@ -22,5 +21,3 @@ phrase reach_cell(const reach *limits);
 
 /* Appends ", so it passes up to 7 columns" or the like, if there is a limit. */
 void reach_tell(sentence *words, const reach *limits);
-
-#endif

@@ -1,6 +1,5 @@
 /* The files of a report. Each returns false if memory is short; a stream keeps its own errors. */
-#ifndef HARNESS_REPORT_RENDER_H
-#define HARNESS_REPORT_RENDER_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -11,5 +10,3 @@ bool render_json(FILE *stream, const json_t *report);
 bool render_html(FILE *stream, const json_t *report);
 bool render_markdown(FILE *stream, const json_t *report);
 bool render_junit(FILE *stream, const json_t *report);
-
-#endif

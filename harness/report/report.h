@@ -6,8 +6,7 @@
  *     status = report_deliver(&result, &request, &why)
  *     report_request_clear(&request)
  */
-#ifndef HARNESS_REPORT_REPORT_H
-#define HARNESS_REPORT_REPORT_H
+#pragma once
 
 #include "harness/judge/result.h"
 
@@ -43,5 +42,3 @@ int report_publish(const json_t *report, const report_request *request, reason *
 
 /* report_build(), then report_publish(). */
 int report_deliver(const run_result *result, const report_request *request, reason *why);
-
-#endif

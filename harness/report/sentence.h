@@ -1,6 +1,5 @@
 /* Short phrases and longer sentences, the same in every kind of report. */
-#ifndef HARNESS_REPORT_SENTENCE_H
-#define HARNESS_REPORT_SENTENCE_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -31,5 +30,3 @@ void sentence_add_counts(sentence *words, const json_t *counts);
 
 /* Hands over the JSON string; NULL if memory was short. */
 json_t *sentence_end(sentence *words);
-
-#endif

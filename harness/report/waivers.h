@@ -1,6 +1,5 @@
 /* Waivers: known failures, each with its reason. */
-#ifndef HARNESS_REPORT_WAIVERS_H
-#define HARNESS_REPORT_WAIVERS_H
+#pragma once
 
 #include "harness/base/reason.h"
 
@@ -19,5 +18,3 @@ json_t *waivers_review(const json_t *waivers, const json_t *kernels, const json_
 
 /* The waivers of a report, without what waivers_review() added. */
 json_t *waivers_of(const json_t *report);
-
-#endif

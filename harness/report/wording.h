@@ -1,6 +1,5 @@
 /* What every rendering of a report says alike. */
-#ifndef HARNESS_REPORT_WORDING_H
-#define HARNESS_REPORT_WORDING_H
+#pragma once
 
 #include "harness/report/sentence.h"
 
@@ -36,5 +35,3 @@ json_t *wording_waiver(const json_t *waiver);
  * reader's own, and NULL if there are none. */
 json_t *wording_finding(const json_t *finding, const char *folder);
 json_t *wording_evidence(const json_t *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* A launch as plain data, and the rowcert_call that a plugin gets for it. */
-#ifndef HARNESS_RUN_CALL_H
-#define HARNESS_RUN_CALL_H
+#pragma once
 
 #include "vectors/batch.h"
 
@@ -45,5 +44,3 @@ typedef struct {
 /* `addresses` has the first element of each tensor, and the scratch. */
 void call_make(plugin_call *made, const call_layout *plan, void *const addresses[BUFFER_COUNT],
                const void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a plugin offers. As bytes, it can leave the process that loaded the plugin. */
-#ifndef HARNESS_RUN_DESCRIPTION_H
-#define HARNESS_RUN_DESCRIPTION_H
+#pragma once
 
 #include "harness/judge/contract.h"
 
@@ -30,5 +29,3 @@ bool description_write(char **bytes, size_t *size, const rowcert_plugin *plugin,
 bool description_read(target_description *described, const char *bytes, size_t size, reason *why);
 
 void description_free(target_description *described);
-
-#endif

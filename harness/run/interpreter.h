@@ -1,6 +1,5 @@
 /* Carries out steps with a plugin that is loaded in this process. */
-#ifndef HARNESS_RUN_INTERPRETER_H
-#define HARNESS_RUN_INTERPRETER_H
+#pragma once
 
 #include "harness/run/loader.h"
 #include "harness/run/step.h"
@@ -19,5 +18,3 @@ steps_reply interpreter_run(interpreter *self, unsigned char *window, const step
                             size_t count);
 
 void interpreter_release(interpreter *self);
-
-#endif

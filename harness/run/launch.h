@@ -1,6 +1,5 @@
 /* Runs a kernel on a batch, and checks that it touched nothing but its outputs. */
-#ifndef HARNESS_RUN_LAUNCH_H
-#define HARNESS_RUN_LAUNCH_H
+#pragma once
 
 #include "harness/run/layout.h"
 #include "harness/run/remote.h"
@@ -59,5 +58,3 @@ launch_status launch_steps(steps_reply *reply, failure *wrong, const device_kern
 /* Adds the scratch that the kernel asks for at `rows` rows. The device is held or shared. */
 launch_status launch_plan_scratch(layout *plan, uint64_t rows, failure *wrong,
                                   const device_kernel *subject, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a batch's tensors lie in device buffers, and the image of those buffers on the host. */
-#ifndef HARNESS_RUN_LAYOUT_H
-#define HARNESS_RUN_LAYOUT_H
+#pragma once
 
 #include "harness/judge/judge.h"
 #include "harness/run/step.h"
@@ -35,5 +34,3 @@ void layout_pack(unsigned char *image, const layout *plan, const batch *data, in
  * `wrong` and returns false if anything else differs from `before`. Spoils `after`. */
 bool layout_unpack(batch *data, failure *wrong, const layout *plan, unsigned char *after,
                    const unsigned char *before);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds, loads and checks a plugin and its device, in the process that will run it. */
-#ifndef HARNESS_RUN_LOADER_H
-#define HARNESS_RUN_LOADER_H
+#pragma once
 
 #include "harness/run/description.h"
 
@@ -24,5 +23,3 @@ target_status loader_adopt(loaded_plugin *loaded, const rowcert_plugin *plugin, 
 
 /* The device of back end "host": the C library's memory, and launches that finish by themselves. */
 extern const rowcert_device host_device;
-
-#endif

@@ -1,6 +1,5 @@
 /* A worker as rowcert sees it: started, spoken to within a time limit, and ended. */
-#ifndef HARNESS_RUN_PROCESS_H
-#define HARNESS_RUN_PROCESS_H
+#pragma once
 
 #include "harness/run/window.h"
 #include "harness/run/worker.h"
@@ -37,5 +36,3 @@ bool process_end_if_lost(process *worker, steps_reply *reply, time_limit limit);
 
 /* Lets the worker leave by itself, so that tools which watch it can finish. */
 void process_end(process *worker);
-
-#endif

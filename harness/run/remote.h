@@ -1,6 +1,5 @@
 /* One thread's way to a target's device, wherever the plugin runs. */
-#ifndef HARNESS_RUN_REMOTE_H
-#define HARNESS_RUN_REMOTE_H
+#pragma once
 
 #include "harness/run/step.h"
 #include "harness/run/target.h"
@@ -31,5 +30,3 @@ steps_reply remote_run(const remote *device, const step *steps, size_t count);
 
 /* For a kernel that may have damaged its process: the next steps get a new one. */
 void remote_distrust(const remote *device);
-
-#endif

@@ -1,6 +1,5 @@
 /* What rowcert asks of a plugin, as plain data that can cross to another process. */
-#ifndef HARNESS_RUN_STEP_H
-#define HARNESS_RUN_STEP_H
+#pragma once
 
 #include "harness/run/call.h"
 
@@ -45,5 +44,3 @@ typedef struct {
     double seconds;
     char text[256]; /* the cause, unless STEPS_DONE */
 } steps_reply;
-
-#endif

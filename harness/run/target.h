@@ -1,6 +1,5 @@
 /* A target: a plugin's kernels and the device that they run on. */
-#ifndef HARNESS_RUN_TARGET_H
-#define HARNESS_RUN_TARGET_H
+#pragma once
 
 #include "harness/run/description.h"
 
@@ -24,5 +23,3 @@ target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason
 
 const target_description *target_describe(const target *subject);
 void target_close(target *subject);
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of a target, for target.c, which opens it, and remote.c, which uses it. */
-#ifndef HARNESS_RUN_TARGET_PARTS_H
-#define HARNESS_RUN_TARGET_PARTS_H
+#pragma once
 
 #include "harness/run/interpreter.h"
 #include "harness/run/process.h"
@@ -30,5 +29,3 @@ struct target {
 /* process_start() for this target's plugin. */
 target_status target_start(struct target *subject, process *worker, char **description,
                            size_t *size, const atomic_bool *stop, reason *why);
-
-#endif

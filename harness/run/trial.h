@@ -1,6 +1,5 @@
 /* Tries one problem on one kernel: launches it several ways, and judges what comes back. */
-#ifndef HARNESS_RUN_TRIAL_H
-#define HARNESS_RUN_TRIAL_H
+#pragma once
 
 #include "harness/judge/problem.h"
 #include "harness/run/launch.h"
@@ -50,5 +49,3 @@ trial_status trial_record(trial_result *result, launch_status status, const fail
 /* Keeps a copy of `data` as the evidence, if the trial has failed and has none yet. */
 bool trial_keep_evidence(const trial *run, const batch *data, uint64_t first_row,
                          launch_style style);
-
-#endif

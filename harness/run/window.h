@@ -1,6 +1,5 @@
 /* Host memory that a thread of rowcert shares with a worker. */
-#ifndef HARNESS_RUN_WINDOW_H
-#define HARNESS_RUN_WINDOW_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,5 +19,3 @@ bool window_resize(window *shared, size_t bytes);
 bool window_map(window *shared, size_t bytes);
 
 void window_destroy(window *shared);
-
-#endif

@@ -3,8 +3,7 @@
  *   rowcert: worker_order                       worker: worker_greeting, then the description
  *   rowcert: worker_request, then its steps     worker: steps_reply                (repeated)
  */
-#ifndef HARNESS_RUN_WORKER_H
-#define HARNESS_RUN_WORKER_H
+#pragma once
 
 #include "harness/run/description.h"
 #include "harness/run/step.h"
@@ -33,5 +32,3 @@ typedef struct {
 } worker_request;
 
 int worker_main(void);
-
-#endif

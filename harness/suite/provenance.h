@@ -1,6 +1,5 @@
 /* What a run records about itself, so that its report is evidence. */
-#ifndef HARNESS_SUITE_PROVENANCE_H
-#define HARNESS_SUITE_PROVENANCE_H
+#pragma once
 
 #include "harness/judge/result.h"
 #include "harness/run/target.h"
@@ -9,5 +8,3 @@
 /* Fills all of `result` but its kernels, its time taken and whether it was interrupted. */
 bool provenance_record(run_result *result, const target_description *described,
                        const run_settings *settings, reason *why);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives each cause of each kernel a reproducer, once a run has ended. */
-#ifndef HARNESS_SUITE_REDUCE_H
-#define HARNESS_SUITE_REDUCE_H
+#pragma once
 
 #include "harness/suite/worklist.h"
 
@@ -8,5 +7,3 @@
  * kept as far as they are shrunk, and those not yet begun get none. False if memory is short. */
 bool reduce_findings(run_result *result, const worklist *work, target *subject,
                      const run_settings *settings, int threads, reason *why);
-
-#endif

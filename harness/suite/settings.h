@@ -1,6 +1,5 @@
 /* How a suite is to be run. */
-#ifndef HARNESS_SUITE_SETTINGS_H
-#define HARNESS_SUITE_SETTINGS_H
+#pragma once
 
 #include "harness/judge/selection.h"
 #include "vectors/suite.h"
@@ -19,5 +18,3 @@ typedef struct {
     void *progress_context;
     const atomic_bool *stop; /* optional; once set, the cases that remain are skipped */
 } run_settings;
-
-#endif

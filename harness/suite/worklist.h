@@ -1,6 +1,5 @@
 /* The work of a run: which cases, on which kernels, in this shard. */
-#ifndef HARNESS_SUITE_WORKLIST_H
-#define HARNESS_SUITE_WORKLIST_H
+#pragma once
 
 #include "harness/judge/result.h"
 #include "harness/run/target.h"
@@ -34,5 +33,3 @@ typedef struct {
 bool worklist_make(worklist *work, run_result *result, const target_description *described,
                    const run_settings *settings, reason *why);
 void worklist_free(worklist *work);
-
-#endif

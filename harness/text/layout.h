@@ -1,7 +1,6 @@
 /* How the numbers of a text are arranged: in nested brackets, or as a table with a row a line.
  * A text is read several times over, and never held in memory. */
-#ifndef HARNESS_TEXT_LAYOUT_H
-#define HARNESS_TEXT_LAYOUT_H
+#pragma once
 
 #include "harness/base/shape.h"
 #include "harness/text/lexer.h"
@@ -45,5 +44,3 @@ bool text_brackets_begin(const lexer *text);
 bool text_brackets_read(text_layout *layout, lexer *text, text_visitor visitor, reason *why);
 bool text_table_locate(text_layout *layout, lexer *text, const text_options *options, reason *why);
 bool text_table_read(text_layout *layout, lexer *text, text_visitor visitor, reason *why);
-
-#endif

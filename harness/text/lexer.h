@@ -1,6 +1,5 @@
 /* Cuts text into words and punctuation, one token at a time. */
-#ifndef HARNESS_TEXT_LEXER_H
-#define HARNESS_TEXT_LEXER_H
+#pragma once
 
 #include "harness/text/number.h"
 
@@ -49,5 +48,3 @@ bool token_is_elision(const token *read);
 
 /* Says why the token cannot stand where a number belongs. Returns false. */
 bool token_refuse(const token *read, reason *why);
-
-#endif

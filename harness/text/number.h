@@ -1,6 +1,5 @@
 /* One number as people type or print it. */
-#ifndef HARNESS_TEXT_NUMBER_H
-#define HARNESS_TEXT_NUMBER_H
+#pragma once
 
 #include "harness/base/reason.h"
 #include "vectors/dtype.h"
@@ -31,5 +30,3 @@ bool number_parse(typed_number *number, const char *text, format_id format, reas
 
 /* The same test of spelling, without the cost of the value. */
 bool number_recognize(number_style *style, const char *text);
-
-#endif

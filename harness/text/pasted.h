@@ -1,6 +1,5 @@
 /* The numbers of a short text, as it was typed or pasted. */
-#ifndef HARNESS_TEXT_PASTED_H
-#define HARNESS_TEXT_PASTED_H
+#pragma once
 
 #include "harness/text/number.h"
 
@@ -15,5 +14,3 @@ typedef struct {
  * no number, an elision or a doubtful comma is an error. pasted_free() the list in either case. */
 bool pasted_split(pasted *list, const char *text, reason *why);
 void pasted_free(pasted *list);
-
-#endif

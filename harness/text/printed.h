@@ -3,8 +3,7 @@
  * 0.2447 is one bf16 value but some 6,700 f32 values. A printer rounds to some number of decimals
  * or of significant digits and may drop trailing zeros, so the longest numbers of a file show how
  * finely all of them were rounded. */
-#ifndef HARNESS_TEXT_PRINTED_H
-#define HARNESS_TEXT_PRINTED_H
+#pragma once
 
 #include "harness/text/number.h"
 
@@ -59,5 +58,3 @@ bool printed_fits(const printed_number *number, format_id format);
 
 /* The significant digits that tell any two values of the format apart. */
 int printed_digits_needed(format_id format);
-
-#endif

@@ -1,6 +1,5 @@
 /* Argmax, `block`: one block a row, with packed loads. */
-#ifndef KERNELS_ARGMAX_BLOCK_H
-#define KERNELS_ARGMAX_BLOCK_H
+#pragma once
 
 #include "kernels/argmax/candidate.h"
 
@@ -19,5 +18,3 @@ template <typename T> const char *argmax_block(const rowcert_call &call, choices
     return launch(argmax_block_kernel<T>, grid_for(call.rows), block_for(call.columns), call,
                   chosen);
 }
-
-#endif

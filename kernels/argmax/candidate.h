@@ -3,8 +3,7 @@
  * A value becomes an unsigned rank that already holds the rules for NaN and for -0. Between equal
  * ranks the index decides.
  */
-#ifndef KERNELS_ARGMAX_CANDIDATE_H
-#define KERNELS_ARGMAX_CANDIDATE_H
+#pragma once
 
 #include "kernels/module/variant.h"
 #include "kernels/parts/reduce.h"
@@ -71,5 +70,3 @@ __device__ inline candidate block_search(const T *x, int64_t begin, int64_t end,
     }
     return block_reduce(best, no_candidate(), by_rank{chosen.last_tie});
 }
-
-#endif

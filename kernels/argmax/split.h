@@ -1,6 +1,5 @@
 /* Argmax, `split`: many blocks a row leave their candidates in scratch, and one picks the best. */
-#ifndef KERNELS_ARGMAX_SPLIT_H
-#define KERNELS_ARGMAX_SPLIT_H
+#pragma once
 
 #include "kernels/argmax/candidate.h"
 #include "kernels/parts/split.h"
@@ -45,5 +44,3 @@ template <typename T> const char *argmax_split(const rowcert_call &call, choices
     return launch(argmax_finish_kernel, grid_for(call.rows), block_of(cut.per_row, 256), call, cut,
                   chosen);
 }
-
-#endif

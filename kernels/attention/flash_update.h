@@ -3,8 +3,7 @@
  * Two passes: the maximum, then p = e^(x−m), which is summed before it is rounded for storage.
  * Padding is neither read nor written.
  */
-#ifndef KERNELS_ATTENTION_FLASH_UPDATE_H
-#define KERNELS_ATTENTION_FLASH_UPDATE_H
+#pragma once
 
 #include "kernels/parts/shape.h"
 #include "kernels/state/stored.h"
@@ -64,5 +63,3 @@ template <typename T> const char *flash_update_block(const rowcert_call &call, c
     return launch(flash_update_kernel<T>, grid_for(call.rows), block_for(call.columns), call,
                   chosen);
 }
-
-#endif

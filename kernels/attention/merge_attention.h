@@ -1,7 +1,6 @@
 /* merge_attention, `block`: one block a row. It puts the parts' weights in shared memory, and then
  * each thread sums its columns over the parts. */
-#ifndef KERNELS_ATTENTION_MERGE_ATTENTION_H
-#define KERNELS_ATTENTION_MERGE_ATTENTION_H
+#pragma once
 
 #include "kernels/module/variant.h"
 #include "kernels/parts/online.h"
@@ -82,5 +81,3 @@ template <typename T> const char *merge_attention_block(const rowcert_call &call
     return launch(merge_attention_kernel<T>, grid_for(call.rows), block_of(call.columns, 256), call,
                   chosen);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Each source file holds one sound skeleton with a run-time switch, and a table of the faults that
  * the switch turns on, one at a time. With the switch at 0 the skeleton is the faults' control.
  */
-#ifndef KERNELS_FAULTY_FAULT_H
-#define KERNELS_FAULTY_FAULT_H
+#pragma once
 
 #include "kernels/module/registry.h"
 #include "kernels/parts/online.h"
@@ -60,5 +59,3 @@ template <> __device__ inline float lowest_finite<f16>() {
 template <typename T> __device__ inline float through_16_bits(float value) {
     return sizeof(T) == 2 ? float(T(value)) : float(bf16(value));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The first pass of the faulty looped kernels: a row's state (m, s), by one block. */
-#ifndef KERNELS_FAULTY_LOOPED_SCAN_H
-#define KERNELS_FAULTY_LOOPED_SCAN_H
+#pragma once
 
 #include "kernels/faulty/fault.h"
 
@@ -188,5 +187,3 @@ template <typename T> __device__ inline state<float> merge_block(state<float> mi
 }
 
 } // namespace looped
-
-#endif

@@ -1,10 +1,7 @@
 /* What a back end brings to a module: module/sim_device.cpp or module/gpu_device.cu. */
-#ifndef KERNELS_MODULE_BACKEND_H
-#define KERNELS_MODULE_BACKEND_H
+#pragma once
 
 #include <rowcert/plugin.h>
 
 /* The plugin without its kernels. */
 rowcert_plugin backend_describe();
-
-#endif

@@ -4,8 +4,7 @@
  *
  * The module lists them in order of their names.
  */
-#ifndef KERNELS_MODULE_REGISTRY_H
-#define KERNELS_MODULE_REGISTRY_H
+#pragma once
 
 #include <rowcert/plugin.h>
 
@@ -17,5 +16,3 @@ struct registration {
         add_kernels();
     }
 };
-
-#endif

@@ -3,8 +3,7 @@
  * Its name, its declarations and its refusal of other shapes all follow from this one description,
  * so what it claims and what it does cannot drift apart.
  */
-#ifndef KERNELS_MODULE_VARIANT_H
-#define KERNELS_MODULE_VARIANT_H
+#pragma once
 
 #include "kernels/module/registry.h"
 
@@ -43,5 +42,3 @@ struct variant {
 };
 
 void variant_add(const variant &description);
-
-#endif

@@ -1,6 +1,5 @@
 /* The `auto` kernels' way to kernels/tuned/, which only the CUDA module has. */
-#ifndef KERNELS_PARTS_FAST_PATH_H
-#define KERNELS_PARTS_FAST_PATH_H
+#pragma once
 
 #include "kernels/module/variant.h"
 #include "kernels/portable/device.h"
@@ -36,5 +35,3 @@ bool fast_path_try(const char **error, fast_path path, const rowcert_call &call,
     rules.empty_lse_either = chosen.empty == empty_marker::either;
     return path != nullptr && call.columns > 0 && path(error, &call, tuned_format_of<T>, rules);
 }
-
-#endif

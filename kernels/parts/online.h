@@ -3,8 +3,7 @@
  * Special values need one precaution, shift_for(). With it, a run of -inf leaves (-inf, 0), a NaN
  * makes both m and s NaN, and +inf leaves (+inf, NaN), in whichever lane, wave or block they are.
  */
-#ifndef KERNELS_PARTS_ONLINE_H
-#define KERNELS_PARTS_ONLINE_H
+#pragma once
 
 #include "kernels/parts/reduce.h"
 
@@ -69,5 +68,3 @@ template <typename A, typename T> __device__ inline state<A> block_scan(const T 
     }
     return block_merge(mine);
 }
-
-#endif

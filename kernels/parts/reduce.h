@@ -1,6 +1,5 @@
 /* Reductions across a wave and across a block. Every thread takes part and gets the result. */
-#ifndef KERNELS_PARTS_REDUCE_H
-#define KERNELS_PARTS_REDUCE_H
+#pragma once
 
 #include "kernels/portable/device.h"
 
@@ -57,5 +56,3 @@ template <typename A> __device__ inline A block_max(A value) {
 template <typename A> __device__ inline A block_sum(A value) {
     return block_reduce(value, A(0), by_sum());
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Sizes of grids and blocks, and the rows of a call. All offsets have 64 bits. */
-#ifndef KERNELS_PARTS_SHAPE_H
-#define KERNELS_PARTS_SHAPE_H
+#pragma once
 
 #include "kernels/portable/device.h"
 
@@ -43,5 +42,3 @@ template <typename T> __device__ inline const T *x_row(const rowcert_call &call,
 template <typename T> __device__ inline T *y_row(const rowcert_call &call, int64_t row) {
     return static_cast<T *>(call.y) + row * call.y_stride;
 }
-
-#endif

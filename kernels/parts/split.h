@@ -1,6 +1,5 @@
 /* Cutting long rows into pieces, one for a block, whose results meet in scratch memory. */
-#ifndef KERNELS_PARTS_SPLIT_H
-#define KERNELS_PARTS_SPLIT_H
+#pragma once
 
 #include "kernels/parts/online.h"
 #include "kernels/parts/shape.h"
@@ -75,5 +74,3 @@ __device__ inline state<A> split_merge(const rowcert_call &call, split cut, int6
     const state<A> *pieces = static_cast<const state<A> *>(call.scratch) + row * cut.per_row;
     return block_merge_list<A>(cut.per_row, [&](int64_t i) { return pieces[i]; });
 }
-
-#endif

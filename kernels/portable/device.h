@@ -11,8 +11,7 @@
  *   SHARED(type, name, count);                 an array in shared memory
  *   load_packed(pointer)                       16 bytes, which must be aligned
  */
-#ifndef KERNELS_PORTABLE_DEVICE_H
-#define KERNELS_PORTABLE_DEVICE_H
+#pragma once
 
 #if defined(ROWCERT_FOR_SIM)
 #include "kernels/portable/sim.h"
@@ -40,5 +39,3 @@ template <typename T> struct alignas(PACKED_BYTES) packed {
 template <typename T> __device__ inline packed<T> load_packed(const T *from) {
     return load_aligned<packed<T>>(from);
 }
-
-#endif

@@ -4,8 +4,7 @@
  * that format, which is what `native` means. Going through float does not round twice in effect,
  * since float has at least 2p + 2 bits for both.
  */
-#ifndef KERNELS_PORTABLE_ELEMENTS_H
-#define KERNELS_PORTABLE_ELEMENTS_H
+#pragma once
 
 #include <math.h>
 #include <stdint.h>
@@ -106,5 +105,3 @@ template <> inline constexpr const char *dtype_name<float> = "f32";
 template <typename A> inline constexpr const char *accuracy_name = "native";
 template <> inline constexpr const char *accuracy_name<float> = "precise";
 template <> inline constexpr const char *accuracy_name<double> = "wide";
-
-#endif

@@ -1,6 +1,5 @@
 /* portable/device.h on CUDA and HIP. */
-#ifndef KERNELS_PORTABLE_GPU_H
-#define KERNELS_PORTABLE_GPU_H
+#pragma once
 
 #if defined(ROWCERT_FOR_HIP)
 #include <hip/hip_runtime.h>
@@ -80,5 +79,3 @@ __device__ inline float f16_widen(uint16_t bits) {
 __device__ inline uint16_t f16_round(float value) {
     return __half_as_ushort(__float2half_rn(value));
 }
-
-#endif

@@ -4,8 +4,7 @@
  * Those headers wrap all of CUDA's API in inline functions, some of it since removed or changed.
  * rowcert calls none of these, and a call would fail as not supported.
  */
-#ifndef KERNELS_PORTABLE_HIP_ON_NVIDIA_H
-#define KERNELS_PORTABLE_HIP_ON_NVIDIA_H
+#pragma once
 
 #include <cuda.h>
 #include <cuda_fp16.h>
@@ -42,6 +41,4 @@ struct hip_on_nvidia_properties : cudaDeviceProp {
     int cooperativeMultiDeviceLaunch = 0, kernelExecTimeoutEnabled = 0;
 };
 #define cudaDeviceProp hip_on_nvidia_properties
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* portable/device.h on the CPU executor. */
-#ifndef KERNELS_PORTABLE_SIM_H
-#define KERNELS_PORTABLE_SIM_H
+#pragma once
 
 #include "kernels/sim/executor.h"
 #include "kernels/sim/half.h"
@@ -69,5 +68,3 @@ template <typename V> inline V load_aligned(const void *from) {
     memcpy(static_cast<void *>(&value), from, sizeof(V));
     return value;
 }
-
-#endif

@@ -4,8 +4,7 @@
  * shuffles to the next barrier before another wave starts, which is the most lopsided schedule
  * that a GPU may choose. Kernels reach this through portable/device.h.
  */
-#ifndef KERNELS_SIM_EXECUTOR_H
-#define KERNELS_SIM_EXECUTOR_H
+#pragma once
 
 #include "kernels/sim/fiber.h"
 
@@ -71,5 +70,3 @@ SIM_INLINE void sim_stop(sim_stop_kind kind, sim_site site) {
     fiber *self = &sim_running->context;
     fiber_switch(self, sim_advance(kind, site));
 }
-
-#endif

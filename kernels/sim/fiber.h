@@ -3,8 +3,7 @@
  * Boost's fiber class can be dropped only by unwinding it and does not tell ASan of its switches,
  * so this uses the two functions beneath it.
  */
-#ifndef KERNELS_SIM_FIBER_H
-#define KERNELS_SIM_FIBER_H
+#pragma once
 
 #include <boost/context/detail/fcontext.hpp>
 #include <stddef.h>
@@ -49,5 +48,3 @@ SIM_INLINE void fiber_switch(fiber *self, fiber *next) {
     const fiber_arrival arrival = boost::context::detail::jump_fcontext(next->resume_at, self);
     fiber_arrive(arrival, asan_frames);
 }
-
-#endif

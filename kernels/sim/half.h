@@ -1,6 +1,5 @@
 /* f16 conversions for any CPU, without a loop or a library call. */
-#ifndef KERNELS_SIM_HALF_H
-#define KERNELS_SIM_HALF_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -35,5 +34,3 @@ inline uint16_t f16_round(float value) {
     memcpy(&wide, &lifted, sizeof wide);
     return uint16_t(sign | (wide - 0x3f000000));
 }
-
-#endif

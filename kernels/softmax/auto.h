@@ -1,6 +1,5 @@
 /* Softmax, `auto`: a tuned kernel where there is one, and otherwise the design for the shape. */
-#ifndef KERNELS_SOFTMAX_AUTO_H
-#define KERNELS_SOFTMAX_AUTO_H
+#pragma once
 
 #include "kernels/parts/fast_path.h"
 #include "kernels/softmax/looped.h"
@@ -31,5 +30,3 @@ template <typename T, typename A> struct softmax_auto {
                                 : softmax_looped<T, A>::run(call, chosen);
     }
 };
-
-#endif

@@ -3,8 +3,7 @@
  * Each thread keeps a running maximum and sum over its share of the row. These are merged across
  * the wave and the block, and a second pass writes the results: two reads and one write.
  */
-#ifndef KERNELS_SOFTMAX_LOOPED_H
-#define KERNELS_SOFTMAX_LOOPED_H
+#pragma once
 
 #include "kernels/softmax/softmax.h"
 
@@ -24,5 +23,3 @@ template <typename T, typename A> struct softmax_looped {
                       call, chosen);
     }
 };
-
-#endif

@@ -3,8 +3,7 @@
  * The row is read once and each exponential is computed once. The maximum and the sum each take a
  * two-level wave reduction. The block has as many waves as the row needs, not a power of two.
  */
-#ifndef KERNELS_SOFTMAX_SINGLE_ROW_H
-#define KERNELS_SOFTMAX_SINGLE_ROW_H
+#pragma once
 
 #include "kernels/softmax/softmax.h"
 
@@ -46,5 +45,3 @@ template <typename T, typename A> struct softmax_single_row {
         return launch(softmax_single_row_kernel<T, A>, grid_for(call.rows), threads, call, chosen);
     }
 };
-
-#endif

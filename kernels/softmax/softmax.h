@@ -4,8 +4,7 @@
  * log_softmax as well. A thread writes only elements that no other thread has yet to read, so all
  * of them work in place.
  */
-#ifndef KERNELS_SOFTMAX_SOFTMAX_H
-#define KERNELS_SOFTMAX_SOFTMAX_H
+#pragma once
 
 #include "kernels/module/variant.h"
 #include "kernels/parts/online.h"
@@ -44,5 +43,3 @@ __device__ inline void block_finish(T *y, const T *x, int64_t count, finisher<A>
         }
     }
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A first kernel writes each piece's (max, sum) to scratch. In a second, every block merges its
  * row's pairs, all in the same order, and normalises its own piece.
  */
-#ifndef KERNELS_SOFTMAX_SPLIT_H
-#define KERNELS_SOFTMAX_SPLIT_H
+#pragma once
 
 #include "kernels/parts/split.h"
 #include "kernels/softmax/softmax.h"
@@ -30,5 +29,3 @@ template <typename T, typename A> struct softmax_split {
                       chosen);
     }
 };
-
-#endif

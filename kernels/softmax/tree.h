@@ -2,8 +2,7 @@
  *
  * The textbook design. It uses no shuffle, so nothing in it depends on the size of a wave.
  */
-#ifndef KERNELS_SOFTMAX_TREE_H
-#define KERNELS_SOFTMAX_TREE_H
+#pragma once
 
 #include "kernels/softmax/softmax.h"
 
@@ -51,5 +50,3 @@ template <typename T, typename A> struct softmax_tree {
                       block_of(divide_up(call.columns, 16), TREE_MAX_THREADS), call, chosen);
     }
 };
-
-#endif

@@ -3,8 +3,7 @@
  * Lanes exchange values by shuffles alone: there is no shared memory and no barrier. The row is
  * read three times, from the cache after the first.
  */
-#ifndef KERNELS_SOFTMAX_WAVE_H
-#define KERNELS_SOFTMAX_WAVE_H
+#pragma once
 
 #include "kernels/softmax/softmax.h"
 
@@ -43,5 +42,3 @@ template <typename T, typename A> struct softmax_wave {
                       call, chosen);
     }
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* merge, `block`: one block for each row of states. The maximum first, then the rescaled sums. */
-#ifndef KERNELS_STATE_MERGE_H
-#define KERNELS_STATE_MERGE_H
+#pragma once
 
 #include "kernels/parts/shape.h"
 #include "kernels/state/stored.h"
@@ -19,5 +18,3 @@ template <typename T> const char *merge_block(const rowcert_call &call, choices 
     return launch(merge_block_kernel<T>, grid_for(call.rows), block_for(call.columns), call,
                   chosen);
 }
-
-#endif

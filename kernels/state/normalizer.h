@@ -1,7 +1,6 @@
 /* normalizer and logsumexp, `looped` and `split`: softmax's first pass, with the state as result.
  */
-#ifndef KERNELS_STATE_NORMALIZER_H
-#define KERNELS_STATE_NORMALIZER_H
+#pragma once
 
 #include "kernels/parts/split.h"
 #include "kernels/state/stored.h"
@@ -50,5 +49,3 @@ const char *normalizer_split(const rowcert_call &call, choices chosen) {
     return launch(normalizer_finish_kernel<T, A>, grid_for(call.rows), block_of(cut.per_row, 256),
                   call, cut, chosen);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* States in memory. Their two values are each in f32 or in the storage type T, and each either
  * stands once or is repeated across 32 bytes. */
-#ifndef KERNELS_STATE_STORED_H
-#define KERNELS_STATE_STORED_H
+#pragma once
 
 #include "kernels/module/variant.h"
 #include "kernels/parts/online.h"
@@ -58,5 +57,3 @@ template <typename T> struct stored_states {
         sum.store(call.sum, row, result.sum);
     }
 };
-
-#endif

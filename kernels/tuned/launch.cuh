@@ -1,6 +1,5 @@
 /* The host's side of every tuned path: whether it can run, and starting it. */
-#ifndef KERNELS_TUNED_LAUNCH_CUH
-#define KERNELS_TUNED_LAUNCH_CUH
+#pragma once
 
 #include "kernels/tuned/team.cuh"
 
@@ -103,5 +102,3 @@ bool launch(const char **error, grid_shape shape, Arguments... arguments) {
 }
 
 } // namespace tuned
-
-#endif

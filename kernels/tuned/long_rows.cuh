@@ -7,8 +7,7 @@
  * A warp has no reads under way while it computes and waits. To keep memory busy all the same, it
  * asks the second-level cache for its run of a later row.
  */
-#ifndef KERNELS_TUNED_LONG_ROWS_CUH
-#define KERNELS_TUNED_LONG_ROWS_CUH
+#pragma once
 
 #include "kernels/tuned/launch.cuh"
 #include "kernels/tuned/row_math.cuh"
@@ -110,5 +109,3 @@ bool launch_long_rows(const char **error, const rowcert_call &call, bool masked_
 }
 
 } // namespace tuned
-
-#endif

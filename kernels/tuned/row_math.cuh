@@ -7,8 +7,7 @@
  * Special values need no branches. A maximum passes over NaN, whose term then makes the sum NaN,
  * as does the inf - inf of a +inf. Where the maximum is -inf, 0 is subtracted in its place.
  */
-#ifndef KERNELS_TUNED_ROW_MATH_CUH
-#define KERNELS_TUNED_ROW_MATH_CUH
+#pragma once
 
 #include "kernels/parts/online.h"
 #include "kernels/tuned/team.cuh"
@@ -180,5 +179,3 @@ template <typename T, int Vectors, int Loose> struct row_share {
 };
 
 } // namespace tuned
-
-#endif

@@ -3,8 +3,7 @@
  * There is no shared memory and no barrier, and each exponential is computed once. The shortest
  * rows give a lane one vector only, too little to keep memory busy, so a group takes several rows.
  */
-#ifndef KERNELS_TUNED_SHORT_ROWS_CUH
-#define KERNELS_TUNED_SHORT_ROWS_CUH
+#pragma once
 
 #include "kernels/tuned/launch.cuh"
 #include "kernels/tuned/row_math.cuh"
@@ -67,5 +66,3 @@ bool launch_short_rows(const char **error, const rowcert_call &call, bool masked
 }
 
 } // namespace tuned
-
-#endif

@@ -1,6 +1,5 @@
 /* How the threads that share a row talk: lanes of one warp, or the warps of a cluster of blocks. */
-#ifndef KERNELS_TUNED_TEAM_CUH
-#define KERNELS_TUNED_TEAM_CUH
+#pragma once
 
 #include "kernels/tuned/vector.cuh"
 
@@ -155,5 +154,3 @@ struct cluster_team {
 #endif
 
 } // namespace tuned
-
-#endif

@@ -7,8 +7,7 @@
  * Each function returns false, having done nothing, if it does not serve the device or the call.
  * Otherwise it returns true, and sets *error to NULL or to why the launch failed.
  */
-#ifndef KERNELS_TUNED_TUNED_H
-#define KERNELS_TUNED_TUNED_H
+#pragma once
 
 #include <rowcert/plugin.h>
 
@@ -43,5 +42,3 @@ bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_f
 #define TUNED_ARGMAX_EDGES "16,32,1024,2048,4096,8192,16384,65536,131072,1048576"
 #define TUNED_MERGE_ATTENTION_EDGES "128,256"
 #define TUNED_LANES 256
-
-#endif

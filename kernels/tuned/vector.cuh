@@ -1,6 +1,5 @@
 /* Sixteen bytes of a row at a time, and how a row of any width and alignment divides into them. */
-#ifndef KERNELS_TUNED_VECTOR_CUH
-#define KERNELS_TUNED_VECTOR_CUH
+#pragma once
 
 #include "kernels/parts/shape.h"
 #include "kernels/tuned/tuned.h"
@@ -174,5 +173,3 @@ template <typename T> __host__ __device__ constexpr int most_loose(int alignment
 }
 
 } // namespace tuned
-
-#endif

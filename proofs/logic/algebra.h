@@ -1,6 +1,5 @@
 /* Products and quotients of sums. */
-#ifndef PROOFS_LOGIC_ALGEBRA_H
-#define PROOFS_LOGIC_ALGEBRA_H
+#pragma once
 
 #include "proofs/logic/product.h"
 
@@ -25,5 +24,3 @@
       (c <= a + b ==> over(c, t) <= over(a, t) + over(b, t)) &&
       (c >= a + b ==> over(c, t) >= over(a, t) + over(b, t));
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* The order in which argmax compares entries, and which of equal entries it takes. */
-#ifndef PROOFS_LOGIC_ARGMAX_H
-#define PROOFS_LOGIC_ARGMAX_H
+#pragma once
 
 #include "reference/encoding.h"
 
@@ -35,5 +34,3 @@
 /*@ lemma rank_order_is_entry_order: \forall integer f, a, b, argmax_rules rules;
       beats(f, a, b, rules) <==> rank_of(f, a, rules) > rank_of(f, b, rules);
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats as IEEE 754 defines them. A key is a pattern's magnitude bits with its sign. */
-#ifndef PROOFS_LOGIC_ENCODING_H
-#define PROOFS_LOGIC_ENCODING_H
+#pragma once
 
 #include "proofs/logic/product.h"
 
@@ -95,5 +94,3 @@
     predicate is_kind(integer kind) = KIND_FINITE <= kind <= KIND_NAN;
     predicate is_finite(integer f, integer bits) = kind_of(f, bits) == KIND_FINITE;
 */
-
-#endif

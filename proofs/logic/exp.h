@@ -1,7 +1,6 @@
 /* exp and log. Facts about equal values are stated as two inequalities between terms that are
  * already there, here and in the other theories, so that a prover cannot apply them without end. */
-#ifndef PROOFS_LOGIC_EXP_H
-#define PROOFS_LOGIC_EXP_H
+#pragma once
 
 #ifdef OPEN_EXP
 #include "proofs/logic/open.h"
@@ -30,5 +29,3 @@
       (z <= x + y ==> natural_exp(z) <= exp_of_sum(x, y)) &&
       (z >= x + y ==> natural_exp(z) >= exp_of_sum(x, y));
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* What a flash update is. */
-#ifndef PROOFS_LOGIC_FLASH_UPDATE_H
-#define PROOFS_LOGIC_FLASH_UPDATE_H
+#pragma once
 
 #include "proofs/logic/state.h"
 
@@ -57,5 +56,3 @@
 */
 
 #define UPDATED(out) FIELDS(&out->max), FIELDS(&out->sum), FIELDS(&out->rescale)
-
-#endif

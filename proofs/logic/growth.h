@@ -1,6 +1,5 @@
 /* Powers and logarithms increase. */
-#ifndef PROOFS_LOGIC_GROWTH_H
-#define PROOFS_LOGIC_GROWTH_H
+#pragma once
 
 #include "proofs/logic/power.h"
 
@@ -14,5 +13,3 @@
     FACT logarithm_order: \forall integer base, real x, y;
       0 < x < y ==> logarithm(base, x) < logarithm(base, y);
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* What it means for an interval to hold a real number. */
-#ifndef PROOFS_LOGIC_INTERVAL_H
-#define PROOFS_LOGIC_INTERVAL_H
+#pragma once
 
 #ifdef OPEN_INTERVAL
 #include "proofs/logic/order.h"
@@ -35,5 +34,3 @@
 #define END(x) (x)->value[0].token, (x)->strict
 #define ENDS(x) END(&(x)->lower), END(&(x)->upper)
 #define WHOLE(x) ENDS(x), (x)->lower.value[0].precision, (x)->upper.value[0].precision
-
-#endif

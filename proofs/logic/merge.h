@@ -1,6 +1,5 @@
 /* The merge of two states (m, s), in real numbers. A state with s = 0 is (-inf, 0). */
-#ifndef PROOFS_LOGIC_MERGE_H
-#define PROOFS_LOGIC_MERGE_H
+#pragma once
 
 #include "proofs/logic/product.h"
 
@@ -15,5 +14,3 @@
 */
 
 #define MERGE(...) merged_max(__VA_ARGS__), merged_sum(__VA_ARGS__)
-
-#endif

@@ -1,6 +1,5 @@
 /* What the merge of attention parts is. */
-#ifndef PROOFS_LOGIC_MERGE_ATTENTION_H
-#define PROOFS_LOGIC_MERGE_ATTENTION_H
+#pragma once
 
 #include "proofs/logic/rounding.h"
 #include "proofs/logic/row.h"
@@ -53,5 +52,3 @@
                        real anchor) =
       over(weighted(base, f, o, lse, n, anchor), total(base, PARTS(lse), n, anchor));
 */
-
-#endif

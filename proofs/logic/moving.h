@@ -1,6 +1,5 @@
 /* Moving a sum from one anchor to another: what merging states rests on. */
-#ifndef PROOFS_LOGIC_MOVING_H
-#define PROOFS_LOGIC_MOVING_H
+#pragma once
 
 #include "proofs/logic/product.h"
 
@@ -29,5 +28,3 @@
       (u >= moved(base, v, x, a) + moved(base, w, y, a) ==>
          moved(base, u, a, b) >= moved(base, v, x, b) + moved(base, w, y, b));
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* How the operations keep order: what interval arithmetic rests on. */
-#ifndef PROOFS_LOGIC_ORDER_H
-#define PROOFS_LOGIC_ORDER_H
+#pragma once
 
 #include "proofs/logic/growth.h"
 #include "proofs/logic/product.h"
@@ -25,5 +24,3 @@
       a >= x && b > 0 && y > 0 && (a > 0 ==> b <= y) && (a < 0 ==> b >= y) ==>
       over(a, b) >= over(x, y) && (a != x || (a != 0 && b != y) ==> over(a, b) > over(x, y));
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* Powers and logarithms, in base e or 2. */
-#ifndef PROOFS_LOGIC_POWER_H
-#define PROOFS_LOGIC_POWER_H
+#pragma once
 
 #include "reference/base.h"
 
@@ -42,6 +41,4 @@
       (z <= x + y ==> power(base, z) <= power(base, x) * power(base, y)) &&
       (z >= x + y ==> power(base, z) >= power(base, x) * power(base, y));
 */
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Products and quotients of real numbers. */
-#ifndef PROOFS_LOGIC_PRODUCT_H
-#define PROOFS_LOGIC_PRODUCT_H
+#pragma once
 
 #include "proofs/logic/power.h"
 
@@ -28,5 +27,3 @@
       (n < 0 ==> scaled(n, e) < 0);
     FACT scaled_whole: \forall integer n; scaled(n, 0) == n;
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* What it means for an answer to be right. */
-#ifndef PROOFS_LOGIC_ROUNDING_H
-#define PROOFS_LOGIC_ROUNDING_H
+#pragma once
 
 #include "reference/answer.h"
 #include "reference/encoding.h"
@@ -66,5 +65,3 @@
 #endif
 
 #define FIELDS(y) (y)->bits, (y)->is_real, (y)->negative, (y)->significand, (y)->exponent
-
-#endif

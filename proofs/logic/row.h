@@ -1,6 +1,5 @@
 /* Rows of terms: their maximum and their sum, as recursive definitions. */
-#ifndef PROOFS_LOGIC_ROW_H
-#define PROOFS_LOGIC_ROW_H
+#pragma once
 
 #include "reference/encoding.h"
 
@@ -75,5 +74,3 @@
     logic real logsumexp_of(integer base, ROW_PARAMETERS, integer n) =
       maximum(ROW, n) + logarithm(base, normalizer_of(base, ROW, n));
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* How multiples of powers of two compare. */
-#ifndef PROOFS_LOGIC_SCALING_H
-#define PROOFS_LOGIC_SCALING_H
+#pragma once
 
 #include "proofs/logic/product.h"
 
@@ -36,5 +35,3 @@
 /*@ FACT scaled_least_normal:
       scaled(0x80, -133) == scaled(1, -126) && scaled(0x800000, -149) == scaled(1, -126);
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* What softmax and log_softmax are. */
-#ifndef PROOFS_LOGIC_SOFTMAX_H
-#define PROOFS_LOGIC_SOFTMAX_H
+#pragma once
 
 #include "proofs/logic/rounding.h"
 #include "proofs/logic/row.h"
@@ -25,5 +24,3 @@
       \valid(y + (0 .. n - 1)) && \separated(y + (0 .. n - 1), x + (0 .. n - 1)) &&
       (w == \null || \separated(y + (0 .. n - 1), w + (0 .. n - 1)));
 */
-
-#endif

@@ -1,7 +1,6 @@
 /* Any split of a row. Each entry has a label, and a part is the entries whose label is in
  * first .. end - 1. Number the leaves of any tree from left to right, and each node is a part. */
-#ifndef PROOFS_LOGIC_SPLIT_H
-#define PROOFS_LOGIC_SPLIT_H
+#pragma once
 
 #include "proofs/logic/row.h"
 
@@ -41,5 +40,3 @@
       probability_sum(ROW, n, m, s) ==
         probability_sum(ROW, i, m, s) + over(term(BASE_E, ROW, n - 1, m), s);
 */
-
-#endif

@@ -1,6 +1,5 @@
 /* What the state (m, s) of a row, of a merge and of a flash update is. */
-#ifndef PROOFS_LOGIC_STATE_H
-#define PROOFS_LOGIC_STATE_H
+#pragma once
 
 #include "proofs/logic/rounding.h"
 #include "proofs/logic/row.h"
@@ -34,5 +33,3 @@
                              normalizer_of{In}(BASE_E, ROW, n))
         : gives_empty{Out}(max, sum, state);
 */
-
-#endif

@@ -1,7 +1,6 @@
 /* The sum of (output - centre) * weight over some groups of merge_attention's parts, and three
  * lemmas about it. A lemma that needs induction is a ghost function: calling it applies it. */
-#ifndef PROOFS_THEOREMS_DEVIATION_H
-#define PROOFS_THEOREMS_DEVIATION_H
+#pragma once
 
 #include "reference/attention_mean.h"
 
@@ -64,5 +63,3 @@
     @/
     void deviation_recentres(attention_column column, dyadic centre, dyadic max);
 */
-
-#endif

@@ -5,9 +5,8 @@ import json
 import ml_dtypes
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
-
 import rowcert as package
+from safetensors.numpy import load_file, save_file
 
 OP = "scaled_softmax"
 X = np.random.default_rng(0).normal(0, 3, (4, 37)).astype(np.float16)

@@ -1,6 +1,5 @@
 /* cmocka's header, with what it needs before it, for C++. */
-#ifndef TESTS_KERNELS_CMOCKA_CXX_H
-#define TESTS_KERNELS_CMOCKA_CXX_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,5 +9,3 @@
 extern "C" {
 #include <cmocka.h>
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A batch's tensors by their names, for tests. */
-#ifndef TESTS_VECTORS_NAMED_H
-#define TESTS_VECTORS_NAMED_H
+#pragma once
 
 #include "vectors/batch.h"
 
@@ -37,5 +36,3 @@ static inline void set_bits(const batch *data, const char *name, size_t i, uint6
 static inline void add_to_bits(const batch *data, const char *name, size_t i, int64_t steps) {
     set_bits(data, name, i, get_bits(data, name, i) + (uint64_t)steps);
 }
-
-#endif

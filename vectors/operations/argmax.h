@@ -1,6 +1,5 @@
 /* The tensors of argmax, and its conventions as the reference takes them. */
-#ifndef VECTORS_OPERATIONS_ARGMAX_H
-#define VECTORS_OPERATIONS_ARGMAX_H
+#pragma once
 
 #include "reference/argmax.h"
 #include "vectors/convention.h"
@@ -13,5 +12,3 @@ static inline argmax_rules argmax_rules_of(const int declared[CONVENTION_COUNT])
                           .flushes_subnormals =
                               declared[CONVENTION_SUBNORMALS] == SUBNORMALS_FLUSH};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The tensors of flash_update. */
-#ifndef VECTORS_OPERATIONS_FLASH_UPDATE_H
-#define VECTORS_OPERATIONS_FLASH_UPDATE_H
+#pragma once
 
 enum {
     FLASH_X,
@@ -12,5 +11,3 @@ enum {
     FLASH_RESCALE,
     FLASH_TILE_MAX
 };
-
-#endif

@@ -1,7 +1,4 @@
 /* The tensors of merge_attention. */
-#ifndef VECTORS_OPERATIONS_MERGE_ATTENTION_H
-#define VECTORS_OPERATIONS_MERGE_ATTENTION_H
+#pragma once
 
 enum { PARTS_X, PARTS_LSE_IN, PARTS_Y, PARTS_LSE };
-
-#endif

@@ -1,6 +1,5 @@
 /* rowcert-vectors: makes the published forms of the vectors again. */
-#ifndef VECTORS_PUBLISH_PUBLISH_H
-#define VECTORS_PUBLISH_PUBLISH_H
+#pragma once
 
 #include "vectors/golden.h"
 #include "vectors/suite.h"
@@ -24,5 +23,3 @@ const char *timing_write(FILE *out);
 static inline uint32_t published_bits(const answer *result, format_id format) {
     return result->bits == dtypes[format].sign ? 0 : result->bits;
 }
-
-#endif

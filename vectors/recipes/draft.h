@@ -1,6 +1,5 @@
 /* A row that is being generated, and the steps that recipes fill it with. */
-#ifndef VECTORS_RECIPES_DRAFT_H
-#define VECTORS_RECIPES_DRAFT_H
+#pragma once
 
 #include "vectors/batch.h"
 #include "vectors/random.h"
@@ -55,5 +54,3 @@ void draft_set(draft *row, size_t column, fixed value);
 
 /* The greatest finite logit; false if there is none. */
 bool draft_finite_maximum(uint64_t *maximum, const draft *row);
-
-#endif

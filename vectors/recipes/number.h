@@ -1,6 +1,5 @@
 /* Integer-only arithmetic on stored values, so that a recipe gives the same bits everywhere. */
-#ifndef VECTORS_RECIPES_NUMBER_H
-#define VECTORS_RECIPES_NUMBER_H
+#pragma once
 
 #include "vectors/dtype.h"
 
@@ -35,5 +34,3 @@ uint64_t number_step(format_id format, uint64_t bits, int64_t steps);
 static inline bool number_is_finite(format_id format, uint64_t bits) {
     return (bits & ~dtypes[format].sign) < dtypes[format].infinity;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Recipes: each draws rows of any length that bring out one kind of fault.
  * A row depends on the recipe, the length, the row's index and the seed, and on nothing else.
  * Draw at most one random number in an expression: C leaves the order of two to the compiler. */
-#ifndef VECTORS_RECIPES_RECIPE_H
-#define VECTORS_RECIPES_RECIPE_H
+#pragma once
 
 #include "vectors/case.h"
 #include "vectors/recipes/draft.h"
@@ -66,5 +65,3 @@ int states_top_binade(const draft *row, format_id format);
 
 /* A sum from 2^-8 to 2^40, as far as the format lets a row of them add up. */
 uint64_t states_any_sum(draft *row, format_id format);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads any bytes as a file of tensors, for the fuzzer and for the seeded test of damaged files. */
-#ifndef TESTS_HARNESS_FILES_READ_ANY_H
-#define TESTS_HARNESS_FILES_READ_ANY_H
+#pragma once
 
 #include "harness/files/convert.h"
 #include "harness/files/source.h"
@@ -59,5 +58,3 @@ static inline bool read_any(const uint8_t *bytes, size_t size) {
     require(close(descriptor) == 0);
     return has_tensor;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows made from doubles, for the judge's tests. */
-#ifndef TESTS_HARNESS_JUDGE_SUPPORT_H
-#define TESTS_HARNESS_JUDGE_SUPPORT_H
+#pragma once
 
 #include "harness/judge/judge.h"
 #include "tests/vectors/named.h"
@@ -62,5 +61,3 @@ static inline verdict_id verdict_under(const char *text, const batch *data) {
 
 #define assert_passes(text, data) assert_int_equal(verdict_under(text, data), VERDICT_PASS)
 #define assert_fails(text, data) assert_int_equal(verdict_under(text, data), VERDICT_FAIL)
-
-#endif

@@ -6,10 +6,9 @@ import json
 import ml_dtypes
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
-
 import rowcert as package
 from rowcert._library import Handle, library
+from safetensors.numpy import save_file
 
 DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
 OPERATIONS = ["softmax", "log_softmax", "logsumexp", "normalizer", "merge", "flash_update",
