@@ -2,7 +2,7 @@
 
 Each file is a unit, proved on its own against the contracts and facts of the others. The audit
 then checks that the units fit: whatever one assumes is proved by another, without a circle, or is
-on the pinned list.
+on the pinned list. specification.py checks that the claims are the ones that are meant.
 """
 
 import argparse
@@ -19,6 +19,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import specification
 
 ROOT = Path(__file__).resolve().parent.parent
 TRUSTED = ROOT / "proofs" / "trusted"
@@ -194,6 +196,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
     parser.add_argument("--function", help="prove only this function, without the audit")
     parser.add_argument("--smoke", action="store_true", help="look for contradictions instead")
+    parser.add_argument("--pin", action="store_true", help="accept the specification as it is")
     return parser.parse_args()
 
 
@@ -206,6 +209,9 @@ def has(tool: str, release: str) -> bool:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.pin:
+        specification.pin()
+        return 0
     missing = [f"{tool} {release}x" for tool, release in TOOLS.items() if not has(tool, release)]
     if missing:
         print(f"The proofs need {', '.join(missing)}.", file=sys.stderr)
@@ -218,6 +224,7 @@ def main() -> int:
     problems = [f"{unit.path}: {problem}" for unit in units for problem in unit.problems]
     if not (problems or arguments.smoke or arguments.function):
         problems = audit(units, whole=not arguments.files)
+    problems += specification.check()
     goals = sum(unit.goals for unit in units)
     if goals == 0:
         problems.append("There was nothing to prove.")

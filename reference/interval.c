@@ -58,6 +58,17 @@ void interval_subtract(interval *x, const interval *y) {
     end_subtract(&x->upper, &y->lower, true);
 }
 
+void interval_move(interval *x, dyadic step, bool upwards) {
+    interval y;
+    interval_init(&y, PRECISION_FIRST, step);
+    if (upwards) {
+        interval_add(x, &y);
+    } else {
+        interval_subtract(x, &y);
+    }
+    interval_clear(&y);
+}
+
 /* An end that points away from zero takes the larger factor. */
 /*@ requires usable_end(x) && usable(factor) && \separated(x, factor);
     assigns END(x);

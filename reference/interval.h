@@ -49,6 +49,12 @@ void interval_add(interval *x, const interval *y);
     ensures \forall real a, b; \old(holds(x, a) && holds(y, b)) ==> holds(x, a - b);
 */
 void interval_subtract(interval *x, const interval *y);
+/*@ requires usable(x);
+    assigns ENDS(x);
+    ensures \forall real a; \old(holds(x, a)) ==>
+      holds(x, upwards != 0 ? a + exact(step) : a - exact(step));
+*/
+void interval_move(interval *x, dyadic step, bool upwards);
 /*@ requires usable(x) && usable(factor) && \separated(x, factor);
     assigns ENDS(x);
     ensures \forall real a, b; \old(holds(x, a) && holds(factor, b)) && b > 0 ==>

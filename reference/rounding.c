@@ -5,17 +5,23 @@
 enum { APPROXIMATION_BITS = 62, ABSOLUTE_EXPONENT = -201 };
 #define LEAST_FULL_SIGNIFICAND 0x2000000000000000L
 
-/*@ requires usable(x) && -infinity(format) <= key <= infinity(format);
+bool rounding_reaches(const interval *low, const interval *high, format_id format, int32_t key) {
+    const int32_t infinity = encoding_infinity(format);
+    const bool takes_ties = key % 2 == 0;
+    if (key < -infinity || key > infinity ||
+        (key > -infinity &&
+         !interval_is_above(high, encoding_midpoint(format, key - 1), takes_ties))) {
+        return false;
+    }
+    return key == infinity || interval_is_below(low, encoding_midpoint(format, key), takes_ties);
+}
+
+/*@ requires usable(x);
     assigns \nothing;
     ensures \forall real v; \result != 0 && holds(x, v) ==> rounds_to(format, v, key);
 */
 static bool rounds_to_key(const interval *x, format_id format, int32_t key) {
-    const int32_t infinity = encoding_infinity(format);
-    const bool takes_ties = key % 2 == 0;
-    if (key > -infinity && !interval_is_above(x, encoding_midpoint(format, key - 1), takes_ties)) {
-        return false;
-    }
-    return key == infinity || interval_is_below(x, encoding_midpoint(format, key), takes_ties);
+    return rounding_reaches(x, x, format, key);
 }
 
 /* The magnitude bits of the lower end, rounded towards zero; at most the largest finite ones. */

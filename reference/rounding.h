@@ -24,6 +24,15 @@ bool rounding_settle(answer *y, format_id format, const interval *x);
 */
 bool rounding_exact(answer *y, format_id format, dyadic value);
 
+/* True only if the number in `low` is not above the reals that round to the key, and the one in
+ * `high` is not below them. */
+/*@ requires usable(low) && usable(high);
+    assigns \nothing;
+    ensures \forall real a, b; \result != 0 && holds(low, a) && holds(high, b) ==>
+      spans(format, a, b, key);
+*/
+bool rounding_reaches(const interval *low, const interval *high, format_id format, int32_t key);
+
 /* Zero, an infinity or NaN. */
 /*@ requires \valid(y) && is_kind(kind);
     assigns FIELDS(y);

@@ -1,7 +1,33 @@
 #include "vectors/golden.h"
 
+#include "reference/logsumexp.h"
+
 #include <math.h>
+#include <mpfr.h>
 #include <stdlib.h>
+
+/* The log-sum-exp of (1, 2, 3) in each base, to 62 bits, which takes every transcendental function
+ * that the reference uses. */
+static bool gives_known_answers(void) {
+    static const uint32_t x[] = {0x3f800000, 0x40000000, 0x40400000};
+    static const uint64_t known[] = {[BASE_E] = 0x36858dd4ef1726c7, [BASE_2] = 0x3ceaecfea80859b3};
+    bool right = true;
+    for (log_base base = BASE_E; base <= BASE_2; base++) {
+        answer y;
+        right = right && logsumexp_of_finite(&y, base, FORMAT_F32, x, NULL, 3, KIND_NAN) &&
+                y.exponent == -60 && y.significand == known[base];
+    }
+    return right;
+}
+
+const char *golden_check(void) {
+    static _Thread_local bool is_checked;
+    if (mpfr_get_emin() > MPFR_EMIN_DEFAULT || mpfr_get_emax() < MPFR_EMAX_DEFAULT) {
+        return INTERNAL_ERROR "this process has narrowed MPFR's exponent range";
+    }
+    is_checked = is_checked || gives_known_answers();
+    return is_checked ? NULL : INTERNAL_ERROR "MPFR gives a wrong answer to a known question";
+}
 
 static bool allocate(golden_question *asked, golden_row *found) {
     const operation *op = asked->row.kind.op;
@@ -31,6 +57,9 @@ const char *golden_find(golden_row *found, const batch *data, size_t row) {
     *found = (golden_row){0};
     if (data->kind.format >= FORMAT_COUNT) {
         return "the reference does not know the kernel's format";
+    }
+    if (golden_check() != NULL) {
+        return golden_check();
     }
     golden_question asked = {.row = batch_rows(data, row, 1), .answers = found->of};
     const char *error = allocate(&asked, found) ? op->golden(&asked)

@@ -13,6 +13,13 @@ typedef struct {
 
 /* These return NULL, or why there is no answer. They are safe to call from several threads. */
 
+/* Begins a message that blames neither the kernel nor the user's input. */
+#define INTERNAL_ERROR "internal error: "
+
+/* Whether the MPFR in this thread is fit for the reference: its exponent range, and its answers to
+ * pinned questions. */
+const char *golden_check(void);
+
 /* Answers one row of `data` from its inputs. golden_free() it in either case. */
 const char *golden_find(golden_row *found, const batch *data, size_t row);
 void golden_free(golden_row *found);

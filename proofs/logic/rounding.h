@@ -21,6 +21,17 @@
              distance(v, key_value(f, key)) < distance(v, key_value(f, other)) ||
              (distance(v, key_value(f, key)) == distance(v, key_value(f, other)) && key % 2 == 0));
 
+      predicate reaches(integer f, real low, real high, integer key)
+        IS(\exists real v; low <= v <= high && rounds_to(f, v, key));
+
+      // `low` is not past the midpoint above the key, nor `high` past the one below.
+      predicate spans(integer f, real low, real high, integer key)
+        IS(-infinity(f) <= key <= infinity(f) &&
+           (key == -infinity(f) || 2 * high > key_value(f, key - 1) + key_value(f, key) ||
+            (2 * high == key_value(f, key - 1) + key_value(f, key) && key % 2 == 0)) &&
+           (key == infinity(f) || 2 * low < key_value(f, key) + key_value(f, key + 1) ||
+            (2 * low == key_value(f, key) + key_value(f, key + 1) && key % 2 == 0)));
+
       // n * 2^e is v within 2^-60 of itself, or within 2^-200.
       predicate approximates(integer n, integer e, real v)
         IS(scaled(n - 2, e) <= v <= scaled(n + 2, e) &&
@@ -53,14 +64,26 @@
       -infinity(f) <= key <= infinity(f) ==> rounds_to(f, key_value(f, key), key);
 
     lemma between_midpoints: \forall integer f, key, real v;
-      -infinity(f) <= key <= infinity(f) &&
-      (key == -infinity(f) || 2 * v > key_value(f, key - 1) + key_value(f, key) ||
-       (2 * v == key_value(f, key - 1) + key_value(f, key) && key % 2 == 0)) &&
-      (key == infinity(f) || 2 * v < key_value(f, key) + key_value(f, key + 1) ||
-       (2 * v == key_value(f, key) + key_value(f, key + 1) && key % 2 == 0)) ==>
-      rounds_to(f, v, key);
+      spans(f, v, v, key) ==> rounds_to(f, v, key);
+
+    logic real nearest(real low, real high, real v) = v < low ? low : v > high ? high : v;
+    lemma the_nearest_rounds: \forall integer f, key, real low, high;
+      spans(f, low, high, key) && low <= high ==>
+      rounds_to(f, nearest(low, high, key_value(f, key)), key);
+    lemma a_range_that_spans_reaches: \forall integer f, key, real low, high;
+      !reaches(f, low, high, key) && low <= high ==> !spans(f, low, high, key);
 
     lemma zero_rounds_to_zero: \forall integer f; rounds_to(f, 0, 0);
+*/
+#endif
+
+#if defined(OPEN_ROUNDING) || defined(OPEN_DECISION)
+/*@ FACT a_span_is_reached: \forall integer f, key, real a, b, low, high;
+      spans(f, a, b, key) && low <= a && b <= high && low <= high ==> reaches(f, low, high, key);
+    FACT the_truth_is_reached: \forall integer bits, n, e, f, real v, low, high;
+      is_answer(bits, n, e, f, v) && low <= v <= high ==> reaches(f, low, high, key_of(f, bits));
+    FACT the_truth_is_enclosed: \forall integer bits, n, e, f, real v;
+      is_answer(bits, n, e, f, v) ==> scaled(n - 2, e) <= v <= scaled(n + 2, e);
 */
 #endif
 

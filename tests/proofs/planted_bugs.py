@@ -23,7 +23,7 @@ BUGS = {
     ),
     "strict when exact": ("interval.c", "end_add", "error != 0 ||", "error == 0 ||"),
     ">= for > at a midpoint": ("interval.c", "interval_is_above", "order > 0", "order >= 0"),
-    "ties to odd": ("rounding.c", "rounds_to_key", "= key % 2 == 0", "= key % 2 != 0"),
+    "ties to odd": ("rounding.c", "rounding_reaches", "= key % 2 == 0", "= key % 2 != 0"),
     "last term skipped": (
         "terms.c",
         "terms_init_sum",
@@ -57,6 +57,15 @@ BUGS = {
         "true) && interval_is_below",
         "true) || interval_is_below",
     ),
+    "the bound taken from the wrong end": (
+        "decision.c",
+        "is_in_range",
+        "multiple + 2",
+        "multiple - 2",
+    ),
+    "any zero passes": ("decision.c", "is_in_range", "result.flushes && key", "key"),
+    "the factor unlimited": ("decision.c", "decision_passes", " || !is_at_most(factor, most)", ""),
+    "golden bits under any factor": ("decision.c", "passes", "factor.significand == 1 && ", ""),
 }
 
 CALLS_UNPROVED = """
@@ -127,6 +136,62 @@ def test_a_planted_bug_leaves_a_goal_open(tree, name):
 def test_a_cheat_is_refused(tree, text, because):
     (tree / "cheat.c").write_text(text)
     assert_refused(tree, "cheat.c", because=because)
+
+
+# name: (file, the right text, the wrong text, what the gate says). Each leaves every goal proved.
+WEAKENINGS = {
+    "a deleted ensures": (
+        "reference/interval.h",
+        "    ensures start: holds(x, exact(start));\n",
+        "",
+        "not the pinned one",
+    ),
+    "a looser definition": (
+        "proofs/logic/rounding.h",
+        "e <= -201",
+        "e <= -20",
+        "not the pinned one",
+    ),
+    "other code for the compiler": (
+        "reference/argmax.c",
+        "size_t reference_argmax(",
+        "#ifdef __FRAMAC__\n#else\n#define last_tie_wins skips_nan\n#endif\nsize_t reference_argmax(",
+        "other code than the compiler",
+    ),
+    "an impossible precondition": (
+        "reference/softmax.c",
+        "bool reference_softmax(",
+        "/*@ requires \\false; */\nbool reference_softmax(",
+        "outside its header",
+    ),
+    "always false": (
+        "reference/softmax.c",
+        "return normalize(y, row, masked_is_zero, true);",
+        "return false;",
+        "no answer from reference_log_softmax",
+    ),
+    "a helper always false": (
+        "reference/attention_mean.c",
+        "return cancels;",
+        "return false;",
+        "no answer from reference_attention_output",
+    ),
+    "a decision that never passes": (
+        "reference/decision.c",
+        "return flushed || rounded;",
+        "return false;",
+        "no answer from decision_passes",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WEAKENINGS)
+def test_a_proof_of_something_else_is_refused(tree, name):
+    file, right, wrong, because = WEAKENINGS[name]
+    text = (tree / file).read_text()
+    assert right in text
+    (tree / file).write_text(text.replace(right, wrong, 1))
+    assert_refused(tree, "proofs/theorems/exp.c", because=because)
 
 
 def test_a_circle_of_proofs_is_refused(tree):
