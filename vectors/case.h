@@ -10,7 +10,8 @@ enum {
     PLACED_STRIDED = 1,   /* rows with gaps between them */
     PLACED_UNALIGNED = 2, /* bases no better aligned than the kernel asks for */
     PLACED_IN_PLACE = 4,
-    PLACED_PADDED = 8 /* garbage after the valid columns */
+    PLACED_PADDED = 8, /* garbage after the valid columns */
+    PLACED_REUSED = 16 /* where calls of the same shape, or nearly, have just been */
 };
 
 typedef struct recipe recipe;
@@ -21,6 +22,7 @@ typedef struct {
     char id[CASE_ID_SIZE]; /* stable, fit for a file name, and enough to tell the other fields */
     const recipe *recipe;
     AXIS_SIZES;
+    size_t first_row; /* of the recipe, where its rows are too many for one case */
     bool omits_optional;
     unsigned placement;
     /* Nonzero: the row is fed in this many steps, tile by tile or as a tree of calls.
@@ -29,6 +31,8 @@ typedef struct {
     /* Nonzero: the case is about its number of rows, and is launched with this many, all at once.
      * Row i repeats row i % rows, so only `rows` of them are generated. */
     uint64_t launch_rows;
+    bool is_launched_once; /* since it is costly, and another case checks that such launches repeat
+                            */
 } case_spec;
 
 /* The widths that a kernel serves. */

@@ -1,6 +1,8 @@
 /* The corners on which libraries disagree. Value 0 of each is the default. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
     CONVENTION_MASKED_ROW,
     CONVENTION_TIES,
@@ -25,3 +27,11 @@ typedef struct {
 } convention;
 
 extern const convention conventions[CONVENTION_COUNT];
+
+/* Whether the value leaves the answer open, rather than deciding it. */
+static inline bool convention_is_open(convention_id rule, int value) {
+    return (rule == CONVENTION_TIES && value == TIES_TO_ANY) ||
+           (rule == CONVENTION_NAN && value == NAN_IS_UNSPECIFIED) ||
+           (rule == CONVENTION_SUBNORMALS && value == SUBNORMALS_EITHER) ||
+           (rule == CONVENTION_EMPTY_LSE && value == EMPTY_IS_EITHER);
+}

@@ -56,6 +56,18 @@ bool distinct_find(distinct *found, const uint32_t *row, size_t length) {
     return ok;
 }
 
+size_t distinct_count(array row) {
+    distinct found = {0};
+    uint32_t *words = reallocarray(NULL, row.count + 1, sizeof *words);
+    if (words != NULL) {
+        array_to_words(words, row);
+    }
+    const size_t count = words != NULL && distinct_find(&found, words, row.count) ? found.count : 0;
+    distinct_free(&found);
+    free(words);
+    return count;
+}
+
 void distinct_free(distinct *found) {
     free(found->values);
     free(found->counts);

@@ -1,6 +1,8 @@
 /* The distinct values of a row. A long row has few, and the reference need see each only once. */
 #pragma once
 
+#include "vectors/array.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,4 +16,7 @@ typedef struct {
 
 /* False if memory is short or the row has 2^31 entries. distinct_free() it in either case. */
 bool distinct_find(distinct *found, const uint32_t *row, size_t length);
+/* How many a row has, or 0 if memory is short. */
+size_t distinct_count(array row);
+
 void distinct_free(distinct *found);

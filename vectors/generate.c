@@ -42,7 +42,8 @@ const char *case_generate(batch *data, const case_spec *spec, const signature *k
     }
     const random_stream shared =
         random_branch(random_branch_text((random_stream){seed}, spec->recipe->name), length);
-    for (size_t index = 0; index < spec->rows; index++) {
+    for (size_t i = 0; i < spec->rows; i++) {
+        const size_t index = spec->first_row + i;
         draft row = {.values = values,
                      .length = length,
                      .format = signature_format(kind, kind->op->logits),
@@ -50,7 +51,7 @@ const char *case_generate(batch *data, const case_spec *spec, const signature *k
                      .random = random_branch(shared, index),
                      .shared = shared,
                      .stops = &stops,
-                     .row = batch_rows(data, index, 1)};
+                     .row = batch_rows(data, i, 1)};
         draw_row(&row, spec->recipe);
     }
     free(values);

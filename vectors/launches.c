@@ -45,6 +45,14 @@ void plan_many_rows(planner *plan, uint64_t rows) {
     }
 }
 
+void plan_narrow_launches(planner *plan) {
+    for (size_t columns = 1; columns <= (plan->suite == SUITE_FULL ? 32 : 8); columns *= 2) {
+        case_spec spec = make_launch(plan, columns, PAST_A_GRID_AXIS, 0);
+        spec.is_launched_once = true;
+        planner_add(plan, spec);
+    }
+}
+
 void plan_wide_launch(planner *plan, size_t columns, size_t elements) {
     const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
     for (size_t i = 0; i < 2 && widths_to_try[i] > 0; i++) {
@@ -62,7 +70,7 @@ void plan_huge(planner *plan, size_t columns) {
     const size_t widths_to_try[] = {columns, planner_served_width(plan, columns, true)};
     for (size_t i = 0; i < 2 && widths_to_try[i] > 0; i++) {
         planner_add(plan, make_launch(plan, widths_to_try[i], 0, UINT64_C(1) << 31));
-        if (dtypes[plan->format].bytes == 2) {
+        if (dtypes[plan->kind.format].bytes == 2) {
             planner_add(plan, make_launch(plan, widths_to_try[i], 0, UINT64_C(1) << 32));
         }
     }

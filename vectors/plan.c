@@ -66,19 +66,6 @@ size_t plan_swept_width(size_t index, size_t widest) {
     return index < COUNT(other_widths) && other_widths[index] <= widest ? other_widths[index] : 0;
 }
 
-/* Kernels pick a path by the size of a row and by the vectors that divide it. So each quarter of an
- * octave gets a width, and the four leave 4, 0, 2 and 6 over from vectors of eight. */
-void plan_between_powers(planner *plan, size_t widest) {
-    static const size_t short_by[] = {4, 0, 6, 2};
-    for (size_t power = 8; power < widest; power *= 2) {
-        const size_t fewest_rows = power < 16384 ? 5 : 65536 / power;
-        for (size_t quarter = 0; quarter < 4; quarter++) {
-            const size_t columns = power + (quarter + 1) * power / 4 - short_by[quarter];
-            plan_within(plan, plan_case(plan, &recipe_mixed, columns, quarter), 16000, fewest_rows);
-        }
-    }
-}
-
 void plan_placed(planner *plan, unsigned placement, size_t columns, size_t rows) {
     placement &= ~(operation_has(plan->op, OP_IN_PLACE) ? 0U : PLACED_IN_PLACE);
     placement &= ~(operation_has(plan->op, OP_TILE_LAYOUTS) ? 0U : PLACED_PADDED);
@@ -164,12 +151,13 @@ void plan_smoke(planner *plan, const size_band *sizes, size_t placed_columns) {
     plan_placed(plan, PLACED_IN_PLACE, 385, 6);
     plan_placed(plan, PLACED_PADDED, 100, 12);
     plan_placed(plan, EVERY_PLACEMENT, placed_columns, 4);
+    plan_placed(plan, PLACED_REUSED, placed_columns / 3, 6);
     plan_chain(plan, &recipe_mixed, 300, 5);
 }
 
 /* Most of these go through a whole range: of columns, of exponents, of gaps. */
 void plan_standard(planner *plan, size_t rows_of_ties) {
-    const signature kind = {.op = plan->op, .format = plan->format};
+    const signature kind = {.op = plan->op, .format = plan->kind.format};
     const dtype *type = &dtypes[signature_format(&kind, plan->op->logits)];
     const size_t signed_binades = 2 * (size_t)(type->max_exponent - type->min_exponent + 2);
     plan_length(plan, &recipe_spike, 1025, 1025);
@@ -185,6 +173,8 @@ void plan_standard(planner *plan, size_t rows_of_ties) {
     plan_length(plan, &recipe_gpt2_attention, GPT2_SCORE_ROWS, GPT2_CONTEXT);
     plan_length(plan, &recipe_ties, rows_of_ties, 8200);
     plan_many_rows(plan, PAST_A_GRID_AXIS);
+    plan_narrow_launches(plan);
+    plan_placed(plan, PLACED_REUSED | PLACED_STRIDED, 232, 12);
 }
 
 void plan_full(planner *plan, size_t widest) {
@@ -210,5 +200,6 @@ void plan_suite(planner *plan) {
     }
     if (plan->suite != SUITE_HUGE) {
         add_edges(plan);
+        plan_hunts(plan);
     }
 }

@@ -32,7 +32,6 @@ void plan_length(planner *plan, const recipe *method, size_t rows, size_t length
 
 void plan_band(planner *plan, const size_band *sizes, size_t round);
 void plan_every_recipe(planner *plan, size_t columns, size_t elements, size_t fewest_rows);
-void plan_between_powers(planner *plan, size_t widest);
 void plan_placed(planner *plan, unsigned placement, size_t columns, size_t rows);
 void plan_every_placement(planner *plan, size_t columns, size_t rows);
 void plan_chain(planner *plan, const recipe *method, size_t columns, size_t steps);
@@ -46,11 +45,28 @@ void plan_smoke(planner *plan, const size_band *sizes, size_t placed_columns);
 void plan_standard(planner *plan, size_t rows_of_ties);
 void plan_full(planner *plan, size_t widest);
 
+/* widths.c */
+
+/* A width in each quarter of an octave up to `widest_quarter`, and in every band that spans a
+ * tenth up to `widest`. */
+void plan_between_powers(planner *plan, size_t widest_quarter, size_t widest);
+
+/* The last width of the band of a tenth that starts after `columns`. */
+static inline size_t plan_band_end(size_t columns) {
+    return (columns + 1) * 11 / 10;
+}
+
+/* At each width that is listed so far, the rows that hunt through its columns. */
+void plan_hunts(planner *plan);
+
 /* launches.c */
 
 /* One launch of `rows` rows, at the narrowest served width from 3 up. If that is too much for a
  * CPU, the case belongs to `huge` alone. */
 void plan_many_rows(planner *plan, uint64_t rows);
+
+/* Launches past a grid's axis at the narrow widths that get paths of their own. */
+void plan_narrow_launches(planner *plan);
 
 /* Libraries choose a method by the number of rows too, so wide rows also come many to a launch. */
 void plan_wide_launch(planner *plan, size_t columns, size_t elements);

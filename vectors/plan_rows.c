@@ -26,7 +26,7 @@ static void add_standard(planner *plan) {
     for (size_t i = 0, columns; (columns = plan_swept_width(i, 16385)) > 0; i++) {
         plan_within(plan, plan_case(plan, &recipe_mixed, columns, i), 56000, 5);
     }
-    plan_between_powers(plan, 131072);
+    plan_between_powers(plan, 131072, 262144);
     for (size_t i = 0; i < COUNT(standard_long_rows); i++) {
         plan_length(plan, &recipe_mixed, standard_long_rows[i].rows, standard_long_rows[i].columns);
     }
@@ -45,6 +45,7 @@ static void add_standard(planner *plan) {
     plan_placed(plan, PLACED_STRIDED, 33003, 2);
     plan_placed(plan, PLACED_UNALIGNED, 33008, 2);
     plan_placed(plan, PLACED_IN_PLACE, 66001, 2);
+    plan_placed(plan, PLACED_REUSED, 34001, 2);
     const recipe *const chained[] = {&recipe_mixed, &recipe_ramp,          &recipe_lone,
                                      &recipe_nan,   &recipe_masked_prefix, &recipe_masked_row,
                                      NULL};

@@ -53,15 +53,18 @@ static void name_case(case_spec *spec, const planner *plan) {
         snprintf(repeats, sizeof repeats, "-chain%zu", spec->chain_steps);
     } else if (spec->launch_rows > 0) {
         snprintf(repeats, sizeof repeats, "-launch%" PRIu64, spec->launch_rows);
+    } else if (spec->first_row > 0) {
+        snprintf(repeats, sizeof repeats, "-from%zu", spec->first_row);
     }
-    const int length = snprintf(spec->id, sizeof spec->id, "%s-%s-%s-%s%s%s%s%s%s%s",
-                                plan->op->name, dtypes[plan->format].name, spec->recipe->name,
+    const int length = snprintf(spec->id, sizeof spec->id, "%s-%s-%s-%s%s%s%s%s%s%s%s",
+                                plan->op->name, dtypes[plan->kind.format].name, spec->recipe->name,
                                 operation_sizes(plan->op, spec->size, "x").text,
                                 spec->omits_optional && spec->chain_steps == 0 ? "-first" : "",
                                 repeats, spec->placement & PLACED_STRIDED ? "-strided" : "",
                                 spec->placement & PLACED_UNALIGNED ? "-unaligned" : "",
                                 spec->placement & PLACED_IN_PLACE ? "-inplace" : "",
-                                spec->placement & PLACED_PADDED ? "-padded" : "");
+                                spec->placement & PLACED_PADDED ? "-padded" : "",
+                                spec->placement & PLACED_REUSED ? "-reused" : "");
     if (length >= CASE_ID_SIZE) {
         abort(); /* no width up to WIDEST_ROW makes one so long */
     }
@@ -71,7 +74,7 @@ static bool differ_only_in_rows(const case_spec *left, const case_spec *right) {
     return left->recipe == right->recipe && left->columns == right->columns &&
            left->parts == right->parts && left->omits_optional == right->omits_optional &&
            left->placement == right->placement && left->chain_steps == right->chain_steps &&
-           left->launch_rows == right->launch_rows;
+           left->launch_rows == right->launch_rows && left->first_row == right->first_row;
 }
 
 /* A case with fewer rows is the start of one with more, so it can be left out if it is `spare`. */
@@ -116,8 +119,12 @@ static void add_at_served_width(planner *plan, case_spec spec) {
     append(plan, spec, true);
 }
 
-void planner_add(planner *plan, case_spec spec) {
+void planner_add_here(planner *plan, case_spec spec) {
     append(plan, spec, false);
+}
+
+void planner_add(planner *plan, case_spec spec) {
+    planner_add_here(plan, spec);
     if (!widths_contain(plan->served, spec.columns) && spec.launch_rows == 0) {
         add_at_served_width(plan, spec);
     }

@@ -7,7 +7,7 @@ typedef struct planner {
     suite_id suite;
     suite_id level; /* the suite within it whose own cases are being added */
     const operation *op;
-    format_id format;
+    signature kind;
     const widths *served;
     case_list list;
     size_t capacity;
@@ -16,6 +16,9 @@ typedef struct planner {
 
 /* Lists a case. If its width is not served, the nearest that is gets a case of the same kind. */
 void planner_add(planner *plan, case_spec spec);
+
+/* Lists a case as it is. */
+void planner_add_here(planner *plan, case_spec spec);
 
 /* The served width nearest to `columns` on one side, or else on the other. 0 if none can be run. */
 size_t planner_served_width(const planner *plan, size_t columns, bool upward);

@@ -20,7 +20,7 @@ static int narrowest_first(const void *left_case, const void *right_case) {
 }
 
 bool suite_list(case_list *list, suite_id suite, const signature *kind, const widths *served) {
-    planner plan = {.suite = suite, .op = kind->op, .format = kind->format, .served = served};
+    planner plan = {.suite = suite, .op = kind->op, .kind = *kind, .served = served};
     plan_suite(&plan);
     if (plan.out_of_memory) {
         free(plan.list.cases);

@@ -204,8 +204,9 @@ int command_check(int argc, char **argv) {
                             : check_vectors(&result, &given.folders, stderr, &why) &&
                                   is_the_suite_asked_for(&result, &given.folders.chosen, &why);
     result.seconds = omp_get_wtime() - started;
-    const int status = judged ? report_deliver(&result, &given.report, &why) : EXIT_USAGE;
+    const int status =
+        judged ? report_deliver(&result, &given.report, &why) : command_status_of_error(&why);
     run_result_free(&result);
     report_request_clear(&given.report);
-    return status == EXIT_USAGE ? command_fail(status, "%s", why.text) : status;
+    return !judged || status == EXIT_USAGE ? command_fail(status, "%s", why.text) : status;
 }

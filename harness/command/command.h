@@ -3,9 +3,11 @@
 
 #include "harness/report/report.h"
 #include "harness/suite/run.h"
+#include "vectors/golden.h"
 #include "vectors/suite.h"
 
 #include <argp.h>
+#include <string.h>
 
 enum { EXIT_CONFORMS = 0, EXIT_DOES_NOT_CONFORM = 1, EXIT_USAGE = 2, EXIT_NO_VERDICT = 3 };
 
@@ -48,6 +50,12 @@ typedef struct {
  * False if it has told of a usage error. */
 bool command_parse(const struct argp *own, void *input, shared_options shared, int argc,
                    char **argv);
+
+/* The exit status for an error in judging: the input's fault, unless it is an internal one. */
+static inline int command_status_of_error(const reason *why) {
+    return strncmp(why->text, INTERNAL_ERROR, strlen(INTERNAL_ERROR)) == 0 ? EXIT_NO_VERDICT
+                                                                           : EXIT_USAGE;
+}
 
 /* The exit status for a target that did not open. */
 static inline int command_status_of(target_status opened) {

@@ -249,7 +249,7 @@ int command_eval(int argc, char **argv) {
     int status = EXIT_USAGE;
     if (fclose(request.values) == 0 && gathered && parsed) {
         request.inputs[0].text = values;
-        status = answer_request(&request, &why) ? EXIT_CONFORMS : EXIT_USAGE;
+        status = answer_request(&request, &why) ? EXIT_CONFORMS : command_status_of_error(&why);
     }
     free(values);
     json_decref(request.roundings);

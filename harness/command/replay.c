@@ -109,7 +109,8 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
         return command_fail(EXIT_NO_VERDICT, "the kernel does not claim this input (%s)", limit);
     }
     page_print(out, "%s on %s\n", name, described->backend);
-    const device_kernel on_device = {{subject, 0, NULL}, kernel, request->no_guards};
+    const device_kernel on_device = {
+        .device.owner = subject, .kernel = kernel, .no_guards = request->no_guards};
     trial_result tried;
     diagnosis found;
     const bool judged =

@@ -103,7 +103,7 @@ void consider_class(ranking *list, const failed_row *seen) {
         if (passes_as(seen, &other)) {
             /* On a long row, the bound of 16-bit sums admits nearly anything. */
             const double live = (double)(seen->count - seen->masked);
-            const bool tells = other.accuracy < ACCURACY_NATIVE || !seen->sum_alone ||
+            const bool tells = other.accuracy < ACCURACY_MIXED || !seen->sum_alone ||
                                fabs(sum_log_error(seen)) < 0.05 || live < 8;
             const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
             ranking_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,

@@ -7,7 +7,7 @@ enum {
     MANY_PARTIALS = 1 << 16   /* columns; a block does not take so many in one step */
 };
 
-static term_pattern span(size_t first, size_t end) {
+static term_pattern stretch(size_t first, size_t end) {
     return (term_pattern){first, end, SIZE_MAX};
 }
 
@@ -36,7 +36,7 @@ static fit weigh_without(const failed_row *seen, term_pattern left_out) {
 static void try_without(ranking *list, const failed_row *seen, cause_id cause, size_t first,
                         size_t end, const char *meaning) {
     if (list->fits[cause] != FITS && first < end && end <= seen->count) {
-        ranking_add(list, cause, weigh_without(seen, span(first, end)),
+        ranking_add(list, cause, weigh_without(seen, stretch(first, end)),
                     "The result is exactly that of the row without %s of %zu%s.",
                     name_terms(seen, first, end).text, seen->count, meaning);
     }
@@ -69,7 +69,7 @@ static void try_single_omissions(ranking *list, const failed_row *seen) {
         if (!is_broken) {
             try_without(list, seen, CAUSE_DROPPED, telling[i], telling[i] + 1, "");
         } else if (telling[i] < seen->count &&
-                   weigh_without(seen, span(telling[i], telling[i] + 1)) != RULED_OUT) {
+                   weigh_without(seen, stretch(telling[i], telling[i] + 1)) != RULED_OUT) {
             ranking_keep(list, CAUSE_DROPPED);
         }
     }

@@ -50,23 +50,23 @@ void consider_floor(ranking *list, const failed_row *seen) {
 }
 
 /* The k for which element `i` is e^(k (x - m)) times `top`, the result at the maximum. */
-static interval scales_at(const failed_row *seen, interval top, size_t i) {
+static span scales_at(const failed_row *seen, span top, size_t i) {
     const double distance = seen->whole.max - seen->x[i];
     const double error = seen->term_error + seen->steps.per_distance * distance;
-    const interval got = model_unrounded(seen, seen->op->first_output, i);
+    const span got = model_unrounded(seen, seen->op->first_output, i);
     const double least = got.low - seen->underflow;
-    return (interval){(log(top.low / (got.high + seen->underflow)) - error) / distance,
-                      least > 0 ? (log(top.high / least) + error) / distance : INFINITY};
+    return (span){(log(top.low / (got.high + seen->underflow)) - error) / distance,
+                  least > 0 ? (log(top.high / least) + error) / distance : INFINITY};
 }
 
 void consider_scale(ranking *list, const failed_row *seen) {
     if (!failed_row_is_ordinary(seen) || seen->wrong->kind == FAILURE_SPECIAL) {
         return;
     }
-    const interval top = seen->op->traits & OP_PROBABILITIES
-                             ? model_unrounded(seen, seen->op->first_output, seen->whole.at)
-                             : (interval){1, 1};
-    interval scale = {0, INFINITY};
+    const span top = seen->op->traits & OP_PROBABILITIES
+                         ? model_unrounded(seen, seen->op->first_output, seen->whole.at)
+                         : (span){1, 1};
+    span scale = {0, INFINITY};
     double witnesses[CONVINCING];
     size_t count = 0;
     for (size_t i = 0; i < seen->count; i++) {
@@ -74,8 +74,8 @@ void consider_scale(ranking *list, const failed_row *seen) {
             return;
         }
         if (seen->x[i] < seen->whole.max && seen->x[i] > -INFINITY) {
-            const interval own = scales_at(seen, top, i);
-            scale = (interval){larger(own.low, scale.low), smaller(own.high, scale.high)};
+            const span own = scales_at(seen, top, i);
+            scale = (span){larger(own.low, scale.low), smaller(own.high, scale.high)};
             if (own.low > 1 || own.high < 1) {
                 count = note_distinct(witnesses, count, CONVINCING, seen->x[i]);
             }

@@ -38,7 +38,7 @@ typedef struct {
     /* Makes the terms from `value`, where they are more than the logits as they stand. */
     void (*read)(failed_row *seen);
     /* What element `i` of y may be before it is rounded. */
-    interval (*element)(const failed_row *seen, const normalizer *by, size_t i);
+    span (*element)(const failed_row *seen, const normalizer *by, size_t i);
     /* Whether the outputs besides a state's maximum and sum follow from `state`. */
     bool (*rest_fits)(const failed_row *seen, partial state);
     /* For results that a state does not decide: how well they fit the row without some terms, whose
@@ -80,7 +80,7 @@ struct failed_row {
 
     bool truth_fits; /* the error is too slight for a wrong state to be told from the right one */
     bool sum_alone;  /* see model_sum_alone() */
-    interval log_factor; /* if sum_alone */
+    span log_factor; /* if sum_alone */
 };
 
 enum { PARTIAL_TERMS = 16 };

@@ -75,6 +75,9 @@ static bool blame_values(investigation *on) {
 
 static void experiment(investigation *on, const problem *posed) {
     const failure_id kind = on->wrong->kind;
+    if (posed->placement & PLACED_REUSED) {
+        surroundings_blame_earlier_calls(on);
+    }
     if (posed->chain_steps == 0) {
         surroundings_blame_size(on, posed);
     }

@@ -2,10 +2,10 @@
 
 #include <float.h>
 
-interval model_around(double value, double relative, double absolute) {
+span model_around(double value, double relative, double absolute) {
     const double growth = relative < 0x1p-7 ? 1.01 * relative : expm1(smaller(relative, 400));
     const double room = isfinite(value) ? fabs(value) * growth + absolute : 0;
-    return (interval){value - room, value + room};
+    return (span){value - room, value + room};
 }
 
 double model_in_f32(double value) {
@@ -29,13 +29,13 @@ double model_sum_error(const failed_row *seen, partial state) {
            (double)seen->count * seen->underflow / state.sum;
 }
 
-interval model_exponential(const failed_row *seen, partial state, double x) {
+span model_exponential(const failed_row *seen, partial state, double x) {
     const double gap = model_gap(state, x);
     return model_around(model_in_f32(exp(gap)), model_term_error(seen, gap),
                         x == -INFINITY ? 0 : seen->underflow);
 }
 
-interval model_logarithm(const failed_row *seen, double value, double size, double of_sum) {
+span model_logarithm(const failed_row *seen, double value, double size, double of_sum) {
     const double own = seen->steps.logarithm_near_one + 2 * seen->steps.logarithm * size;
     return model_around(value, 2 * seen->steps.rounding, of_sum + own);
 }
@@ -44,28 +44,28 @@ static normalizer normalizer_of(const failed_row *seen, partial state) {
     return (normalizer){state, model_sum_error(seen, state), log(state.sum)};
 }
 
-interval model_element(const failed_row *seen, partial state, size_t i) {
+span model_element(const failed_row *seen, partial state, size_t i) {
     const normalizer by = normalizer_of(seen, state);
     return seen->model->element(seen, &by, i);
 }
 
-interval model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
+span model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
     const double got = seen->value[tensor][i];
     const double overflow = seen->limits[tensor].overflow;
     if (isinf(got)) {
-        return got > 0 ? (interval){overflow, got} : (interval){got, -overflow};
+        return got > 0 ? (span){overflow, got} : (span){got, -overflow};
     }
     const format_limits *values = &seen->limits[tensor];
     const double below = binade_of(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
     const double above = binade_of(values, fabs(got)) * values->half_ulp;
-    return got < 0 ? (interval){got - above, got + below} : (interval){got - below, got + above};
+    return got < 0 ? (span){got - above, got + below} : (span){got - below, got + above};
 }
 
-bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, interval range) {
+bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, span range) {
     if (isnan(range.low) || isnan(seen->value[tensor][i])) {
         return isnan(range.low) && isnan(seen->value[tensor][i]);
     }
-    const interval rounds = model_unrounded(seen, tensor, i);
+    const span rounds = model_unrounded(seen, tensor, i);
     return rounds.low <= range.high && range.low <= rounds.high;
 }
 
@@ -99,7 +99,7 @@ static bool maximum_fits(const failed_row *seen, partial state) {
            (seen->model->element == NULL || elements_fit(seen, state));
 }
 
-static interval log_sum_exp(const failed_row *seen, partial state, double of_sum) {
+static span log_sum_exp(const failed_row *seen, partial state, double of_sum) {
     const double log_sum = state.max == INFINITY ? 0 : log(state.sum);
     return model_logarithm(seen, state.max + log_sum, fabs(log_sum), of_sum);
 }
@@ -121,19 +121,19 @@ partial model_shifted(partial state, double shift) {
     return (partial){shift, model_in_f32(sum), state.at};
 }
 
-static void narrow(interval *range, double low, double high) {
+static void narrow(span *range, double low, double high) {
     range->low = larger(low, range->low);
     range->high = smaller(high, range->high);
 }
 
 /* A larger sum makes each element smaller: by a factor, or for logarithms by an offset. */
-static interval log_factor_of_elements(const failed_row *seen) {
+static span log_factor_of_elements(const failed_row *seen) {
     const normalizer by = {seen->whole, 0, log(seen->whole.sum)};
     const bool is_log = seen->op->traits & OP_LOGARITHM;
-    interval range = {is_log ? -INFINITY : 0, INFINITY};
+    span range = {is_log ? -INFINITY : 0, INFINITY};
     for (size_t i = 0; i < seen->count && range.low <= range.high; i++) {
-        const interval right = seen->model->element(seen, &by, i);
-        const interval got = model_unrounded(seen, seen->op->first_output, i);
+        const span right = seen->model->element(seen, &by, i);
+        const span got = model_unrounded(seen, seen->op->first_output, i);
         if (seen->x[i] == -INFINITY || !isfinite(seen->y[i])) {
             range.low = model_rounds_to(seen, seen->op->first_output, i, right) ? range.low : NAN;
         } else if (is_log) {
@@ -143,22 +143,22 @@ static interval log_factor_of_elements(const failed_row *seen) {
                    got.low > 0 ? right.high / got.low : INFINITY);
         }
     }
-    return is_log ? range : (interval){log(range.low), log(range.high)};
+    return is_log ? range : (span){log(range.low), log(range.high)};
 }
 
-bool model_sum_alone(interval *log_factor, const failed_row *seen) {
+bool model_sum_alone(span *log_factor, const failed_row *seen) {
     if (!failed_row_is_ordinary(seen) || !(seen->op->traits & OP_SUMS)) {
         return false;
     }
-    const interval got = model_unrounded(seen, seen->main, 0);
+    const span got = model_unrounded(seen, seen->main, 0);
     if (seen->op->maximum != 0) {
-        *log_factor = (interval){log(got.low / seen->whole.sum), log(got.high / seen->whole.sum)};
+        *log_factor = (span){log(got.low / seen->whole.sum), log(got.high / seen->whole.sum)};
         if (!maximum_fits(seen, seen->whole)) {
             return false;
         }
     } else if (!tensor_has_axis(seen->op, seen->main, AXIS_COLUMNS)) {
-        const interval right = log_sum_exp(seen, seen->whole, 0);
-        *log_factor = (interval){got.low - right.high, got.high - right.low};
+        const span right = log_sum_exp(seen, seen->whole, 0);
+        *log_factor = (span){got.low - right.high, got.high - right.low};
     } else if (seen->model->element != NULL) {
         *log_factor = log_factor_of_elements(seen);
     } else {

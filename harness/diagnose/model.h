@@ -7,25 +7,25 @@
 #define MODEL_FARTHEST 750.0
 
 /* The reals that element `i` of an output, which is not NaN, may be the rounding of. */
-interval model_unrounded(const failed_row *seen, tensor_id tensor, size_t i);
+span model_unrounded(const failed_row *seen, tensor_id tensor, size_t i);
 
 /* The steps of an operation's `element`: a value within a relative and an absolute error; how far
  * x is from the maximum; the error of its exponential; that exponential; and a logarithm whose
  * own part has this `size`, of a sum with a relative error `of_sum`. */
-interval model_around(double value, double relative, double absolute);
+span model_around(double value, double relative, double absolute);
 double model_gap(partial state, double x);
 double model_term_error(const failed_row *seen, double gap);
-interval model_exponential(const failed_row *seen, partial state, double x);
-interval model_logarithm(const failed_row *seen, double value, double size, double of_sum);
+span model_exponential(const failed_row *seen, partial state, double x);
+span model_logarithm(const failed_row *seen, double value, double size, double of_sum);
 
 /* A positive value as f32 holds it, as far as overflow and underflow go. */
 double model_in_f32(double value);
 
 /* What element `i` of y may be before it is rounded. */
-interval model_element(const failed_row *seen, partial state, size_t i);
+span model_element(const failed_row *seen, partial state, size_t i);
 
 /* Whether element `i` of an output is the rounding of something in `range`, or NaN if that is. */
-bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, interval range);
+bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, span range);
 
 /* Whether the outputs that a state decides follow from `state`. */
 bool model_fits(const failed_row *seen, partial state);
@@ -35,7 +35,7 @@ partial model_shifted(partial state, double shift);
 
 /* If a wrong sum is all that is wrong with an ordinary row: the logarithms of the factors by which
  * it may be off, rounding errors of the sum aside. */
-bool model_sum_alone(interval *log_factor, const failed_row *seen);
+bool model_sum_alone(span *log_factor, const failed_row *seen);
 
 /* The relative error of a state's sum, which grows when its terms are far from the shift. */
 double model_sum_error(const failed_row *seen, partial state);

@@ -138,7 +138,7 @@ static bool read_placement(unsigned *placement, const json_t *names, reason *why
     for (size_t i = 0; i < json_array_size(names); i++) {
         const int flag = text_find(placement_names, text_of(json_array_get(names, i)));
         if (flag < 0) {
-            return reason_set(why, "a placement is strided, unaligned, in-place or padded");
+            return reason_set(why, "a placement is strided, unaligned, in-place, padded or reused");
         }
         *placement |= 1U << flag;
     }

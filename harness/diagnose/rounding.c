@@ -2,7 +2,7 @@
 #include "harness/diagnose/hypotheses.h"
 
 /* Maps what an element may be to what a faulty kernel stores for it. */
-typedef interval distortion(const failed_row *seen, interval right);
+typedef span distortion(const failed_row *seen, span right);
 
 static double toward_zero(const failed_row *seen, double value) {
     const format_id format = seen->format;
@@ -10,20 +10,20 @@ static double toward_zero(const failed_row *seen, double value) {
     return dtype_decode(format, fabs(dtype_decode(format, bits)) > fabs(value) ? bits - 1 : bits);
 }
 
-static interval truncated(const failed_row *seen, interval right) {
-    return (interval){toward_zero(seen, right.low), toward_zero(seen, right.high)};
+static span truncated(const failed_row *seen, span right) {
+    return (span){toward_zero(seen, right.low), toward_zero(seen, right.high)};
 }
 
-static interval rounded_twice(const failed_row *seen, interval right) {
+static span rounded_twice(const failed_row *seen, span right) {
     const double sum = seen->whole.sum;
     const double room = 1 + seen->sum_error + seen->term_error;
-    return (interval){dtype_round(seen->format, right.low * sum) / sum / room,
-                      dtype_round(seen->format, right.high * sum) / sum * room};
+    return (span){dtype_round(seen->format, right.low * sum) / sum / room,
+                  dtype_round(seen->format, right.high * sum) / sum * room};
 }
 
-static interval flushed(const failed_row *seen, interval right) {
+static span flushed(const failed_row *seen, span right) {
     const double least = seen->limits[seen->op->first_output].least_normal;
-    return (interval){right.low < least ? 0 : right.low, right.high < least ? 0 : right.high};
+    return (span){right.low < least ? 0 : right.low, right.high < least ? 0 : right.high};
 }
 
 /* The number of different wrong elements, up to CONVINCING, if it explains them all; or 0. */
@@ -32,7 +32,7 @@ static size_t count_explained(const failed_row *seen, distortion *distort) {
     size_t count = 0;
     for (size_t step = 0; step < seen->count; step++) {
         const size_t i = (seen->wrong->column + step) % seen->count;
-        const interval right = model_element(seen, seen->whole, i);
+        const span right = model_element(seen, seen->whole, i);
         if (!model_rounds_to(seen, seen->op->first_output, i, distort(seen, right))) {
             return 0;
         }
@@ -104,12 +104,12 @@ static void try_cutoff(ranking *list, const failed_row *seen) {
 static double excess_error(const failed_row *seen) {
     double worst = 0;
     for (size_t i = 0; i < seen->count && worst < 1; i++) {
-        const interval right = model_element(seen, seen->whole, i);
+        const span right = model_element(seen, seen->whole, i);
         if (!model_rounds_to(seen, seen->op->first_output, i, right)) {
             if (isnan(seen->y[i])) {
                 return INFINITY;
             }
-            const interval got = model_unrounded(seen, seen->op->first_output, i);
+            const span got = model_unrounded(seen, seen->op->first_output, i);
             const double excess = larger(got.low - right.high, right.low - got.high) / right.high;
             worst = excess >= 0 ? larger(excess, worst) : INFINITY;
         }

@@ -271,7 +271,9 @@ void shrink(problem *input, const diagnosis *found, const device_kernel *subject
                      .subject = subject,
                      .row = found->failure.row,
                      .pass_end = 1,
-                     .has_ended = found->failure.kind == FAILURE_TIMEOUT};
+                     /* What a kernel has kept would make a smaller input seem to fail by itself. */
+                     .has_ended = found->failure.kind == FAILURE_TIMEOUT ||
+                                  strcmp(found->cause, "kept-state") == 0};
     if (input->chain_steps > 0) {
         attempt_with(&run, input->data, *input); /* to learn which call fails */
     }

@@ -80,8 +80,9 @@ void consider_offset(ranking *list, const failed_row *seen) {
             const bool tells = offsets[i] / state.sum > 4 * sum_log_doubt(seen);
             ranking_add(list, CAUSE_SUM_OFFSET, fits_if(tells),
                         "The sum is exactly %g too large: it does not start from 0, or has an "
-                        "epsilon added. It is at least 1, so it needs none.",
-                        offsets[i]);
+                        "epsilon added. It is at least 1, so it needs none.%s",
+                        offsets[i],
+                        offsets[i] < 1 ? " One that is meant is declared with --epsilon." : "");
         }
     }
 }

@@ -55,6 +55,19 @@ void surroundings_blame_size(investigation *on, const problem *posed) {
 
 /* ---- Placement ---- */
 
+void surroundings_blame_earlier_calls(investigation *on) {
+    launch_style style = on->style;
+    style.poison = on->wrong->kind == FAILURE_UNWRITTEN ? POISON_LARGE : style.poison;
+    /* One launch cannot show that two differ. */
+    if (on->wrong->kind == FAILURE_UNREPEATABLE || !remote_distrust(&on->setup.subject->device)) {
+        ranking_keep(&on->list, CAUSE_KEPT_STATE);
+    } else if (passes_with(on, style)) {
+        ranking_add(&on->list, CAUSE_KEPT_STATE, FITS,
+                    "The same launch passes in a new process: a plan or a result is kept from an "
+                    "earlier call, whose shape, format or values were others.");
+    }
+}
+
 void surroundings_blame_placement(investigation *on) {
     static const struct {
         unsigned flag;
@@ -125,7 +138,13 @@ static void blame_position(investigation *on) {
                     "on one: vector loads assume aligned rows.",
                     offset);
     }
-    if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1) {
+    if (on->list.fits[CAUSE_KEPT_STATE] == NOT_RULED_OUT) {
+        ranking_add(&on->list, CAUSE_KEPT_STATE, LAST_RESORT,
+                    "Row %zu passes alone, and fails after calls of the same shape at the same "
+                    "addresses: something may be kept between calls.",
+                    on->row);
+        ranking_keep(&on->list, CAUSE_ROW_LEAK);
+    } else if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1) {
         ranking_add(&on->list, CAUSE_ROW_LEAK, FITS,
                     "Row %zu passes alone, and fails among the others: something of one row is "
                     "carried into another.",

@@ -18,6 +18,10 @@ typedef struct {
 /* Of a launch past 65,535 rows or 2 GiB: tries the same rows in a small one. */
 void surroundings_blame_size(investigation *on, const problem *posed);
 
+/* Of a call that followed others at its addresses: tries it in a new process, where that is cheap.
+ */
+void surroundings_blame_earlier_calls(investigation *on);
+
 /* Tries the whole call with each placement undone. */
 void surroundings_blame_placement(investigation *on);
 

@@ -135,14 +135,12 @@ static bool print_other_convention(FILE *stream, const batch *row, convention_id
 }
 
 static bool print_other_conventions(FILE *stream, const batch *row, reason *why) {
-    /* These values leave the answer open rather than change it. */
-    static const char *const open_values[] = {"any", "unspecified", "either", NULL};
     bool printed = true;
     for (convention_id rule = 0; rule < CONVENTION_COUNT; rule++) {
         const bool applies = operation_has_convention(row->kind.op, rule);
         for (int value = 0; applies && conventions[rule].values[value] != NULL; value++) {
             if (printed && value != row->kind.convention[rule] &&
-                text_find(open_values, conventions[rule].values[value]) < 0) {
+                !convention_is_open(rule, value)) {
                 printed = print_other_convention(stream, row, rule, value, why);
             }
         }

@@ -159,6 +159,7 @@ bool check_own_files(run_result *result, const own_request *request, FILE *notes
     if (!run_result_start(result, "files", 1, why)) {
         return false;
     }
+    result->weakened_by = request->text.as_written ? "as-written" : NULL;
     own_check *check = malloc(sizeof *check);
     if (check == NULL) {
         return reason_no_memory(why);

@@ -56,6 +56,7 @@ static bool pose(case_check *check, const contract *claim, reason *why) {
                    << tensor;
     }
     files->posed = problem_given(claim, NULL);
+    files->is_of_a_suite = true;
     (void)problem_provide(&files->posed, at_hand); /* attach() names one that is missing */
     stored_tensor leading;
     bool posed = source_tensor(&leading, &check->inputs, op->tensors[LEADING_INPUT].name, why) &&

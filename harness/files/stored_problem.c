@@ -1,6 +1,6 @@
 #include "harness/files/stored_problem.h"
 
-#include "harness/diagnose/diagnose.h"
+#include "harness/diagnose/given.h"
 #include "harness/files/convert.h"
 
 #include <stdlib.h>
@@ -147,14 +147,24 @@ bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason
     return done;
 }
 
+typedef struct {
+    const stored_problem *files;
+    batch row;
+} row_reader;
+
+static bool read_row(batch *row, void *context, uint64_t number, reason *why) {
+    row_reader *reader = context;
+    const bool has_room =
+        reader->row.rows > 0 || allocate_piece(&reader->row, reader->files, 1, why);
+    *row = reader->row;
+    return has_room && load(row, reader->files, number, READING_NEAREST, why);
+}
+
 bool stored_record(case_result *result, profile *total, const stored_problem *files,
-                   const judgement *found, const char *kernel, reason *why) {
-    batch row = {0};
-    const bool done = case_result_set(result, total, found, why) &&
-                      (result->verdict != VERDICT_FAIL ||
-                       (allocate_piece(&row, files, 1, why) &&
-                        load(&row, files, found->first_failure.row, READING_NEAREST, why) &&
-                        diagnose_row(result->diagnosis, &files->posed.claim, &row, kernel, why)));
-    batch_free(&row);
+                   judgement *found, const char *kernel, reason *why) {
+    row_reader reader = {.files = files};
+    const given_rows rows = {&files->posed, read_row, &reader, files->is_of_a_suite};
+    const bool done = given_conclude(result, total, found, &rows, kernel, why);
+    batch_free(&reader.row);
     return done;
 }

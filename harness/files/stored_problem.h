@@ -10,6 +10,7 @@ typedef struct {
     shape form; /* of the leading input */
     int axis;   /* of the columns in it */
     stored_tensor tensors[MOST_TENSORS];
+    bool is_of_a_suite;
 } stored_problem;
 
 /* Adds declarations to a claim. Claims about memory are refused, since files cannot show them. */
@@ -35,7 +36,6 @@ bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor 
 /* Judges a few rows at a time. */
 bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason *why);
 
-/* Fills a case's result, and looks for the cause of a failure. Given the kernel's name, it also
- * keeps the failing row as a reproducer. */
+/* given_conclude(), for these files. */
 bool stored_record(case_result *result, profile *total, const stored_problem *files,
-                   const judgement *found, const char *kernel, reason *why);
+                   judgement *found, const char *kernel, reason *why);

@@ -12,6 +12,10 @@ static const double FULL_LOGARITHM = 7.01;         /* __logf: 3 ULPs */
 static const double FULL_LOGARITHM_NEAR_ONE = 6.1; /* __logf on [0.5, 2]: 2^-21.41 */
 static const double HALF_PER_DISTANCE = 2.5;       /* x-m, log2(e) and their product */
 static const double HALF_FUNCTION = 2.25;          /* ex2.approx.f16: 2^-9.9; others: 1 ULP */
+/* Metal's fast exp: 3 + floor(|2x|) ULPs, so 211 of the subnormals where it underflows. */
+static const double METAL_PER_DISTANCE = 5.01;
+static const double METAL_FUNCTION = 7.01;
+static const double METAL_UNDERFLOW = 212;
 
 /* Adds the errors of f32 or f64 arithmetic whose smallest subnormal is `least`. */
 static void add_full_precision(arithmetic *steps, double u, double least) {
@@ -47,20 +51,32 @@ arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t cha
     const bool is_half = dtypes[storage].precision < dtypes[FORMAT_F32].precision;
     if (accuracy >= ACCURACY_PRECISE) {
         add_full_precision(&steps, unit_roundoff(FORMAT_F32), dtype_ulp(FORMAT_F32, 0));
+        if (claim->metal_exp) {
+            steps.per_distance = METAL_PER_DISTANCE * steps.rounding;
+            steps.exponential = METAL_FUNCTION * steps.rounding;
+            steps.exponential_underflow = METAL_UNDERFLOW * dtype_ulp(FORMAT_F32, 0);
+        }
         if (claim->kind.convention[CONVENTION_SUBNORMALS] != SUBNORMALS_KEEP) {
             steps.flushing = F32_LEAST_NORMAL;
         }
     } else if (accuracy == ACCURACY_WIDE) {
         add_full_precision(&steps, 0x1p-53, 0); /* f64 underflows far below every format */
     }
+    const arithmetic full = steps;
     if (is_half && accuracy == ACCURACY_STAGED) {
         steps.staging = unit_roundoff(storage);
         steps.staging_underflow = dtype_ulp(storage, 0) / 2;
     }
-    if (is_half && accuracy == ACCURACY_NATIVE) {
+    if (is_half && accuracy >= ACCURACY_MIXED) {
         add_half_precision(&steps, unit_roundoff(storage), dtype_ulp(storage, 0));
+        steps.narrowing = accuracy == ACCURACY_MIXED ? unit_roundoff(storage) : 0;
     }
-    steps.step = steps.exponential + 2 * steps.rounding;
+    const arithmetic *summing = accuracy == ACCURACY_NATIVE ? &steps : &full;
+    steps.step = claim->two_pass ? summing->rounding : summing->exponential + 2 * summing->rounding;
+    steps.exact_terms =
+        1 / (is_half && accuracy >= ACCURACY_STAGED ? unit_roundoff(storage) : full.rounding);
+    steps.exact_sums = accuracy == ACCURACY_NATIVE ? steps.exact_terms : 1 / full.rounding;
+    steps.epsilon = accuracy == ACCURACY_EXACT ? 0 : claim->epsilon;
     /* x and m are each rounded after scaling, in the term and again in its rescaling. */
     steps.per_maximum = claim->prescaled ? 4 * steps.rounding : 0;
     return steps;
@@ -73,7 +89,12 @@ double arithmetic_depth(const arithmetic *steps, const row_facts *facts) {
     return fmin(calls * REDUCTION_DEPTH + serial, others);
 }
 
-error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts) {
+/* e^0 is 1, unless the exponential is Metal's, or x and m are scaled apart. */
+static bool exponentiates_zero_exactly(const arithmetic *steps, const row_facts *facts) {
+    return !steps->claim->metal_exp && (!steps->claim->prescaled || facts->maximum == 0);
+}
+
+static error_bound any_term(const arithmetic *steps, const row_facts *facts) {
     /* e^(x-m) may be the product of e^(x-local) and e^(local-m). */
     return (error_bound){.relative = 2 * steps->exponential + steps->rounding + steps->staging +
                                      steps->per_maximum * fabs(facts->maximum),
@@ -81,10 +102,42 @@ error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts) {
                                      steps->staging_underflow};
 }
 
+error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts) {
+    return facts->grain > 0 && exponentiates_zero_exactly(steps, facts) ? (error_bound){0}
+                                                                        : any_term(steps, facts);
+}
+
+/* Every partial sum is a whole number of grains, so it is exact if the last one is. */
+static bool sums_exactly(const arithmetic *steps, const row_facts *facts, double most_grains) {
+    const bool has_weights = facts->grain != 1 || facts->weight != (double)facts->live;
+    const double most = has_weights ? fmin(most_grains, steps->exact_terms) : most_grains;
+    /* Weights must also stay in the normal range of every format. */
+    return facts->grain >= 0x1p-14 && facts->weight <= most * facts->grain &&
+           (!has_weights || facts->weight <= 0x1p15) && steps->chain_steps == 0 &&
+           exponentiates_zero_exactly(steps, facts);
+}
+
 error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, double depth) {
-    error_bound once = arithmetic_term(steps, facts);
+    error_bound once = any_term(steps, facts);
     once.absolute = facts->weight * (once.absolute + steps->flushing) +
                     2 * (double)facts->live * (steps->rounding_underflow + steps->flushing);
+    /* Weighted by the terms, the distances amount to log(weight / sum) at most. */
+    double growth =
+        steps->per_distance * fmax(log(facts->weight / facts->sum), 0) + depth * steps->step;
+    if (sums_exactly(steps, facts, steps->exact_sums)) {
+        /* A prescaled kernel may still subtract the logarithm of the sum, in place of dividing. */
+        const double by_logarithm = arithmetic_logarithm(steps, facts, 0) + steps->exponential +
+                                    steps->per_distance * fabs(log(facts->sum));
+        once = (error_bound){
+            steps->claim->prescaled ? fmin(by_logarithm, once.relative + growth) : 0, 0};
+        growth = 0;
+    }
+    if (facts->live > 1 && !sums_exactly(steps, facts, steps->exact_terms)) {
+        once.relative += steps->narrowing;
+    }
+    if (steps->epsilon > 0) {
+        once = (error_bound){once.relative + steps->rounding, once.absolute + steps->epsilon};
+    }
     if (steps->chain_steps > 0) {
         /* Each call ends by storing its sum. */
         const format_id kept = signature_format(&steps->claim->kind, steps->claim->kind.op->main);
@@ -92,11 +145,29 @@ error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, doub
         once.relative = calls * (once.relative + unit_roundoff(kept));
         once.absolute = calls * (once.absolute + fmax(dtype_ulp(kept, 0), steps->flushing));
     }
-    /* Weighted by the terms, the distances amount to log(weight / sum) at most. */
-    const double distance = fmax(log(facts->weight / facts->sum), 0);
-    const double relative = once.relative + steps->per_distance * distance + depth * steps->step;
+    const double relative = once.relative + growth;
     return (error_bound){.relative = relative,
                          .absolute = once.absolute * exp(fmin(relative, 200))};
+}
+
+span arithmetic_sum_limits(const arithmetic *steps, const row_facts *facts) {
+    /* The maximum's own term is 1, and no term or rescaling is above 1, if e^0 is exact. */
+    const double stray = steps->claim->metal_exp ? arithmetic_depth(steps, facts) * steps->step : 0;
+    const double slack = steps->claim->metal_exp || steps->claim->prescaled
+                             ? 2 * (any_term(steps, facts).relative + steps->division) + stray
+                             : 0;
+    /* Rounded to nearest, an addition adds at most twice its term. */
+    const double lanes = REDUCTION_DEPTH * steps->rounding + any_term(steps, facts).relative;
+    const double most = 2 * (facts->weight + steps->epsilon) * exp(fmin(slack + lanes, 200));
+    const bool has_weights = operation_has(steps->claim->kind.op, OP_TAKES_STATES);
+    return (span){has_weights ? 0 : exp(-slack), steps->chain_steps > 0 ? INFINITY : most};
+}
+
+span arithmetic_logarithm_limits(const arithmetic *steps, const row_facts *facts) {
+    const span sum = arithmetic_sum_limits(steps, facts);
+    const double growth = exp(steps->logarithm + 3 * steps->rounding);
+    return (span){(log(sum.low) - steps->logarithm_near_one) * growth,
+                  (log(sum.high) + steps->logarithm_near_one) * growth};
 }
 
 double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, double depth) {
@@ -106,7 +177,7 @@ double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, do
 }
 
 double arithmetic_logarithm(const arithmetic *steps, const row_facts *facts, double normalizer) {
-    const double largest = log(facts->sum) + normalizer;
+    const double largest = fabs(log(facts->sum)) + normalizer;
     /* The second rounding is that of a change of base. */
     return normalizer + steps->logarithm_near_one +
            largest * expm1(steps->logarithm + 2 * steps->rounding);

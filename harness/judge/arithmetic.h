@@ -18,6 +18,7 @@ typedef struct {
     double logarithm;
     double per_maximum; /* of scaling before subtracting, for each unit of |m| */
     double step;        /* of folding one term or state into a running sum */
+    double narrowing;   /* of rounding a finished f32 sum to 16 bits */
     /* Absolute errors. */
     double logarithm_near_one;
     double exponential_underflow;
@@ -25,6 +26,9 @@ typedef struct {
     double staging_underflow;
     double reciprocal_underflow;
     double flushing; /* what a step loses if it flushes a subnormal */
+    double epsilon;
+    /* Up to how many equal terms a sum holds exactly, and so does a term or a narrowed sum. */
+    double exact_sums, exact_terms;
 
     const contract *claim;
     size_t chain_steps; /* nonzero: the result went through so many calls */
@@ -46,7 +50,13 @@ error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts);
 /* Of the row's sum, with `depth` steps. */
 error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, double depth);
 
-/* The same as one relative error, for a sum that is at least 1. */
+/* What the computed sum cannot leave, whatever the order of its steps and their number. */
+span arithmetic_sum_limits(const arithmetic *steps, const row_facts *facts);
+
+/* The same for its natural logarithm. */
+span arithmetic_logarithm_limits(const arithmetic *steps, const row_facts *facts);
+
+/* The sum's error as one relative error, for a sum that is at least 1. */
 double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, double depth);
 
 /* The absolute error of the natural logarithm of a sum whose relative error is `normalizer`. */

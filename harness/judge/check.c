@@ -5,16 +5,15 @@ static const double RESOLUTION = 0x1p-50;
 /* A relative error beyond this admits every finite value. */
 static const double UNBOUNDED = 100;
 
-/* How far below the truth a result may be before its rounding. */
 static inline double reach_below(const chunk *part, size_t i, double growth, bool cancels) {
-    return part->scale[i] * growth / (cancels ? 1 : 1 + growth) + part->absolute[i];
+    return chunk_below(part, i, growth, cancels) + part->absolute[i];
 }
 
 static inline double reach_above(const chunk *part, size_t i, double growth) {
-    return part->scale[i] * growth + part->absolute[i];
+    return chunk_above(part, i, growth) + part->absolute[i];
 }
 
-interval check_allowed(const output_view *view, size_t i, double common) {
+span check_allowed(const output_view *view, size_t i, double common) {
     const format_limits values = limits_of(view->format, false);
     const double value = view->truth->value[i];
     chunk one;
@@ -22,7 +21,7 @@ interval check_allowed(const output_view *view, size_t i, double common) {
     const double growth = one.growth[0] + (1 + one.growth[0]) * expm1(smaller(common, UNBOUNDED));
     const double low = value - reach_below(&one, 0, growth, view->truth->magnitude != NULL);
     const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE && low < 0;
-    return (interval){nonnegative ? 0 : low, value + reach_above(&one, 0, growth)};
+    return (span){nonnegative ? 0 : low, value + reach_above(&one, 0, growth)};
 }
 
 static output_verdict fail(failure_id kind, size_t column) {
@@ -91,6 +90,27 @@ static output_verdict check_extremes(const output_view *view, const format_limit
     return (output_verdict){0};
 }
 
+VECTORIZED static output_verdict check_limits(const output_view *view,
+                                              const format_limits *values) {
+    double largest = -INFINITY;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < view->truth->count; i++) {
+        largest = larger(view->got[i], largest);
+    }
+    const span limits = view->limit.limits;
+    const double least =
+        fabs(limits.low) < values->zero_half ? 0 : dtype_round(view->format, limits.low);
+    if (least <= largest && largest <= dtype_round(view->format, limits.high)) {
+        return (output_verdict){0};
+    }
+    output_verdict verdict = fail(FAILURE_VALUE, 0);
+    while (view->got[verdict.column] != largest) {
+        verdict.column++;
+    }
+    verdict.is_impossible = true;
+    return verdict;
+}
+
 VECTORIZED static bool is_near_a_midpoint(const chunk *part, double margin) {
     int64_t near = 0;
     for (size_t i = 0; i < part->count; i++) {
@@ -101,9 +121,9 @@ VECTORIZED static bool is_near_a_midpoint(const chunk *part, double margin) {
     return near != 0;
 }
 
-/* Raises *used to the largest share of its bound that an element needs. */
-VECTORIZED static void find_share(double *used, const chunk *part, double common_growth,
-                                  bool cancels) {
+/* Raises *used to the largest share of its bound that an element needs, and notes its column. */
+VECTORIZED static void find_share(double *used, size_t *column, const chunk *part, size_t first,
+                                  double common_growth, bool cancels) {
     /* Few chunks set a record, and that is seen without dividing. */
     const double record = *used;
     int64_t rises = 0;
@@ -117,17 +137,20 @@ VECTORIZED static void find_share(double *used, const chunk *part, double common
     if (rises == 0) {
         return;
     }
-    double most = record;
-#pragma omp simd reduction(max : most)
+    double shares[CHUNK_SIZE];
     for (size_t i = 0; i < part->count; i++) {
         const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
         const double over = (part->low[i] - part->value[i]) / reach_above(part, i, growth);
         const double under =
             (part->value[i] - part->high[i]) / reach_below(part, i, growth, cancels);
-        const double share = larger(over, under);
-        most = larger(share < INFINITY ? share : 0, most);
+        shares[i] = larger(over, under);
     }
-    *used = most;
+    for (size_t i = 0; i < part->count; i++) {
+        if (shares[i] > *used && shares[i] < INFINITY) {
+            *used = shares[i];
+            *column = first + i;
+        }
+    }
 }
 
 /* In the class `exact` the reference's bits decide, since a double cannot tell the sides of a
@@ -179,22 +202,22 @@ typedef struct {
 } factors;
 
 /* The common factors that would explain element `i`. */
-static inline interval factors_at(const chunk *part, size_t i, double slack) {
+static inline span factors_at(const chunk *part, size_t i, double slack) {
     const double spread = 1 + (part->growth[i] + slack);
     const double per_value = 1 / (larger(part->value[i], TRUTH_TINY) * spread);
-    return (interval){(part->low[i] - part->absolute[i]) * per_value,
-                      (part->high[i] + part->absolute[i]) * per_value * spread * spread};
+    return (span){(part->low[i] - part->absolute[i]) * per_value,
+                  (part->high[i] + part->absolute[i]) * per_value * spread * spread};
 }
 
 VECTORIZED static void intersect(factors *fits, const chunk *part, size_t first, double slack) {
-    const interval before = {fits->low.factor, fits->high.factor};
+    const span before = {fits->low.factor, fits->high.factor};
     int64_t narrows = 0;
     for (size_t i = 0; i < part->count; i++) {
-        const interval own = factors_at(part, i, slack);
+        const span own = factors_at(part, i, slack);
         narrows |= (own.low > before.low) | (own.high < before.high);
     }
     for (size_t i = 0; narrows != 0 && i < part->count; i++) {
-        const interval own = factors_at(part, i, slack);
+        const span own = factors_at(part, i, slack);
         const double value = larger(part->value[i], TRUTH_TINY);
         if (own.low > fits->low.factor) {
             fits->low = (factor_end){own.low, part->low[i] / value, first + i};
@@ -215,7 +238,7 @@ static output_verdict blame(const output_view *view, const format_limits *values
     for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
         const bool loaded = chunk_load(&part, view, values, first);
         for (size_t i = 0; loaded && i < part.count; i++) {
-            const interval own = factors_at(&part, i, slack);
+            const span own = factors_at(&part, i, slack);
             with_high_element += own.high >= fits->low.factor;
             with_low_element += own.low <= fits->high.factor;
         }
@@ -239,7 +262,8 @@ static output_verdict blame(const output_view *view, const format_limits *values
 static output_verdict check_together(const output_view *view, const format_limits *values,
                                      const factors *fits, double slack) {
     const double common = smaller(view->limit.common, UNBOUNDED);
-    output_verdict verdict = {0};
+    output_verdict verdict = {.column = fits->low.column,
+                              .factor = larger(fits->low.factor, smaller(fits->high.factor, 1))};
     if (fits->low.factor > fits->high.factor || isinf(fits->low.factor)) {
         verdict = blame(view, values, fits, slack);
     } else if (fits->low.factor > exp(common) || fits->high.factor < exp(-common)) {
@@ -262,6 +286,7 @@ static output_verdict check_numbers(const output_view *view, const format_limits
     factors fits = {{0, 0, 0}, {INFINITY, INFINITY, 0}};
     output_verdict verdict = {0};
     double used = 0;
+    size_t nearest = 0;
     bool near_midpoint = false;
     chunk part;
     for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
@@ -278,7 +303,7 @@ static output_verdict check_numbers(const output_view *view, const format_limits
         if (!bounded) {
             continue;
         }
-        find_share(&used, &part, common_growth, view->truth->magnitude != NULL);
+        find_share(&used, &nearest, &part, first, common_growth, view->truth->magnitude != NULL);
         if (limit->common > 0) {
             intersect(&fits, &part, first, slack);
         } else if (!verdict.fails) {
@@ -288,18 +313,25 @@ static output_verdict check_numbers(const output_view *view, const format_limits
     if (bounded && limit->common > 0) {
         verdict = check_together(view, values, &fits, slack);
     }
+    verdict.column = verdict.fails || verdict.bound_used > used ? verdict.column : nearest;
     verdict.bound_used = fmax(verdict.bound_used, used);
     verdict.near_midpoint = near_midpoint;
     return verdict;
 }
 
-static bool is_marker(const output_view *view) {
-    const double got = view->got[0];
-    if (view->limit.expect == EXPECT_ANY_INFINITY) {
-        return isinf(got);
+static bool keeps_to_convention(const output_view *view) {
+    const double *got = view->got;
+    switch (view->limit.expect) {
+    case EXPECT_ANY_INFINITY:
+        return isinf(*got);
+    case EXPECT_FRACTION:
+        return *got >= 0 && *got <= 1;
+    case EXPECT_EMPTY_MAX:
+        return *got == -INFINITY || array_bits(view->stored, 0) == dtype_lowest(view->format) ||
+               *got == dtype_decode(view->storage, dtype_lowest(view->storage));
+    default:
+        return true;
     }
-    return got == -INFINITY || array_bits(view->stored, 0) == dtype_lowest(view->format) ||
-           got == dtype_decode(view->storage, dtype_lowest(view->storage));
 }
 
 /* Hardware that flushes cannot tell subnormal maxima apart. */
@@ -308,20 +340,24 @@ static bool is_flushed_copy(const output_view *view) {
            fabs(view->got[0]) < F32_LEAST_NORMAL && fabs(view->truth->value[0]) < F32_LEAST_NORMAL;
 }
 
+bool check_takes_numbers(const output_view *view) {
+    return view->limit.expect <= EXPECT_COPY && view->truth->count > 0 && !is_flushed_copy(view);
+}
+
 output_verdict check_output(const output_view *view, margin_use use) {
     const bound *limit = &view->limit;
-    if (limit->expect == EXPECT_NOTHING || view->truth->count == 0 || is_flushed_copy(view)) {
-        return (output_verdict){0};
-    }
-    if (limit->expect == EXPECT_EMPTY_MAX || limit->expect == EXPECT_ANY_INFINITY) {
-        return is_marker(view) ? (output_verdict){0} : fail(FAILURE_SPECIAL, 0);
+    if (!check_takes_numbers(view)) {
+        return keeps_to_convention(view) ? (output_verdict){0} : fail(FAILURE_SPECIAL, 0);
     }
     const format_limits values = limits_of(view->format, view->subnormals != SUBNORMALS_KEEP);
     const double slack = (view->is_exact ? 0 : RESOLUTION) + use * view->margin;
     const output_verdict verdict = check_numbers(view, &values, slack);
-    if (verdict.fails || bound_is_conclusive(limit)) {
-        return verdict;
+    output_verdict beyond = {0};
+    if (!verdict.fails && !bound_is_conclusive(limit)) {
+        beyond = check_extremes(view, &values);
     }
-    const output_verdict extremes = check_extremes(view, &values);
-    return extremes.fails ? extremes : verdict;
+    if (!verdict.fails && !beyond.fails && limit->has_limits && !view->is_exact) {
+        beyond = check_limits(view, &values);
+    }
+    return beyond.fails ? beyond : verdict;
 }

@@ -7,10 +7,6 @@
 
 #include <math.h>
 
-typedef struct {
-    double low, high;
-} interval;
-
 /* A format's range and spacing, ready for loops. */
 typedef struct {
     double least_normal;
@@ -52,6 +48,15 @@ typedef struct {
 
 static inline bool is_live(double value, double distance) {
     return fabs(value) + distance < INFINITY;
+}
+
+/* How far from the truth a result may be, for its relative error alone. */
+static inline double chunk_below(const chunk *part, size_t i, double growth, bool cancels) {
+    return part->scale[i] * growth / (cancels ? 1 : 1 + growth);
+}
+
+static inline double chunk_above(const chunk *part, size_t i, double growth) {
+    return part->scale[i] * growth;
 }
 
 /* How many elements the chunk that starts at `first` has. */

@@ -1,14 +1,14 @@
 #include "harness/judge/consult.h"
 
-#include "vectors/golden.h"
-
+#include <math.h>
 #include <stdlib.h>
 
 static const char no_memory[] = "out of memory";
 
 /* A copy of the estimate whose values and rounded values are its own, and not yet set. */
 static row_truth *copy_for_answers(const row_truth *estimate, const batch *row) {
-    row_truth *copy = malloc(sizeof *copy + batch_output_width(row) * 2 * sizeof(double));
+    row_truth *copy =
+        malloc(sizeof *copy + batch_output_width(row) * (2 * sizeof(double) + sizeof(answer)));
     if (copy == NULL) {
         return NULL;
     }
@@ -19,22 +19,38 @@ static row_truth *copy_for_answers(const row_truth *estimate, const batch *row) 
         output->value = room;
         output->rounded =
             (array){signature_format(&row->kind, tensor), output->count, room + output->count};
-        room += 2 * output->count;
+        output->answers = (answer *)(room + 2 * output->count);
+        room = (double *)(output->answers + output->count);
     }
     return copy;
 }
 
+bool consult_agrees(double estimate, double reference, double margin) {
+    /* The reference gives a tiny logarithm or a cancelling sum within an absolute 2^-200. */
+    return estimate == reference || (isnan(estimate) && isnan(reference)) ||
+           (isfinite(reference) && fabs(estimate - reference) <= margin + 0x1p-200);
+}
+
 /* Answer i of the first output goes to column columns[i], or with `columns` NULL to column i. */
-static const char *ask(row_truth *truth, const batch *row, const size_t *columns) {
+static const char *ask(row_truth *truth, const row_truth *estimate, const batch *row,
+                       const size_t *columns) {
     golden_row found;
     const char *error = golden_find(&found, row, 0);
     FOR_OUTPUTS(tensor, row) {
         const output_truth *output = &truth->of[tensor];
         const bool is_moved = tensor == row->kind.op->first_output && columns != NULL;
+        const bool is_judged = tensor == row->kind.op->main || !row_is_broken(&estimate->facts);
         for (size_t i = 0, count = batch_width(row, tensor); error == NULL && i < count; i++) {
             const size_t place = is_moved ? columns[i] : i;
             output->value[place] = golden_value(&found.of[tensor][i], output->rounded.format);
+            output->answers[place] = found.of[tensor][i];
             array_set_bits(output->rounded, place, found.of[tensor][i].bits);
+            const double scale =
+                output->magnitude != NULL ? output->magnitude[place] : fabs(output->value[place]);
+            if (is_judged && !consult_agrees(estimate->of[tensor].value[place],
+                                             output->value[place], estimate->margin * scale)) {
+                error = CONSULT_DISAGREES;
+            }
         }
     }
     golden_free(&found);
@@ -47,7 +63,7 @@ const char *consult_row(row_truth **answered, const row_truth *estimate, const b
         return no_memory;
     }
     (*answered)->margin = 0;
-    return ask(*answered, row, NULL);
+    return ask(*answered, estimate, row, NULL);
 }
 
 /* Rounds every column of the estimate `y`, and lists those where that may be wrong. */
@@ -84,7 +100,7 @@ const char *consult_doubtful(row_truth **answered, const row_truth *estimate, co
             batch_copy(&narrow, i, row, doubtful[i], AXIS_COLUMNS, 1);
         }
     }
-    const char *error = is_made ? ask(*answered, &narrow, doubtful) : no_memory;
+    const char *error = is_made ? ask(*answered, estimate, &narrow, doubtful) : no_memory;
     free(doubtful);
     batch_free(&narrow);
     return error;

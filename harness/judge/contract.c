@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const accuracy_names[ACCURACY_COUNT + 1] = {"exact",  "wide",   "precise",
-                                                        "staged", "native", NULL};
+const char *const accuracy_names[ACCURACY_COUNT + 1] = {"exact", "wide",   "precise", "staged",
+                                                        "mixed", "native", NULL};
 
 static const char *const state_names[] = {"mixed", "f32", "storage", NULL};
 static const char *const layout_names[] = {"row-major", "nz", NULL};
+static const char *const exp_names[] = {"cuda", "metal", NULL};
+static const char *const reference_names[] = {"sample", "all", NULL};
 static const char *const switch_names[] = {"no", "yes", NULL};
 
 enum { DEFAULT_LANES = 256, LARGEST_ALIGNMENT = 256 };
@@ -24,6 +26,7 @@ typedef enum {
     FLAG,
     TENSOR,
     COUNT,
+    REAL,
     ALIGNMENT,
     RANGE,
     WIDTHS,
@@ -44,12 +47,19 @@ _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(
 
 /* clang-format off */
 static const option options[] = {
-    {{"accuracy", "exact|wide|precise|staged|native", "The arithmetic claimed (default precise)"},
+    {{"accuracy", "exact|wide|precise|staged|mixed|native",
+      "The arithmetic claimed (default precise)"},
      CHOICE, OP_SUMS, AT(accuracy), accuracy_names},
     {{"lanes", "L", "How many lanes share a row's sum (default 256; 1 for a serial loop)"},
      COUNT, OP_LANES, AT(lanes), NULL},
     {{"prescaled", NULL, "The kernel scales before it subtracts the maximum"},
      FLAG, OP_SUMS, AT(prescaled), switch_names},
+    {{"two-pass", NULL, "The maximum is known before the sum starts, which is never rescaled"},
+     FLAG, OP_SUMS, AT(two_pass), switch_names},
+    {{"exp", "cuda|metal", "Whose documented error the exponential has; metal is its fast math"},
+     FLAG, OP_SUMS, AT(metal_exp), exp_names},
+    {{"epsilon", "E", "The kernel adds E to its sum, such as 1e-6 (default 0)"},
+     REAL, OP_SUMS, AT(epsilon), NULL},
     {{NULL, "nan|zero", NULL}, CONVENTION, 0, CONVENTION_MASKED_ROW, NULL},
     {{NULL, "first|last|any", NULL}, CONVENTION, 0, CONVENTION_TIES, NULL},
     {{NULL, "wins|skipped|unspecified", NULL}, CONVENTION, 0, CONVENTION_NAN, NULL},
@@ -83,6 +93,8 @@ static const option options[] = {
      FLAG, OP_TILE_LAYOUTS, AT(repeated_state), switch_names},
     {{"tile-max", NULL, "flash_update: the tile's own maximum is an output"},
      TENSOR, 0, AT(kind.declared), switch_names},
+    {{"reference", "sample|all", "The rows that go to the proved reference (default sample)"},
+     FLAG, OP_SUMS, AT(by_reference), reference_names},
 };
 /* clang-format on */
 
@@ -222,6 +234,16 @@ static bool read_alignment(size_t *bytes, const char **cursor) {
            (*bytes & (*bytes - 1)) == 0;
 }
 
+/* JSON's numbers, since they are the same in every locale. */
+static bool read_epsilon(double *epsilon, const char **cursor) {
+    json_t *number = json_loads(*cursor, JSON_DECODE_ANY, NULL);
+    const bool is_number = json_is_number(number);
+    *epsilon = json_number_value(number);
+    json_decref(number);
+    *cursor += strlen(*cursor);
+    return is_number && *epsilon >= 0 && *epsilon <= 1e-3;
+}
+
 static bool set_word(contract *claim, const option *entry, const char *value, reason *why) {
     void *field = (char *)claim + entry->field;
     const int found = text_find(entry->words, value);
@@ -248,6 +270,9 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
     if (entry->kind == COUNT) {
         wanted = "a whole number from 1";
         read = read_size(field, &cursor) && *(size_t *)field > 0;
+    } else if (entry->kind == REAL) {
+        wanted = "a number from 0 to 0.001, such as 1e-6";
+        read = read_epsilon(field, &cursor);
     } else if (entry->kind == ALIGNMENT) {
         wanted = "a power of two up to 256, or 'element'";
         read = read_alignment(field, &cursor);
@@ -350,6 +375,9 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
     } else if (entry.words != NULL) {
         const int word = entry.kind == FLAG ? *(const bool *)field : *(const int *)field;
         text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.words[word]);
+    } else if (entry.kind == REAL) {
+        text_append(value, CONTRACT_TEXT_SIZE, "%.9g", *(const double *)field);
+        text_replace(value, ',', '.');
     } else if (entry.kind == RANGE) {
         const size_range *range = field;
         write_range(value, range->first, range->last);

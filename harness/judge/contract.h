@@ -12,6 +12,7 @@ typedef enum {
     ACCURACY_WIDE,
     ACCURACY_PRECISE,
     ACCURACY_STAGED,
+    ACCURACY_MIXED,
     ACCURACY_NATIVE,
     ACCURACY_COUNT /* as a class that is met: none */
 } accuracy_id;
@@ -27,6 +28,10 @@ typedef struct {
     accuracy_id accuracy;
     size_t lanes;
     bool prescaled;
+    bool two_pass;
+    bool metal_exp;
+    double epsilon;    /* added to the sum */
+    bool by_reference; /* every row goes to the reference and the proved decision */
     /* The scope of the claim. */
     widths columns;
     size_range rows;

@@ -70,5 +70,6 @@ void figures_add(figures *total, const figures *part) {
     total->sum_ulp += part->sum_ulp;
     total->elements_apart += part->elements_apart;
     total->max_ulp_apart = fmax(total->max_ulp_apart, part->max_ulp_apart);
+    total->normalizer_allowed = fmax(total->normalizer_allowed, part->normalizer_allowed);
     total->bound_used = fmax(total->bound_used, part->bound_used);
 }

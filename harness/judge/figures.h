@@ -70,7 +70,8 @@ typedef struct {
     double sum_ulp;
     uint64_t elements_apart;
     double max_ulp_apart;
-    double bound_used; /* 1 is all of it; docs/bounds.md says how it is measured */
+    double bound_used;         /* 1 is all of it; docs/bounds.md says how it is measured */
+    double normalizer_allowed; /* the largest relative error, in a row that passed */
 } figures;
 
 void figures_add(figures *total, const figures *part);

@@ -1,11 +1,16 @@
-/* Takes rows one by one. An estimate in doubles settles the clear ones; the reference has the last
- * word on the rest, and on the failure that a verdict rests on. */
+/* Takes rows one by one. An estimate in doubles settles the clear ones, and confirm.h holds it to
+ * the reference, which has the last word on the rest. */
 #include "harness/judge/judge.h"
 
+#include "harness/judge/confirm.h"
 #include "harness/judge/evidence.h"
 #include "harness/judge/measure.h"
+#include "vectors/golden.h"
 
 #include <stdlib.h>
+
+/* Beyond so many terms, the reference answers a whole row only if the verdict depends on it. */
+enum { COSTLY_TERMS = 1 << 14 };
 
 typedef struct {
     const contract *claim;
@@ -22,6 +27,8 @@ typedef struct {
     output_verdict verdict; /* of the first output that fails; figures are of all */
     tensor_id tensor;
     bool conclusive;
+    double normalizer; /* of the bounds */
+    bool is_in_part;   /* confirmed */
 } row_verdict;
 
 static output_view view_of(const row_context *row, const row_truth *truth, accuracy_id accuracy,
@@ -65,31 +72,71 @@ static row_verdict check_row(const row_context *row, const row_truth *truth, acc
         }
         result.verdict.near_midpoint = verdict.near_midpoint;
         result.verdict.bound_used = verdict.bound_used;
+        result.verdict.column = !result.verdict.fails && tensor == view.op->first_output
+                                    ? verdict.column
+                                    : result.verdict.column;
+        result.normalizer = fmax(result.normalizer, view.limit.normalizer);
         result.conclusive = result.conclusive && bound_is_conclusive(&view.limit);
     }
     return result;
 }
 
-/* With `for_record`, a failure always goes to the reference, and so does a doubtful rounding. */
-static row_verdict decide(const row_context *row, accuracy_id accuracy, bool for_record) {
+static row_verdict ask_reference(const row_context *row, accuracy_id accuracy) {
+    const row_truth *truth = oracle_reference(row->truth, &row->claim->kind, row->row, row->why);
+    return check_row(row, truth, accuracy, MARGIN_LOOSENS);
+}
+
+/* A row passes only if the proved decision says so. */
+static row_verdict decide_by_proof(const row_context *row) {
+    row_verdict result = ask_reference(row, row->claim->accuracy);
+    FOR_OUTPUTS(tensor, &row->data) {
+        if (result.truth != NULL && !result.verdict.fails && result.conclusive) {
+            const output_view view = view_of(row, result.truth, row->claim->accuracy, tensor);
+            if (!check_by_proof(&view, check_output(&view, MARGIN_LOOSENS).factor)) {
+                reason_write(row->why, INTERNAL_ERROR
+                             "the judge passes a row that its proved decision does not");
+                result.truth = NULL;
+            }
+        }
+    }
+    return result;
+}
+
+/* What a verdict is for. A figure is not worth the reference's time on a costly row. */
+typedef enum { FOR_FIGURE, FOR_COUNT, FOR_RECORD } purpose;
+
+/* FOR_RECORD, the reference confirms a failure, and settles a doubtful rounding. */
+static row_verdict decide(const row_context *row, accuracy_id accuracy, purpose use) {
     const signature *kind = &row->claim->kind;
+    if (row->claim->by_reference) {
+        return use == FOR_FIGURE ? ask_reference(row, accuracy) : decide_by_proof(row);
+    }
     const row_truth *estimate = oracle_estimate(row->truth, kind, row->row, row->why);
-    row_verdict result = check_row(row, estimate, accuracy, MARGIN_TIGHTENS);
-    if (!result.verdict.fails) {
-        if (for_record && result.verdict.near_midpoint) {
-            result.truth = oracle_rounded(row->truth, kind, row->row, row->why);
-            result.verdict.near_midpoint = false;
+    row_verdict tight = check_row(row, estimate, accuracy, MARGIN_TIGHTENS);
+    if (estimate == NULL || !tight.verdict.fails) {
+        if (use == FOR_RECORD && tight.verdict.near_midpoint &&
+            !oracle_is_costly(row->truth, row->row, COSTLY_TERMS)) {
+            tight.truth = oracle_rounded(row->truth, kind, row->row, row->why);
+            tight.verdict.near_midpoint = false;
         }
-        return result;
+        return tight;
     }
-    if (!for_record) {
-        result = check_row(row, estimate, accuracy, MARGIN_LOOSENS);
-        if (result.verdict.fails) {
-            return result;
-        }
+    row_verdict loose = check_row(row, estimate, accuracy, MARGIN_LOOSENS);
+    if (loose.verdict.fails && use != FOR_RECORD) {
+        return loose;
     }
-    return check_row(row, oracle_reference(row->truth, kind, row->row, row->why), accuracy,
-                     MARGIN_LOOSENS);
+    if ((!loose.verdict.fails && use != FOR_FIGURE) ||
+        !oracle_is_costly(row->truth, row->row, COSTLY_TERMS)) {
+        return ask_reference(row, accuracy);
+    }
+    if (use == FOR_FIGURE) {
+        return tight;
+    }
+    loose.is_in_part = true;
+    const bool is_confirmed = confirm_row(&(confirmation){0}, &row->data, row->truth, row->row,
+                                          loose.verdict.column, COSTLY_TERMS, row->why);
+    loose.truth = is_confirmed ? estimate : NULL;
+    return loose;
 }
 
 /* Loosens found->strictest until this row meets it. */
@@ -99,7 +146,7 @@ static bool update_strictest(judgement *found, const row_context *row, bool fail
         found->strictest = declared + 1;
     }
     while (found->strictest < (fails ? ACCURACY_COUNT : declared)) {
-        const row_verdict result = decide(row, found->strictest, false);
+        const row_verdict result = decide(row, found->strictest, FOR_FIGURE);
         if (result.truth == NULL || !result.verdict.fails) {
             return result.truth != NULL;
         }
@@ -150,11 +197,24 @@ static void note_inconclusive(judgement *found, const row_context *row, const ro
     found->inconclusive_rows++;
 }
 
+static void note_pass(judgement *found, const row_verdict *result, uint64_t number) {
+    found->figures.normalizer_allowed =
+        fmax(found->figures.normalizer_allowed, expm1(result->normalizer));
+    if (!row_is_special(&result->truth->facts) &&
+        (!found->nearest.is_found || result->verdict.bound_used > found->nearest.share)) {
+        found->nearest.is_found = true;
+        found->nearest.row = number;
+        found->nearest.column = result->verdict.column;
+        found->nearest.share = result->verdict.bound_used;
+    }
+}
+
 static bool judge_row(judgement *found, const row_context *row, uint64_t number) {
     FOR_OUTPUTS(tensor, &row->data) {
         array_decode(row->got[tensor], batch_array(&row->data, tensor));
     }
-    const row_verdict result = decide(row, row->claim->accuracy, found->failed_rows == 0);
+    const row_verdict result =
+        decide(row, row->claim->accuracy, found->failed_rows == 0 ? FOR_RECORD : FOR_COUNT);
     if (result.truth == NULL) {
         return false;
     }
@@ -163,6 +223,10 @@ static bool judge_row(judgement *found, const row_context *row, uint64_t number)
         const output_view view = view_of(row, result.truth, row->claim->accuracy, result.tensor);
         found->first_failure = evidence_of(&result.verdict, &view, &row->data);
         found->first_failure.row = number;
+        found->confirmed = (confirmation){!result.is_in_part, result.is_in_part};
+    }
+    if (!fails && result.conclusive) {
+        note_pass(found, &result, number);
     }
     if (!fails && !result.conclusive) {
         note_inconclusive(found, row, result.truth);
@@ -202,6 +266,10 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
                  reason *why) {
     batch declared = *data;
     declared.kind = claim->kind;
+    found->is_by_reference = claim->by_reference || rules_of(claim->kind.op)->judge != NULL;
+    if (golden_check() != NULL) {
+        return reason_set(why, "%s", golden_check());
+    }
     if (rules_of(claim->kind.op)->judge != NULL) {
         return rules_of(claim->kind.op)->judge(found, &declared, truth, why);
     }
@@ -213,8 +281,10 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
 bool judge_passes(const contract *claim, const batch *row, oracle *truth) {
     /* With a failure on record already, the judge spares the reference a clear second one. */
     judgement found = {.failed_rows = 1, .strictest = ACCURACY_COUNT};
+    contract quick = *claim;
+    quick.by_reference = false;
     reason unasked;
-    return judge_batch(&found, claim, row, truth, &unasked) && found.failed_rows == 1;
+    return judge_batch(&found, &quick, row, truth, &unasked) && found.failed_rows == 1;
 }
 
 bool judge_ignores(const batch *data, tensor_id tensor, size_t row) {
@@ -241,7 +311,7 @@ bool judge_range(double *least, double *greatest, bool *conclusive, const contra
         const output_view view = view_of(&row, truth, claim->accuracy, tensor);
         *conclusive = bound_is_conclusive(&view.limit);
         for (size_t i = 0; i < view.truth->count; i++) {
-            const interval allowed = check_allowed(&view, i, view.limit.common);
+            const span allowed = check_allowed(&view, i, view.limit.common);
             const bool flushes = view.subnormals != SUBNORMALS_KEEP;
             /* Next to a midpoint, the ends as doubles may round the other way than the truth. */
             const double golden = array_value(view.truth->rounded, i);

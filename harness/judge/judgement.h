@@ -52,6 +52,11 @@ typedef struct {
     double maximum;  /* the least |m| that was too large for a prescaled kernel's bound */
 } inconclusive_from;
 
+/* How many rows' estimates the reference has confirmed. */
+typedef struct {
+    uint64_t whole, in_part;
+} confirmation;
+
 /* Gathers the verdicts of any number of rows. */
 typedef struct {
     uint64_t rows, failed_rows, inconclusive_rows;
@@ -60,6 +65,14 @@ typedef struct {
     figures figures;
     profile profile;
     failure first_failure; /* if failed_rows > 0 */
+    struct {
+        bool is_found;
+        uint64_t row;
+        size_t column;
+        double share;
+    } nearest;              /* its bound, of the rows that pass and are not special */
+    bool is_by_reference;   /* every row was */
+    confirmation confirmed; /* otherwise */
 } judgement;
 
 /* Fails if a row does; otherwise inconclusive if a row is. */

@@ -9,6 +9,7 @@
 typedef struct {
     unsigned key; /* of the conventions that `estimate` holds for; 0 if there is none */
     row_truth estimate;
+    size_t distinct;                /* logits; 0 until they are counted */
     row_truth *reference, *rounded; /* NULL until they are asked for */
 } known_row;
 
@@ -18,6 +19,7 @@ struct oracle {
     double *arrays;
     double *work;
     void *notes;
+    confirmation confirmed;
 };
 
 /* Of the inputs' own signature, only this may vary between kernels. */
@@ -85,6 +87,7 @@ oracle *oracle_create(const batch *inputs) {
 
 static void forget(known_row *known) {
     known->key = 0;
+    known->distinct = 0;
     free(known->reference);
     free(known->rounded);
     known->reference = known->rounded = NULL;
@@ -96,11 +99,31 @@ void oracle_reuse(oracle *truth, const batch *inputs) {
     }
     free(truth->notes);
     truth->notes = NULL;
+    truth->confirmed = (confirmation){0};
     truth->inputs = *inputs;
 }
 
 size_t oracle_rows(const oracle *truth) {
     return truth->inputs.rows;
+}
+
+confirmation *oracle_confirmation(oracle *truth) {
+    return &truth->confirmed;
+}
+
+bool oracle_is_costly(oracle *truth, size_t row, size_t most_terms) {
+    const batch data = batch_rows(&truth->inputs, row, 1);
+    known_row *known = &truth->rows[row];
+    const row_facts *facts = &known->estimate.facts;
+    const size_t terms =
+        facts->live * (rules_of(data.kind.op)->has_separate_columns ? data.columns : 1);
+    if (row_is_special(facts) || terms <= most_terms) {
+        return false;
+    }
+    if (known->distinct == 0 && operation_has(data.kind.op, OP_PLAIN_SUM)) {
+        known->distinct = distinct_count(batch_array(&data, data.kind.op->logits));
+    }
+    return known->distinct == 0 || known->distinct > most_terms;
 }
 
 void *oracle_notes(oracle *truth, size_t bytes) {
@@ -155,7 +178,7 @@ static const row_truth *consult(oracle *truth, const signature *kind, size_t row
         if (error != NULL) {
             free(*kept);
             *kept = NULL;
-            reason_write(why, "the reference has no answer: %s", error);
+            reason_write(why, "%s", error);
         }
     }
     return *kept;

@@ -17,6 +17,13 @@ const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t r
  * estimate's. */
 const row_truth *oracle_rounded(oracle *truth, const signature *kind, size_t row, reason *why);
 
+/* Whether the reference would work out more than `most_terms` terms for the row. Its estimate has
+ * been asked for. */
+bool oracle_is_costly(oracle *truth, size_t row, size_t most_terms);
+
+/* Where confirm_case() keeps what it has done for these inputs. */
+confirmation *oracle_confirmation(oracle *truth);
+
 /* Zeroed memory, `bytes` for each row, in which an operation with a judge of its own keeps what it
  * has worked out. NULL if memory is short. */
 void *oracle_notes(oracle *truth, size_t bytes);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const char *const placement_names[] = {"strided", "unaligned", "in-place", "padded", NULL};
+const char *const placement_names[] = {"strided", "unaligned", "in-place",
+                                       "padded",  "reused",    NULL};
 
 /* The reference counts a row in 32 bits, and no size in bytes may overflow. */
 static const size_t MOST_COLUMNS = INT32_MAX;
@@ -14,6 +15,7 @@ problem problem_of_case(const contract *claim, const case_spec *spec, uint64_t s
                      .placement = spec->placement,
                      .chain_steps = spec->chain_steps,
                      .launch_rows = spec->launch_rows,
+                     .is_launched_once = spec->is_launched_once,
                      .seed = seed};
     memcpy(posed.data.size, spec->size, sizeof spec->size);
     memcpy(posed.id, spec->id, sizeof spec->id);

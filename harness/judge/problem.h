@@ -13,6 +13,7 @@ typedef struct {
     unsigned placement;
     size_t chain_steps;
     uint64_t launch_rows, seed;
+    bool is_launched_once;
 } problem;
 
 /* A case's problem, without tensors so far. */

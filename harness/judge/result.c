@@ -67,6 +67,8 @@ bool case_result_set(case_result *result, profile *total, const judgement *found
     result->unjudged = found->unjudged;
     result->strictest = found->strictest;
     result->figures = found->figures;
+    result->is_by_reference = found->is_by_reference;
+    result->confirmed = found->is_by_reference ? (confirmation){result->rows, 0} : found->confirmed;
     result->p99_ulp = histogram_p99(found->profile.histogram, found->figures.max_ulp);
     profile_add(total, &found->profile);
     if (result->verdict != VERDICT_FAIL) {

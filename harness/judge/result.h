@@ -30,6 +30,8 @@ typedef struct {
     accuracy_id strictest;
     figures figures;
     double p99_ulp;
+    confirmation confirmed;
+    bool is_by_reference;
     char *skip_reason;    /* VERDICT_SKIPPED: a claimed case that has no result, and why */
     const char *excluded; /* VERDICT_SKIPPED: the case is not claimed; see problem_excluded() */
     diagnosis *diagnosis; /* VERDICT_FAIL */
@@ -58,7 +60,8 @@ typedef struct {
     char **filtered_kernels; /* the names that the filters left out */
     size_t filtered_count;
     bool interrupted;
-    int64_t started; /* seconds since 1970 */
+    const char *weakened_by; /* static: a flag that left a check out, or NULL */
+    int64_t started;         /* seconds since 1970 */
     double seconds;
     kernel_result *kernels;
     size_t kernel_count;

@@ -39,7 +39,12 @@ bound row_sum_logarithm_bound(const arithmetic *steps, const row_facts *facts, d
     const double sum = arithmetic_normalizer(steps, facts, depth);
     const double logarithm = arithmetic_logarithm(steps, facts, sum);
     const double result = fabs(facts->maximum + log(facts->sum)) + logarithm;
+    const span logarithms = arithmetic_logarithm_limits(steps, facts);
+    const double rounding = 2 * steps->rounding * (fabs(facts->maximum) + logarithms.high);
     return (bound){.expect = EXPECT_LOGARITHM,
                    .absolute = logarithm + result * steps->rounding,
-                   .normalizer = sum};
+                   .normalizer = sum,
+                   .has_limits = true,
+                   .limits = {facts->maximum + logarithms.low - rounding,
+                              facts->maximum + logarithms.high + rounding}};
 }

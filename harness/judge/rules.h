@@ -11,6 +11,7 @@ typedef enum {
     EXPECT_COPY,         /* one of the inputs */
     EXPECT_EMPTY_MAX,    /* -inf, or the lowest finite value */
     EXPECT_ANY_INFINITY, /* of either sign */
+    EXPECT_FRACTION,     /* anything from 0 to 1 */
     EXPECT_NOTHING
 } expectation;
 
@@ -25,6 +26,9 @@ typedef struct {
     double absolute, absolute_per_distance, absolute_per_mass;
     double common;
     double normalizer; /* the share of all this that the sum causes; see bound_is_conclusive() */
+    /* However wide all that is, the largest result is the rounding of a value within these. */
+    bool has_limits;
+    span limits;
 } bound;
 
 /* A normalizer that may be off by more than 25% says nothing. */

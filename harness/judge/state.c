@@ -24,6 +24,12 @@ void state_find_terms(row_truth *truth, double *term, double *distance, const do
     }
 }
 
+void state_fit_grain(row_facts *facts, double sum) {
+    while (facts->grain > 0 && isfinite(sum) && sum / facts->grain != floor(sum / facts->grain)) {
+        facts->grain /= 2;
+    }
+}
+
 void state_set(row_truth *truth, const operation *op, const double *term, size_t count) {
     truth->facts.sum = terms_total(term, count);
     truth->of[op->main].value[0] = truth->facts.sum;
@@ -44,7 +50,9 @@ bound state_bound(tensor_id output, const arithmetic *steps, const row_facts *fa
     return (bound){.expect = EXPECT_NONNEGATIVE,
                    .relative = sum.relative,
                    .absolute = sum.absolute,
-                   .normalizer = sum.relative};
+                   .normalizer = sum.relative,
+                   .has_limits = true,
+                   .limits = arithmetic_sum_limits(steps, facts)};
 }
 
 const char *state_explain(const batch *row) {

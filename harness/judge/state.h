@@ -11,6 +11,9 @@ void state_tidy(double *maximum, double *sum);
 void state_find_terms(row_truth *truth, double *term, double *distance, const double *x,
                       size_t count);
 
+/* Lowers the grain so that it divides a state's sum too. */
+void state_fit_grain(row_facts *facts, double sum);
+
 /* Sets the true maximum and sum from the terms. */
 void state_set(row_truth *truth, const operation *op, const double *term, size_t count);
 

@@ -11,22 +11,25 @@ static const double LOG_2_LOW = 0x1.a39ef35793c76p-33;
 static const double ROUNDER = 0x1.8p52; /* adding it rounds to a whole number, in the low bits */
 static const double FARTHEST = 700;
 
-void terms_survey(row_facts *facts, const double *x, size_t count) {
-    *facts = (row_facts){.length = count};
-    double maximum = -INFINITY;
-    size_t live = 0;
-    size_t masked = 0;
+VECTORIZED void terms_survey(row_facts *facts, const double *x, size_t count) {
+    double maximum = -INFINITY, least = INFINITY;
+    size_t live = 0, masked = 0;
+#pragma omp simd reduction(max : maximum) reduction(min : least) reduction(+ : live, masked)
     for (size_t i = 0; i < count; i++) {
-        maximum = x[i] > maximum ? x[i] : maximum;
-        live += x[i] > -INFINITY;
+        const bool is_live = x[i] > -INFINITY;
+        maximum = larger(is_live ? x[i] : -INFINITY, maximum);
+        least = smaller(is_live ? x[i] : INFINITY, least);
+        live += is_live;
         masked += x[i] == -INFINITY;
     }
-    facts->has_nan = live + masked < count;
-    facts->has_plus_infinity = maximum == INFINITY;
-    facts->maximum = maximum;
-    facts->live = live;
-    facts->has_masked = live < count;
-    facts->weight = (double)live;
+    *facts = (row_facts){.has_nan = live + masked < count,
+                         .has_plus_infinity = maximum == INFINITY,
+                         .length = count,
+                         .live = live,
+                         .has_masked = live < count,
+                         .maximum = maximum,
+                         .weight = (double)live,
+                         .grain = least == maximum};
 }
 
 row_facts terms_survey_logits(const batch *row) {

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "harness/judge/judgement.h"
+#include "reference/answer.h"
+
+typedef struct {
+    double low, high;
+} span;
 
 typedef struct {
     bool has_nan; /* or a state that makes no sense */
@@ -13,6 +18,9 @@ typedef struct {
     double maximum;
     double weight; /* the sum if no term were scaled down: `live`, or the states' sums */
     double sum;
+    /* If every live term is at the maximum: the largest power of two, up to 1, that divides all
+     * their weights. Otherwise 0. */
+    double grain;
 } row_facts;
 
 static inline bool row_is_broken(const row_facts *facts) {
@@ -35,6 +43,7 @@ typedef struct {
     double *magnitude; /* of what was summed, where that can cancel; otherwise it is |value| */
     double *mass;      /* the same before weighting */
     array rounded;     /* correctly; an estimate has no data here */
+    answer *answers;   /* the reference's own, if it answered the whole row */
 } output_truth;
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* A caller's tensors, with the reference and the judge for them. */
 #include "harness/base/fields.h"
-#include "harness/diagnose/diagnose.h"
+#include "harness/diagnose/given.h"
 #include "harness/judge/judge.h"
 #include "harness/library/library.h"
 #include "vectors/golden.h"
@@ -156,18 +156,17 @@ const char *rowcert_reference(const rowcert_problem *handle) {
     return error;
 }
 
-static bool judge_rows(kernel_result *kernel, const problem *posed, reason *why) {
-    judgement *found = calloc(1, sizeof *found);
-    case_result *only = kernel->cases;
-    const bool judged = (found != NULL || reason_no_memory(why)) &&
-                        judge_batch(found, &posed->claim, &posed->data, NULL, why) &&
-                        case_result_set(only, &kernel->profile, found, why);
-    free(found);
-    if (!judged || only->verdict != VERDICT_FAIL) {
-        return judged;
-    }
-    const batch row = batch_rows(&posed->data, only->diagnosis->failure.row, 1);
-    return diagnose_row(only->diagnosis, &posed->claim, &row, kernel->name, why);
+static bool view_row(batch *row, void *data, uint64_t number, reason *why) {
+    (void)why;
+    *row = batch_rows(data, number, 1);
+    return true;
+}
+
+static bool judge_rows(kernel_result *kernel, problem *posed, reason *why) {
+    judgement found = {0};
+    const given_rows rows = {posed, view_row, &posed->data, false};
+    return judge_batch(&found, &posed->claim, &posed->data, NULL, why) &&
+           given_conclude(kernel->cases, &kernel->profile, &found, &rows, kernel->name, why);
 }
 
 const char *rowcert_judge(rowcert_report **report, const rowcert_problem *handle) {

@@ -1,5 +1,6 @@
 #include "harness/report/comparison.h"
 
+#include "harness/judge/weaker.h"
 #include "harness/report/console.h"
 #include "harness/report/document.h"
 #include "harness/report/wording.h"
@@ -13,7 +14,7 @@ const char *const change_names[CHANGE_COUNT] = {"failing", "vanished",   "weaken
                                                 "waived",  "redeclared", "added"};
 
 static const char *const change_titles[CHANGE_COUNT] = {
-    "Newly failing", "Vanished",           "Looser accuracy class", "Error grew", "Mended",
+    "Newly failing", "Vanished",           "Weaker claim or check", "Error grew", "Mended",
     "Still failing", "Failing but waived", "Declared otherwise",    "New kernels"};
 
 /* The members of a list, by their text at `key`. */
@@ -137,38 +138,65 @@ static bool compare_cases(json_t *changes, const json_t *before, const json_t *a
     return made;
 }
 
-static bool compare_claims(json_t *changes, const json_t *before, const json_t *after) {
-    const char *was = field_text(before, "accuracy"), *is = field_text(after, "accuracy");
-    bool weakened = names_find(accuracy_names, ACCURACY_COUNT, is) >
-                    names_find(accuracy_names, ACCURACY_COUNT, was);
-    if (weakened && !add_change(changes, CHANGE_WEAKENED, after,
-                                json_sprintf("from %s to %s", was, is), json_array())) {
-        return false;
-    }
-    sentence words = {0};
+/* Takes the options that this rowcert knows, so that one which a report lacks has its default. */
+static bool read_claim(contract *claim, const json_t *kernel) {
+    const operation *op = operation_find(field_text(kernel, "op"));
+    *claim = contract_default(op != NULL ? op : operations[0], FORMAT_F32);
+    bool is_known = op != NULL;
     const char *option;
     json_t *value;
-    json_object_foreach(json_object_get(after, "contract"), option, value) {
-        const json_t *earlier = json_object_get(json_object_get(before, "contract"), option);
-        if (earlier && !json_equal(earlier, value) &&
-            !(weakened && strcmp(option, "accuracy") == 0)) {
-            sentence_add(&words, "; ", "%s from %s to %s", option, text_of(earlier),
-                         text_of(value));
+    json_object_foreach(json_object_get(kernel, "contract"), option, value) {
+        is_known = contract_set(claim, option, text_of(value), &(reason){0}) && is_known;
+    }
+    return is_known;
+}
+
+static bool add_words(json_t *changes, change_id change, const json_t *kernel, sentence *words) {
+    return (!words->text && !words->failed) ||
+           add_change(changes, change, kernel, sentence_end(words), json_array());
+}
+
+static bool compare_claims(json_t *changes, const json_t *before, const json_t *after,
+                           const json_t *runs[2]) {
+    contract was, is;
+    sentence weaker = {0}, other = {0};
+    if (!(read_claim(&was, before) & read_claim(&is, after)) &&
+        !json_equal(json_object_get(before, "contract"), json_object_get(after, "contract"))) {
+        sentence_add(&weaker, "; ", "a claim differs that this rowcert does not know");
+    }
+    for (size_t i = 0; i < contract_option_count(); i++) {
+        const char *option = contract_option_at(i).name;
+        char earlier[CONTRACT_TEXT_SIZE], now[CONTRACT_TEXT_SIZE];
+        if (contract_get(earlier, &was, i) && contract_get(now, &is, i) &&
+            strcmp(earlier, now) != 0) {
+            sentence_add(contract_is_weaker(&is, &was, option) ? &weaker : &other, "; ",
+                         "%s from %s to %s", option, earlier, now);
         }
     }
-    return (!words.text && !words.failed) ||
-           add_change(changes, CHANGE_REDECLARED, after, sentence_end(&words), json_array());
+    json_t *flag, *old_flag;
+    FOR_EACH(flag, runs[1], "weakened_by") {
+        bool is_new = true;
+        FOR_EACH(old_flag, runs[0], "weakened_by") {
+            is_new = is_new && !json_equal(flag, old_flag);
+        }
+        if (is_new) {
+            sentence_add(&weaker, "; ", "run with --%s", text_of(flag));
+        }
+    }
+    return add_words(changes, CHANGE_WEAKENED, after, &weaker) &
+           add_words(changes, CHANGE_REDECLARED, after, &other);
 }
 
 static bool compare_kernels(json_t *changes, const json_t *before, const json_t *after,
                             double growth) {
+    const json_t *runs[] = {json_object_get(before, "run"), json_object_get(after, "run")};
     json_t *unmatched = index_by(before, "kernels", "name");
     bool made = unmatched != NULL;
     json_t *kernel;
     FOR_EACH(kernel, after, "kernels") {
         const json_t *earlier = json_object_get(unmatched, field_text(kernel, "name"));
         made = made && compare_cases(changes, earlier, kernel, growth) &&
-               (earlier ? compare_claims(changes, earlier, kernel)
+               (earlier ? compare_claims(changes, earlier, kernel, runs)
                         : add_change(changes, CHANGE_ADDED, kernel,
                                      json_string(field_text(kernel, "verdict")), json_array()));
         json_object_del(unmatched, field_text(kernel, "name"));

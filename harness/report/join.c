@@ -11,9 +11,10 @@ static bool same_field(const json_t *first, const json_t *second, const char *ke
 
 /* The driver and the plugin's path may differ from one machine to the next. */
 static bool same_run(const json_t *first, const json_t *second, reason *why) {
-    static const char *const keys[] = {"rowcert_version", "suite",   "seed",       "vectors_sha256",
-                                       "backend",         "device",  "wave_size",  "compiler",
-                                       "plugin_sha256",   "filters", "shard_count"};
+    static const char *const keys[] = {"rowcert_version", "suite",       "seed",
+                                       "vectors_sha256",  "backend",     "device",
+                                       "wave_size",       "compiler",    "plugin_sha256",
+                                       "filters",         "shard_count", "weakened_by"};
     for (size_t i = 0; i < sizeof keys / sizeof keys[0]; i++) {
         if (same_field(first, second, keys[i])) {
             continue;

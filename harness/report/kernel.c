@@ -1,5 +1,6 @@
 /* A kernel's verdict, scope and figures, from its cases. */
 #include "harness/report/document.h"
+#include "harness/report/grounds.h"
 #include "harness/report/reach.h"
 #include "harness/report/sentence.h"
 #include "harness/report/waivers.h"
@@ -45,6 +46,8 @@ typedef struct {
     json_int_t narrowest, widest;  /* of the judged cases */
     size_t strictest;
     figures figures;
+    grounds grounds;
+    json_int_t with_values; /* judged cases in which the kernel had something to give */
 } tally;
 
 static json_int_t tally_judged(const tally *sum) {
@@ -63,8 +66,15 @@ static figures case_figures(const json_t *entry) {
                      .bound_used = field_figure(entry, "bound_used")};
 }
 
+/* `op` is NULL if a newer rowcert wrote the report. */
+static bool has_values(const json_t *entry, const operation *op) {
+    const batch sizes = {.kind.op = op, .rows = 1, .parts = 1};
+    return field_count(entry, "rows") > 0 &&
+           (field_count(entry, "columns") > 0 || (op != NULL && batch_output_width(&sizes) > 0));
+}
+
 /* Cases come narrowest first. */
-static bool tally_add(tally *sum, const json_t *entry) {
+static bool tally_add(tally *sum, const json_t *entry, const operation *op) {
     size_t verdict = names_find(verdict_names, VERDICT_COUNT, field_text(entry, "verdict"));
     if (verdict >= VERDICT_SKIPPED && json_object_get(entry, "not_claimed")) {
         sum->not_claimed++;
@@ -79,6 +89,8 @@ static bool tally_add(tally *sum, const json_t *entry) {
         sum->narrowest = sum->widest;
     }
     sum->verdicts[verdict]++;
+    sum->with_values += has_values(entry, op);
+    grounds_add(&sum->grounds, entry);
     sum->waived += json_object_get(entry, "waiver") != NULL;
     size_t strictest = names_find(accuracy_names, ACCURACY_COUNT, field_text(entry, "strictest"));
     sum->strictest = strictest > sum->strictest ? strictest : sum->strictest;
@@ -91,7 +103,7 @@ static verdict_id kernel_verdict(const tally *sum, bool has_pass, const json_t *
     if (sum->verdicts[VERDICT_FAIL] > 0) {
         return VERDICT_FAIL;
     }
-    if (sum->verdicts[VERDICT_SKIPPED] > 0 || tally_judged(sum) == 0 ||
+    if (sum->verdicts[VERDICT_SKIPPED] > 0 || sum->with_values == 0 ||
         field_size(run, "missing_shards") > 0) {
         return VERDICT_SKIPPED;
     }
@@ -115,6 +127,9 @@ static json_t *tell_scope(const tally *sum, const reach *limits) {
         sentence_add(&words, ", ", "of %lld to %lld columns", sum->narrowest, sum->widest);
     } else if (tally_judged(sum) > 0) {
         sentence_add(&words, ", ", "of %s", phrase_count(sum->widest, "column").text);
+    }
+    if (tally_judged(sum) > 0 && sum->with_values == 0) {
+        sentence_add(&words, ", ", "with no value to judge");
     }
     if (sum->verdicts[VERDICT_INCONCLUSIVE] > 0) {
         sentence_add(&words, "; ", "%lld inconclusive, since the class's bound says nothing there",
@@ -191,7 +206,8 @@ json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t 
     bool made = cases != NULL && causes_fold(cases);
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
         json_t *entry = json_array_get(cases, i);
-        made = waivers_mark(entry, waivers, records, run) && tally_add(&sum, entry);
+        made = waivers_mark(entry, waivers, records, run) &&
+               tally_add(&sum, entry, operation_find(field_text(records, "op")));
     }
     json_t *kernel = json_object();
     made = made && copy_field(kernel, records, "name") && copy_field(kernel, records, "op") &&
@@ -199,6 +215,7 @@ json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t 
            copy_field(kernel, run, "backend") && copy_field(kernel, records, "declares") &&
            put_verdict(kernel, &sum, cases, run) &&
            put_figures(kernel, &sum.figures, json_object_get(records, "profile")) &&
+           grounds_put(kernel, &sum.grounds) &&
            field_put(kernel, "findings", findings_gather(records, cases, run, waivers)) &&
            copy_field(kernel, records, "contract") && copy_field(kernel, records, "profile") &&
            field_put(kernel, "cases", json_incref(cases));

@@ -72,8 +72,11 @@ static bool put_figures(json_t *entry, const case_result *judged) {
         made = field_put(entry, "elements_apart", count_to_json(measured->elements_apart)) &&
                field_put(entry, "max_ulp_apart", figure_to_json(measured->max_ulp_apart));
     }
-    return made && (measured->bound_used == 0 ||
-                    field_put(entry, "bound_used", figure_to_json(measured->bound_used)));
+    return made &&
+           (measured->bound_used == 0 ||
+            field_put(entry, "bound_used", figure_to_json(measured->bound_used))) &&
+           (measured->normalizer_allowed == 0 ||
+            field_put(entry, "normalizer_allowed", figure_to_json(measured->normalizer_allowed)));
 }
 
 static bool put_unjudged(json_t *entry, const inconclusive_from *least) {
@@ -81,6 +84,15 @@ static bool put_unjudged(json_t *entry, const inconclusive_from *least) {
             field_put(entry, "too_long_from", count_to_json(least->length))) &&
            (least->maximum == 0 ||
             field_put(entry, "too_large_from", figure_to_json(least->maximum)));
+}
+
+static bool put_confirmed(json_t *entry, const case_result *result) {
+    const confirmation *rows = &result->confirmed;
+    return (rows->whole == 0 ||
+            field_put(entry, result->is_by_reference ? "by_reference" : "confirmed",
+                      count_to_json(rows->whole))) &&
+           (rows->in_part == 0 ||
+            field_put(entry, "confirmed_in_part", count_to_json(rows->in_part)));
 }
 
 static bool put_outcome(json_t *entry, const case_result *result, const signature *kind) {
@@ -103,7 +115,8 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
     if (result->verdict == VERDICT_INCONCLUSIVE && !put_unjudged(entry, &result->unjudged)) {
         return false;
     }
-    return signature_gives_index(kind) || put_figures(entry, result);
+    return put_confirmed(entry, result) &&
+           (signature_gives_index(kind) || put_figures(entry, result));
 }
 
 static json_t *cases_to_json(const kernel_result *kernel) {
@@ -186,7 +199,9 @@ static json_t *run_to_json(const run_result *result) {
         field_put(run, "shard_count", count_to_json(whole ? 1 : result->shard_count)) &&
         field_put(run, "shards", json_pack("[o]", count_to_json(whole ? 1 : result->shard))) &&
         field_put(run, "missing_shards", json_array()) &&
-        field_put(run, "interrupted", json_boolean(result->interrupted));
+        field_put(run, "interrupted", json_boolean(result->interrupted)) &&
+        (result->weakened_by == NULL ||
+         field_put(run, "weakened_by", json_pack("[s]", result->weakened_by)));
     return kept_if(made, run);
 }
 

@@ -1,5 +1,6 @@
 /* The verdict of a whole run, from those of its kernels. */
 #include "harness/report/document.h"
+#include "harness/report/grounds.h"
 #include "harness/report/reach.h"
 #include "harness/report/sentence.h"
 #include "harness/report/waivers.h"
@@ -11,6 +12,7 @@ typedef struct {
     json_int_t limited;              /* kernels that pass up to some limit */
     json_int_t not_claimed, skipped; /* cases */
     json_int_t stale_waivers;
+    grounds grounds;
 } census;
 
 static census census_take(const json_t *kernels, const json_t *reviewed_waivers) {
@@ -23,6 +25,7 @@ static census census_take(const json_t *kernels, const json_t *reviewed_waivers)
         count.held[verdict] += !field_flag(kernel, "excused");
         count.waived += field_flag(kernel, "waived");
         reach limits = reach_of_kernel(kernel);
+        grounds_add(&count.grounds, kernel);
         count.limited += reach_is_limited(&limits);
         count.not_claimed += field_count(json_object_get(kernel, "counts"), "not_claimed");
         count.skipped += field_count(json_object_get(kernel, "counts"), "skipped");
@@ -136,6 +139,14 @@ static json_t *tell_statement(const census *count, const json_t *run) {
         sentence_add(&words, " ", "Filters left out %s.",
                      phrase_count((json_int_t)field_size(run, "filtered_kernels"), "kernel").text);
     }
+    json_t *flag;
+    FOR_EACH(flag, run, "weakened_by") {
+        sentence_add(&words, " ", "Under --%s, %s.", text_of(flag),
+                     strcmp(text_of(flag), "no-guards") == 0
+                         ? "reads and writes beyond a tensor went unchecked"
+                         : "the input was taken on trust");
+    }
+    grounds_tell(&words, &count->grounds);
     if (count->stale_waivers > 0) {
         sentence_add(&words, " ", "%s no longer %s.",
                      phrase_count(count->stale_waivers, "waiver").text,

@@ -100,6 +100,26 @@ bool description_read(target_description *described, const char *bytes, size_t s
     return valid;
 }
 
+size_t description_sibling(const target_description *described, size_t kernel,
+                           const selection *chosen) {
+    const target_kernel *own = &described->kernels[kernel];
+    size_t sibling = kernel, best = 0;
+    for (size_t i = 0; i < described->kernel_count; i++) {
+        const target_kernel *other = &described->kernels[i];
+        const signature *kind = &other->claim.kind;
+        size_t alike = 0;
+        while (own->name[alike] != '\0' && own->name[alike] == other->name[alike]) {
+            alike++;
+        }
+        if (kind->op == own->claim.kind.op && kind->format != own->claim.kind.format &&
+            alike + 1 > best && (chosen == NULL || selection_takes(chosen, other->name, kind))) {
+            sibling = i;
+            best = alike + 1;
+        }
+    }
+    return sibling;
+}
+
 void description_free(target_description *described) {
     for (size_t i = 0; i < described->kernel_count; i++) {
         free(described->kernels[i].name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/judge/contract.h"
+#include "harness/judge/selection.h"
 
 #include <rowcert/plugin.h>
 
@@ -27,5 +28,9 @@ bool description_write(char **bytes, size_t *size, const rowcert_plugin *plugin,
 
 /* Checks each kernel's name, op, dtype and declarations. description_free() it in either case. */
 bool description_read(target_description *described, const char *bytes, size_t size, reason *why);
+
+/* The chosen kernel that most likely shares its code in another format, or else `kernel` itself. */
+size_t description_sibling(const target_description *described, size_t kernel,
+                           const selection *chosen);
 
 void description_free(target_description *described);

@@ -135,7 +135,7 @@ static void take_outputs(const exchange *trip, unsigned char *window) {
             layout_unpack(&one->data, &one->wrong, trip->plan, before + after_at(trip), before);
         one->status = is_tidy ? LAUNCH_DONE : LAUNCH_STRAYED;
         if (!is_tidy && one->wrong.kind == FAILURE_OUT_OF_BOUNDS) {
-            remote_distrust(&trip->subject->device);
+            (void)remote_distrust(&trip->subject->device);
         }
     }
 }
@@ -177,7 +177,10 @@ void launch_attempts(attempt *attempts, size_t count, const device_kernel *subje
     remote_share(&subject->device);
     first->status = launch_plan_scratch(&plan, first->data.rows, &first->wrong, subject, why);
     remote_release(&subject->device);
-    const size_t at_once = plan.image_bytes <= SMALL_IMAGE_BYTES && !subject->no_guards ? count : 1;
+    /* Attempts that go together lie at different addresses. */
+    const bool go_together = plan.image_bytes <= SMALL_IMAGE_BYTES && !subject->no_guards &&
+                             !(first->style.placement & PLACED_REUSED);
+    const size_t at_once = go_together ? count : 1;
     launch_status latest = first->status;
     for (size_t i = 0; i < count && latest == LAUNCH_DONE; i += at_once) {
         make_exchange(&(exchange){subject, &plan, attempts + i, at_once}, why);

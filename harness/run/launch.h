@@ -9,6 +9,7 @@ typedef struct {
     remote device;
     size_t kernel; /* in the target's description */
     bool no_guards;
+    const selection *chosen; /* the kernels that may be launched beside it; NULL for all */
 } device_kernel;
 
 /* Bytes that make a NaN, a large finite number and its negative, in every format. */

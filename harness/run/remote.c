@@ -39,11 +39,13 @@ void remote_hold(const remote *device) {
 }
 
 void remote_share(const remote *device) {
-    must_succeed(is_shared(device) ? pthread_rwlock_rdlock(&device->owner->sharing) : 0);
+    must_succeed(
+        is_shared(device) && !device->is_held ? pthread_rwlock_rdlock(&device->owner->sharing) : 0);
 }
 
 void remote_release(const remote *device) {
-    must_succeed(is_shared(device) ? pthread_rwlock_unlock(&device->owner->sharing) : 0);
+    must_succeed(
+        is_shared(device) && !device->is_held ? pthread_rwlock_unlock(&device->owner->sharing) : 0);
 }
 
 static bool make_ready(steps_reply *reply, const remote *device, queue *line) {
@@ -108,9 +110,10 @@ steps_reply remote_run(const remote *device, const step *steps, size_t count) {
     return reply;
 }
 
-void remote_distrust(const remote *device) {
+bool remote_distrust(const remote *device) {
     /* A GPU kernel cannot reach its process's memory, and its worker is slow to replace. */
     if (!is_shared(device)) {
         process_end(&device->owner->queues[device->channel].worker);
     }
+    return !is_shared(device) && device->owner->local == NULL;
 }

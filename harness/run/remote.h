@@ -10,6 +10,7 @@ typedef struct {
     target *owner;
     size_t channel;          /* below target_channels(); one thread at a time uses a channel */
     const atomic_bool *stop; /* optional; once set, a wait for the device ends early */
+    bool is_held;            /* by the caller, so that sharing and releasing it do nothing */
 } remote;
 
 /* How many threads may use the target at once. */
@@ -28,5 +29,6 @@ void remote_release(const remote *device);
 /* The device must be held or shared. A worker that was lost is replaced, with no buffers. */
 steps_reply remote_run(const remote *device, const step *steps, size_t count);
 
-/* For a kernel that may have damaged its process: the next steps get a new one. */
-void remote_distrust(const remote *device);
+/* For a kernel that may have damaged its process: the next steps get a new one. False if they do
+ * not. */
+bool remote_distrust(const remote *device);

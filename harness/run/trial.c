@@ -1,6 +1,7 @@
 #include "harness/run/trial.h"
 
 #include "harness/base/text.h"
+#include "harness/judge/confirm.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,10 +45,10 @@ bool trial_keep_evidence(const trial *run, const batch *data, uint64_t first_row
 }
 
 /* Cuts the batch into launches of as many rows as the kernel takes. The last may overlap. */
-static void launch_in_parts(attempt runs[MOST_ATTEMPTS], const trial *run) {
+static void launch_in_parts(attempt runs[MOST_ATTEMPTS], size_t attempts, const trial *run) {
     const size_range taken = run->posed->claim.rows;
     const size_t rows = runs[0].data.rows;
-    size_t going = MOST_ATTEMPTS; /* the first so many have gone well so far */
+    size_t going = attempts; /* the first so many have gone well so far */
     size_t first = 0;
     do {
         size_t count = rows - first < taken.last ? rows - first : taken.last;
@@ -175,7 +176,12 @@ static trial_status run_twice(const repetition *call, const batch outputs[2], ui
     attempt runs[MOST_ATTEMPTS] = {
         {.data = outputs[0], .style = {placement, POISON_NAN, order, 0}},
         {.data = outputs[1], .style = {placement, POISON_LARGE, order + 1, 0}}};
-    launch_in_parts(runs, call->run);
+    if (call->run->posed->is_launched_once) {
+        runs[0].style.poison = POISON_LARGE; /* which is never a right answer */
+        launch_in_parts(runs, 1, call->run);
+        return judge_first(call, &runs[0]);
+    }
+    launch_in_parts(runs, MOST_ATTEMPTS, call->run);
     const trial_status status = (order == 0 ? judge_first : judge_again)(call, &runs[0]);
     const bool goes_on = status == TRIAL_JUDGED && runs[0].status == LAUNCH_DONE &&
                          (order == 0 || call->run->result->found.failed_rows == 0);
@@ -202,14 +208,10 @@ trial_status trial_call(const trial *run, batch *data) {
     return status;
 }
 
-trial_status trial_run(trial_result *result, const device_kernel *subject, const problem *posed,
-                       oracle *truth, reason *why) {
-    *result = (trial_result){0};
+static trial_status launch_and_judge(trial_result *result, const device_kernel *subject,
+                                     const problem *posed, oracle *truth, reason *why) {
     const trial run = {result, subject, posed, truth, why};
     batch data = batch_inputs(&posed->data), repeated = {0};
-    if (!problem_validate(posed, why)) {
-        return TRIAL_ERROR;
-    }
     if (trial_repeats_on_device(posed)) {
         return trial_repeated(&run, &data);
     }
@@ -217,9 +219,28 @@ trial_status trial_run(trial_result *result, const device_kernel *subject, const
     const bool repeats = problem_rows(posed) != data.rows;
     if (!repeats || batch_repeat(&repeated, &data, problem_rows(posed)) || reason_no_memory(why)) {
         data = repeats ? repeated : data;
-        status = posed->chain_steps > 0 ? trial_chain(&run, &data) : trial_call(&run, &data);
+        const bool is_reused = posed->placement & PLACED_REUSED;
+        status = posed->chain_steps > 0 ? trial_chain(&run, &data)
+                                        : (is_reused ? trial_reused : trial_call)(&run, &data);
     }
     batch_free_outputs(&data);
     batch_free(&repeated);
+    return status;
+}
+
+trial_status trial_run(trial_result *result, const device_kernel *subject, const problem *posed,
+                       oracle *truth, reason *why) {
+    *result = (trial_result){0};
+    oracle *own = truth == NULL ? oracle_create(&posed->data) : NULL;
+    truth = truth == NULL ? own : truth;
+    trial_status status = TRIAL_ERROR;
+    if ((truth != NULL || reason_no_memory(why)) && problem_validate(posed, why)) {
+        status = launch_and_judge(result, subject, posed, truth, why);
+    }
+    if (status == TRIAL_JUDGED &&
+        !confirm_case(&result->found, &posed->data, truth, posed->seed, why)) {
+        status = TRIAL_ERROR;
+    }
+    oracle_destroy(own);
     return status;
 }

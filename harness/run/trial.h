@@ -40,6 +40,7 @@ typedef struct {
 
 /* One call, repeated with other poison and other orders of waves. Fills the outputs of `data`. */
 trial_status trial_call(const trial *run, batch *data);
+trial_status trial_reused(const trial *run, batch *data);
 trial_status trial_chain(const trial *run, const batch *inputs);
 trial_status trial_repeated(const trial *run, const batch *inputs);
 

@@ -13,6 +13,7 @@ bool provenance_record(run_result *result, const target_description *described,
     }
     result->wave_size = described->device.wave_size;
     result->seed = chosen->seed;
+    result->weakened_by = settings->no_guards ? "no-guards" : NULL;
     result->shard = settings->shard_count > 0 ? settings->shard : 1;
     result->shard_count = settings->shard_count > 0 ? settings->shard_count : 1;
     char hash[SHA256_TEXT_SIZE] = "";

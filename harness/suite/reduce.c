@@ -31,6 +31,7 @@ static bool reduce_item(reproducer kept, const worklist_item *item, const kernel
     kept.kernel = kernel->name;
     kept.cause = found->cause;
     kept.posed = problem_of_case(&kernel->claim, &item->spec, kept.posed.seed);
+    kept.posed.claim.by_reference = false; /* a smaller input is only looked for */
     if (case_generate(&kept.posed.data, &item->spec, &kernel->claim.kind, kept.posed.seed) ==
         NULL) {
         shrink(&kept.posed, found, subject);
@@ -55,9 +56,11 @@ bool reduce_findings(run_result *result, const worklist *work, target *subject,
     for (size_t i = 0; i < count; i++) {
         const worklist_item *item = &work->items[i];
         const kernel_result *kernel = &result->kernels[item->kernel];
-        const device_kernel on_device = {{subject, (size_t)omp_get_thread_num(), settings->stop},
-                                         item->in_target,
-                                         settings->no_guards};
+        const device_kernel on_device = {
+            {subject, (size_t)omp_get_thread_num(), settings->stop, false},
+            item->in_target,
+            settings->no_guards,
+            &settings->chosen};
         const bool is_stopped = settings->stop != NULL && *settings->stop;
         /* The items of other shards have no result. */
         if (!is_stopped && item->result != NULL &&

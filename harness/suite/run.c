@@ -50,8 +50,10 @@ static const char *reason_to_skip(const running *run, const worklist_item *item)
 static bool try_item(running *run, const worklist_item *item, const batch *inputs, oracle *truth,
                      size_t channel, reason *why) {
     kernel_result *kernel = &run->result->kernels[item->kernel];
-    const device_kernel subject = {
-        {run->subject, channel, run->settings->stop}, item->in_target, run->settings->no_guards};
+    const device_kernel subject = {{run->subject, channel, run->settings->stop, false},
+                                   item->in_target,
+                                   run->settings->no_guards,
+                                   &run->settings->chosen};
     problem posed = problem_of_case(&kernel->claim, &item->spec, run->settings->chosen.seed);
     memcpy(posed.data.tensors, inputs->tensors, sizeof inputs->tensors);
     trial_result tried;

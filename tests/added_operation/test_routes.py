@@ -27,7 +27,7 @@ def test_a_plugin_is_judged_and_its_failure_shrunk_and_replayed(rowcert, build_d
     saved = tmp_path / unscaled["findings"][0]["reproducer"]
     kept = json.loads(saved.read_text())
     assert kept["rows"] * kept["columns"] <= 2
-    assert kept["inputs"]["scale"] in (["0x3e000000"], ["0x3fc00000"])
+    assert kept["inputs"]["scale"] != ["0x3f800000"]  # 1, at which the kernel is right
     assert "scale = [" in rowcert("replay", saved, *plugin, status=1).stdout
     rowcert("replay", saved, *plugin, "--kernel", "sound")
 

@@ -101,6 +101,6 @@ def test_huge_catches_an_index_in_f32(controls, verdicts):
 
 @pytest.mark.usefixtures("controls")
 def test_users_get_every_kind_and_no_control(backend, verdicts):
-    names = verdicts("--backend", backend, "--faulty", "--case", "*-empty-*")
+    names = verdicts("--backend", backend, "--faulty", "--case", "*-mixed-*x1")
     assert {int(name.split(".")[1][:2]) for name in names} == set(KINDS)
     assert {int(name.split(".")[1][:2]) for name in names if not needs_huge(name)} == set(CATCHES)

@@ -153,7 +153,11 @@ static void add_standard(planner *plan) {
             (case_spec){.recipe = &recipe_mixed, .parts = parts, .columns = parts < 64 ? 32 : 8}, 0,
             12);
     }
-    plan_between_powers(plan, 512);
+    for (size_t parts = 1; parts <= 256; parts = plan_band_end(parts)) {
+        plan_within(plan, (case_spec){.recipe = &recipe_mixed, .parts = parts, .columns = 8}, 0,
+                    12);
+    }
+    plan_between_powers(plan, 512, 512);
     plan_within(plan, (case_spec){.recipe = &recipe_mixed, .parts = 256, .columns = 512}, 0, 2);
     plan_every_placement(plan, 7, 12);
     plan_every_placement(plan, 128, 12);

@@ -27,6 +27,11 @@ extern const recipe recipe_normal, recipe_log_probabilities, recipe_flat, recipe
 /* places.c */
 extern const recipe recipe_spike, recipe_every_lane, recipe_every_block, recipe_dominant,
     recipe_comb, recipe_ties;
+/* runs.c */
+extern const recipe recipe_every_run, recipe_every_column, recipe_low_peak;
+enum { RUN_COLUMNS = 32 };
+/* How many rows of `every-run` reach every run; with `run` 1, of `every-column`. */
+size_t runs_comb_rows(const signature *kind, size_t length, size_t run);
 /* masks.c */
 extern const recipe recipe_lone, recipe_sparse, recipe_masked_prefix, recipe_masked_suffix,
     recipe_stripes, recipe_masked_row, recipe_finite_mask;
@@ -47,7 +52,8 @@ enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SC
 extern const recipe recipe_mixed, recipe_empty;
 enum { MIXED_MEMBERS = 12 };
 
-/* Every recipe but `empty`; ends with NULL. A recipe's place picks its widths: add at the end. */
+/* Every recipe but `empty` and those of runs.c; ends with NULL. A recipe's place picks its widths:
+ * add at the end. */
 extern const recipe *const recipe_catalogue[];
 
 static inline bool recipe_serves(const recipe *method, const operation *op) {

@@ -9,12 +9,14 @@ static void read_earlier_state(failed_row *seen) {
     }
 }
 
-static interval element(const failed_row *seen, const normalizer *by, size_t i) {
+static span element(const failed_row *seen, const normalizer *by, size_t i) {
     return model_exponential(seen, by->state, seen->x[i]);
 }
 
 static bool rescale_fits(const failed_row *seen, partial state) {
-    return model_rounds_to(seen, FLASH_RESCALE, 0,
+    const double got = seen->value[FLASH_RESCALE][0];
+    return (seen->earlier.max == -INFINITY && got >= 0 && got <= 1) ||
+           model_rounds_to(seen, FLASH_RESCALE, 0,
                            model_exponential(seen, state, seen->earlier.max));
 }
 
@@ -22,7 +24,7 @@ static void consider_empty_rescale(ranking *list, const failed_row *seen) {
     if (!isnan(seen->whole.sum) && seen->earlier.max == -INFINITY &&
         isnan(seen->value[FLASH_RESCALE][0])) {
         ranking_add(list, CAUSE_EMPTY_STATE, FITS,
-                    "The rescale of an empty earlier state is NaN, where it must be 0.");
+                    "The rescale of an empty earlier state is NaN, where it must be from 0 to 1.");
     }
 }
 

@@ -1,6 +1,6 @@
 #include "harness/diagnose/hypotheses.h"
 
-static interval element(const failed_row *seen, const normalizer *by, size_t i) {
+static span element(const failed_row *seen, const normalizer *by, size_t i) {
     return model_logarithm(seen, model_gap(by->state, seen->x[i]) - by->log_sum, fabs(by->log_sum),
                            by->error);
 }
@@ -11,10 +11,10 @@ static bool is_log_of_probability(const failed_row *seen, format_id format) {
     const double room = 1 + dtype_ulp(format, 1) / 2 + seen->term_error;
     for (size_t step = 0; step < seen->count; step++) {
         const size_t i = (seen->wrong->column + step) % seen->count;
-        const interval right = model_element(seen, seen->whole, i);
+        const span right = model_element(seen, seen->whole, i);
         const double slack = seen->steps.per_distance * smaller(-right.low, MODEL_FARTHEST);
-        const interval stored = {log(larger(exp(right.low) / room - least, 0)) - slack,
-                                 log(exp(right.high) * room + least) + slack};
+        const span stored = {log(larger(exp(right.low) / room - least, 0)) - slack,
+                             log(exp(right.high) * room + least) + slack};
         const bool too_low = seen->y[i] < log(dtype_ulp(format, 0)) - 1;
         if (!model_rounds_to(seen, seen->op->first_output, i, stored) ||
             (too_low && seen->y[i] > -INFINITY)) {

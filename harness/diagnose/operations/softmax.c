@@ -1,6 +1,6 @@
 #include "harness/diagnose/hypotheses.h"
 
-static interval element(const failed_row *seen, const normalizer *by, size_t i) {
+static span element(const failed_row *seen, const normalizer *by, size_t i) {
     const double gap = model_gap(by->state, seen->x[i]);
     const double lost = seen->underflow / by->state.sum + seen->underflow;
     return model_around(model_in_f32(exp(gap)) / by->state.sum,

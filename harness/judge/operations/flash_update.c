@@ -22,6 +22,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
     truth->facts.tile_live = tile.live;
     truth->facts.has_masked = tile.has_masked;
     truth->facts.weight = tile.weight + old_sum;
+    state_fit_grain(&truth->facts, old_sum);
     memcpy(truth->of[FLASH_Y].value, term, count * sizeof *term);
     memcpy(truth->of[FLASH_Y].distance, distance, count * sizeof *distance);
     truth->of[FLASH_RESCALE].value[0] = term[count];
@@ -33,10 +34,11 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
 
 static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts *facts) {
     /* An all -inf tile leaves the state as it was: r is e^0 = 1, and s is 1 * s + 0. Only
-     * arithmetic that is narrower than s, or that scales the maxima apart, can change it. */
+     * arithmetic that is narrower than s, an inexact e^0 or an epsilon can change it. */
     const format_id kept = signature_format(&steps->claim->kind, FLASH_SUM);
-    const bool unchanged =
-        facts->tile_live == 0 && !steps->claim->prescaled && steps->rounding <= dtype_ulp(kept, 1);
+    const bool unchanged = facts->tile_live == 0 && !steps->claim->prescaled &&
+                           !steps->claim->metal_exp && steps->epsilon == 0 &&
+                           steps->rounding <= dtype_ulp(kept, 1);
     if (tensor == FLASH_MAX || (tensor == FLASH_SUM && !unchanged)) {
         return state_bound(tensor, steps, facts);
     }
@@ -45,6 +47,9 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
     }
     if (tensor == FLASH_TILE_MAX) {
         return (bound){.expect = facts->tile_live == 0 ? EXPECT_EMPTY_MAX : EXPECT_COPY};
+    }
+    if (tensor == FLASH_RESCALE && facts->live == facts->tile_live) {
+        return (bound){.expect = EXPECT_FRACTION}; /* it multiplies an empty state */
     }
     if (unchanged || row_is_masked(facts)) {
         return (bound){.expect = EXPECT_NONNEGATIVE};

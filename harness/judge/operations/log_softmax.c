@@ -22,11 +22,14 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
     }
     const double sum = arithmetic_normalizer(steps, facts, arithmetic_depth(steps, facts));
     const double logarithm = arithmetic_logarithm(steps, facts, sum);
+    const span logarithms = arithmetic_logarithm_limits(steps, facts);
     /* x-m is rounded, and so is its difference with the logarithm. Nothing grows with |m|. */
     return (bound){.expect = EXPECT_LOGARITHM,
                    .absolute = logarithm + (log(facts->sum) + logarithm) * steps->rounding,
                    .absolute_per_distance = expm1(2 * steps->rounding),
-                   .normalizer = sum};
+                   .normalizer = sum,
+                   .has_limits = true,
+                   .limits = {-logarithms.high, -logarithms.low}};
 }
 
 static const char *explain(const batch *row) {

@@ -14,6 +14,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
     state_find_terms(truth, term, work + 3 * count, maxima, count);
     for (size_t i = 0; i < count; i++) {
         term[i] *= sums[i];
+        state_fit_grain(&truth->facts, sums[i]);
     }
     truth->facts.weight = terms_total(sums, count);
     state_set(truth, data->kind.op, term, count);

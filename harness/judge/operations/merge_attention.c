@@ -97,8 +97,12 @@ static bound bound_output(const arithmetic *steps, const row_facts *facts, doubl
                    .normalizer = sum};
 }
 
-static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts *facts) {
+static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts *seen) {
     const signature *kind = &steps->claim->kind;
+    /* Parts that are merged by way of their logarithms take no exact step. */
+    row_facts own = *seen;
+    own.grain = steps->claim->prescaled ? 0 : own.grain;
+    const row_facts *facts = &own;
     if (row_is_special(facts)) {
         const bool any_marker = tensor == PARTS_LSE && row_is_masked(facts) &&
                                 kind->convention[CONVENTION_EMPTY_LSE] == EMPTY_IS_EITHER;
@@ -109,7 +113,10 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
         return bound_output(steps, facts, depth);
     }
     bound limit = row_sum_logarithm_bound(steps, facts, depth);
-    limit.absolute *= uses_base_2(kind) ? M_LOG2E : 1;
+    const double unit = uses_base_2(kind) ? M_LOG2E : 1;
+    limit.absolute *= unit;
+    limit.has_limits = !bound_is_conclusive(&limit); /* the change of base is not exact */
+    limit.limits = (span){limit.limits.low * unit, limit.limits.high * unit};
     return limit;
 }
 

@@ -29,12 +29,17 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
     const double relative = term.relative + steps->division;
     /* What a term loses to underflow is divided by the sum; what the quotient loses is not. */
     const double scaled = term.absolute * exp(fmin(common + relative, 200)) / facts->sum;
+    const span sums = arithmetic_sum_limits(steps, facts);
+    const double least =
+        sums.low * exp(-2 * steps->division) / sums.high - steps->reciprocal_underflow;
     return (bound){.expect = EXPECT_NONNEGATIVE,
                    .relative = relative,
                    .relative_per_distance = steps->per_distance,
                    .absolute = scaled + steps->exponential_underflow,
                    .common = common,
-                   .normalizer = common};
+                   .normalizer = common,
+                   .has_limits = true,
+                   .limits = {least, 1 / sums.low}};
 }
 
 static const char *explain(const batch *row) {

@@ -160,7 +160,7 @@ static void the_strictest_class_is_found_whatever_is_declared(void **state) {
         uint32_t ulps_off;
         accuracy_id meets;
     } rows[] = {
-        {0, ACCURACY_EXACT}, {1, ACCURACY_STAGED}, {8, ACCURACY_NATIVE}, {99, ACCURACY_COUNT}};
+        {0, ACCURACY_EXACT}, {1, ACCURACY_STAGED}, {8, ACCURACY_MIXED}, {99, ACCURACY_COUNT}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         for (accuracy_id accuracy = 0; accuracy < ACCURACY_COUNT; accuracy++) {
             contract claim = declared(&softmax_operation, FORMAT_F16, "");
@@ -245,7 +245,7 @@ static void figures_are_in_ulps_of_the_true_value(void **state) {
     assert_int_equal(found.figures.correctly_rounded, 2);
     assert_true(found.figures.max_ulp == 3 && found.figures.sum_ulp == 4);
     assert_true(histogram_p99(found.profile.histogram, INFINITY) == 3);
-    assert_true(found.figures.bound_used > 0.1 && found.figures.bound_used < 0.3);
+    assert_true(found.figures.bound_used > 0.3 && found.figures.bound_used < 0.5);
     batch_free(&data);
 }
 

@@ -134,7 +134,8 @@ def outcome(report):
     (kernel,) = report["kernels"]
     (case,) = kernel["cases"]
     failure = case.pop("failure", {})
-    del case["id"]
+    for own in ("id", "confirmed", "confirmed_in_part"):  # a run has a smaller sample confirmed
+        case.pop(own, None)
     place = [failure.get(key) for key in ("kind", "tensor", "row", "column", "got")]
     return [kernel[key] for key in ("verdict", "scope", "contract")], case, place
 

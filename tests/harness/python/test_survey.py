@@ -97,7 +97,7 @@ def fitted(fn, op, dtype, **options):
 @pytest.mark.parametrize(
     ("fn", "op", "claims"),
     [
-        (softmax_in_storage, "softmax", {"accuracy": "native"}),
+        (softmax_in_storage, "softmax", {"accuracy": "mixed"}),
         (lambda x: x.shape[1] - 1 - x[:, ::-1].argmax(-1), "argmax", {"ties": "last"}),
         (argmax_of_the_last_nan, "argmax", {"ties": "any"}),
     ],

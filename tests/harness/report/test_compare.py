@@ -26,7 +26,7 @@ def waiver_file(folder, *waivers, encoding="utf-8"):
         (["coarse"], ["sound"], set(), 0),
         (["sound"], ["odd"], {"added", "failing"}, 1),
         (["odd"], ["sound"], {"vanished"}, 1),
-        (["drops"], ["drops", "--columns", "1-32"], {"vanished", "redeclared"}, 1),
+        (["drops"], ["drops", "--columns", "1-32"], {"vanished", "weakened"}, 1),
         (["sound"], ["sound", "--accuracy", "staged"], {"weakened"}, 1),
     ],
 )

@@ -7,7 +7,7 @@ Kernel = dict[str, Any]  # an entry of report.json's `kernels`
 Case = dict[str, Any]  # and one of its `cases`
 Claims = dict[str, str | int]
 
-CLASSES = ("exact", "wide", "precise", "staged", "native")
+CLASSES = ("exact", "wide", "precise", "staged", "mixed", "native")
 DEFAULT_CLASS = "precise"
 DEFAULT_LANES = 256
 MOST_SINGLE_CASES = 4

@@ -1,0 +1,59 @@
+#include "harness/diagnose/given.h"
+
+#include "harness/diagnose/diagnose.h"
+#include "harness/judge/confirm.h"
+#include "harness/judge/consult.h"
+#include "harness/judge/judge.h"
+#include "vectors/random.h"
+
+enum { SAMPLED_ROWS = 3 };
+
+/* A row that passed, and that the reference answers whole, must pass the proved decision too. */
+static bool confirm(judgement *found, const given_rows *rows, uint64_t number, size_t column,
+                    reason *why) {
+    batch row;
+    if (!rows->load(&row, rows->context, number, why)) {
+        return false;
+    }
+    const uint64_t before = found->confirmed.whole;
+    oracle *truth = oracle_create(&row);
+    bool agree = (truth != NULL || reason_no_memory(why)) &&
+                 confirm_row(&found->confirmed, &row, truth, 0, column,
+                             rows->is_of_a_suite ? CONFIRM_CASE_TERMS : CONFIRM_OWN_TERMS, why);
+    if (agree && found->confirmed.whole > before && judgement_verdict(found) == VERDICT_PASS) {
+        contract strict = rows->posed->claim;
+        strict.by_reference = true;
+        judgement again = {.strictest = ACCURACY_COUNT};
+        agree = judge_batch(&again, &strict, &row, truth, why) &&
+                (again.failed_rows == 0 || reason_set(why, CONSULT_DISAGREES));
+    }
+    oracle_destroy(truth);
+    return agree;
+}
+
+static bool confirm_sample(judgement *found, const given_rows *rows, reason *why) {
+    const uint64_t count = rows->posed->data.rows, nearest = found->nearest.row;
+    bool agree = confirm(found, rows, nearest, found->nearest.column, why);
+    /* One from each of as many stretches of the other rows. */
+    const uint64_t others = rows->is_of_a_suite        ? 0
+                            : count - 1 < SAMPLED_ROWS ? count - 1
+                                                       : SAMPLED_ROWS;
+    random_stream draw = random_branch((random_stream){count}, rows->posed->data.columns);
+    for (uint64_t i = 0; agree && i < others; i++) {
+        const uint64_t stretch = (count - 1) / others;
+        const uint64_t number = i * stretch + random_below(&draw, stretch);
+        agree = confirm(found, rows, number + (number >= nearest), ANY_COLUMN, why);
+    }
+    return agree;
+}
+
+bool given_conclude(case_result *result, profile *total, judgement *found, const given_rows *rows,
+                    const char *kernel, reason *why) {
+    const bool is_open = found->rows > 0 && found->failed_rows == 0 && !found->is_by_reference;
+    batch row;
+    return (!is_open || confirm_sample(found, rows, why)) &&
+           case_result_set(result, total, found, why) &&
+           (result->verdict != VERDICT_FAIL ||
+            (rows->load(&row, rows->context, found->first_failure.row, why) &&
+             diagnose_row(result->diagnosis, &rows->posed->claim, &row, kernel, why)));
+}

@@ -1,0 +1,121 @@
+#include "harness/judge/confirm.h"
+
+#include "harness/judge/consult.h"
+#include "harness/judge/rules.h"
+#include "vectors/random.h"
+
+#include <math.h>
+
+enum { MOST_PIECE_TERMS = 512 };
+/* Far above the roundings in joining pieces, and far below any bound on f32 arithmetic. */
+static const double JOINING_MARGIN = 0x1p-38;
+
+/* Whether the row's results from column `first` on follow from those of a piece of it. */
+static bool follows(const row_truth *whole, const row_truth *piece, const operation *op,
+                    size_t first) {
+    const output_truth *own = &piece->of[op->first_output], *all = &whole->of[op->first_output];
+    const double gap = piece->facts.maximum - whole->facts.maximum;
+    const bool shifts = operation_has(op, OP_LOGARITHM);
+    const double sums =
+        shifts || operation_has(op, OP_PROBABILITIES) ? piece->facts.sum / whole->facts.sum : 1;
+    bool agree = true;
+    for (size_t i = 0; agree && i < own->count; i++) {
+        const double joined =
+            shifts ? own->value[i] + (gap + log(sums)) : own->value[i] * exp(gap) * sums;
+        const double scale = own->magnitude != NULL ? own->magnitude[i] : fabs(joined) + shifts;
+        agree =
+            consult_agrees(all->value[first + i], joined, (JOINING_MARGIN + whole->margin) * scale);
+    }
+    return agree;
+}
+
+/* Adds the piece's part to the row's sum. An earlier state goes with the first piece. */
+static bool join_piece(double *sum, const row_truth *whole, const batch *row, size_t first,
+                       size_t count, bool is_asked, reason *why) {
+    const operation *op = row->kind.op;
+    batch piece = batch_sizes(row);
+    piece.columns = count;
+    piece.omits_optional = row->omits_optional || first > 0;
+    oracle *own = batch_allocate_inputs(&piece) ? oracle_create(&piece) : NULL;
+    const row_truth *truth = NULL;
+    if (own != NULL || reason_no_memory(why)) {
+        batch_copy(&piece, 0, row, first, AXIS_COLUMNS, count);
+        truth = (is_asked ? oracle_reference : oracle_estimate)(own, &row->kind, 0, why);
+    }
+    bool joined = truth != NULL;
+    if (joined && !row_is_masked(&truth->facts)) {
+        *sum += truth->facts.sum * exp(truth->facts.maximum - whole->facts.maximum);
+        joined = !is_asked || !operation_has(op, OP_ELEMENTS) || follows(whole, truth, op, first) ||
+                 reason_set(why, CONSULT_DISAGREES);
+    }
+    oracle_destroy(own);
+    batch_free(&piece);
+    return joined;
+}
+
+static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t column, size_t terms,
+                              reason *why) {
+    const operation *op = row->kind.op;
+    /* Separate columns share one sum, so each piece has all of it. */
+    const bool is_separate = rules_of(op)->has_separate_columns;
+    const size_t width = is_separate ? terms / row->parts + 1 : terms;
+    if (column == ANY_COLUMN || !operation_has(op, OP_ELEMENTS)) {
+        const array logits = batch_array(row, op->logits);
+        for (column = is_separate ? 0 : row->columns - 1;
+             column > 0 && array_value(logits, column) != whole->facts.maximum;) {
+            column--;
+        }
+    }
+    double sum = 0;
+    bool joined = true;
+    for (size_t first = 0; joined && first < row->columns; first += width) {
+        const size_t count = row->columns - first < width ? row->columns - first : width;
+        const bool is_asked = column / width == first / width;
+        joined =
+            (is_separate && !is_asked) || join_piece(&sum, whole, row, first, count, is_asked, why);
+    }
+    const double margin =
+        (JOINING_MARGIN + (double)row->columns / (double)width * 0x1p-52 + whole->margin) * sum;
+    return joined &&
+           (consult_agrees(whole->facts.sum, sum, margin) || reason_set(why, CONSULT_DISAGREES));
+}
+
+bool confirm_row(confirmation *done, const batch *row, oracle *truth, size_t number, size_t column,
+                 size_t most_terms, reason *why) {
+    const row_truth *estimate = oracle_estimate(truth, &row->kind, number, why);
+    if (estimate == NULL) {
+        return false;
+    }
+    if (!oracle_is_costly(truth, number, most_terms)) {
+        done->whole++;
+        return oracle_reference(truth, &row->kind, number, why) != NULL;
+    }
+    done->in_part++;
+    return confirm_in_pieces(estimate, row, column,
+                             most_terms < MOST_PIECE_TERMS ? most_terms : MOST_PIECE_TERMS, why);
+}
+
+bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t seed,
+                  reason *why) {
+    confirmation *done = oracle_confirmation(truth);
+    if (found->is_by_reference || found->failed_rows > 0 || inputs->rows == 0) {
+        return true;
+    }
+    random_stream draw =
+        random_branch(random_branch((random_stream){seed}, inputs->rows), inputs->columns);
+    size_t number = random_below(&draw, inputs->rows);
+    /* A special row takes no arithmetic, and so is the last choice. */
+    for (size_t left = inputs->rows; done->whole + done->in_part == 0; left--) {
+        const row_truth *estimate = oracle_estimate(truth, &inputs->kind, number, why);
+        const batch row = batch_rows(inputs, number, 1);
+        if (estimate == NULL ||
+            ((left == 1 || !row_is_special(&estimate->facts)) &&
+             !confirm_row(done, &row, truth, number, ANY_COLUMN, CONFIRM_CASE_TERMS, why))) {
+            *done = (confirmation){0};
+            return false;
+        }
+        number = (number + 1) % inputs->rows;
+    }
+    found->confirmed = *done;
+    return true;
+}

@@ -1,0 +1,65 @@
+#include "harness/judge/weaker.h"
+
+#include <string.h>
+
+/* If a width is lost, so is the first of an old range, or the first past a new one. */
+static bool loses_widths(widths is, widths was) {
+    is.multiple = was.multiple = 1;
+    bool loses = false;
+    for (size_t i = 0; i < was.range_count + is.range_count; i++) {
+        const size_t width =
+            i < was.range_count ? was.ranges[i].first : is.ranges[i - was.range_count].last + 1;
+        loses = loses || (widths_contain(&was, width) && !widths_contain(&is, width));
+    }
+    return loses;
+}
+
+static bool loses_edges(const widths *is, const widths *was) {
+    size_t kept = 0;
+    for (size_t i = 0; i < was->edge_count; i++) {
+        size_t same = 0;
+        for (size_t j = 0; j < is->edge_count; j++) {
+            same += is->edges[j] == was->edges[i];
+        }
+        kept += same > 0;
+    }
+    return kept < was->edge_count;
+}
+
+static bool is_narrower(size_range is, size_range was) {
+    return is.first > was.first || is.last < was.last;
+}
+
+bool contract_is_weaker(const contract *is, const contract *was, const char *option) {
+    const struct {
+        const char *option;
+        bool is_weaker;
+    } tests[] = {{"accuracy", is->accuracy > was->accuracy},
+                 {"lanes", is->lanes < was->lanes},
+                 {"prescaled", is->prescaled > was->prescaled},
+                 {"two-pass", is->two_pass < was->two_pass},
+                 {"exp", is->metal_exp > was->metal_exp},
+                 {"epsilon", is->epsilon > was->epsilon},
+                 {"columns", loses_widths(is->columns, was->columns)},
+                 {"column-multiple", was->columns.multiple % is->columns.multiple != 0},
+                 {"edges", loses_edges(&is->columns, &was->columns)},
+                 {"rows", is_narrower(is->rows, was->rows)},
+                 {"parts", is_narrower(is->parts, was->parts)},
+                 {"alignment", is->alignment > was->alignment},
+                 {"strided", is->strided < was->strided},
+                 {"in-place", is->in_place < was->in_place},
+                 {"nondeterministic", is->nondeterministic > was->nondeterministic},
+                 {"padded", is->padded < was->padded},
+                 {"tile-max", (was->kind.declared & ~is->kind.declared) != 0},
+                 {"reference", is->by_reference < was->by_reference}};
+    bool is_weaker = false;
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
+        is_weaker = is_weaker || (tests[i].is_weaker && strcmp(option, tests[i].option) == 0);
+    }
+    for (convention_id rule = 0; rule < CONVENTION_COUNT; rule++) {
+        is_weaker = is_weaker || (strcmp(option, conventions[rule].name) == 0 &&
+                                  convention_is_open(rule, is->kind.convention[rule]) &&
+                                  !convention_is_open(rule, was->kind.convention[rule]));
+    }
+    return is_weaker;
+}

@@ -1,0 +1,130 @@
+/* Rows that hunt through every aligned run of columns, whatever the seed. docs/vectors.md has the
+ * argument. */
+#include "vectors/recipes/recipe.h"
+
+#include <math.h>
+
+/* Up to here, 0.6 of a term is more than the bound of f32 arithmetic on a quotient or a logarithm
+ * of the sum, prescaled or not. An f32 sum itself is exact. */
+enum { MOST_TEETH = 40000, MOST_TEETH_IN_A_SUM = 1 << 23 };
+
+static bool gives_the_sum(const signature *kind) {
+    return !operation_has(kind->op, OP_LOGARITHM) && !operation_has(kind->op, OP_PROBABILITIES);
+}
+
+/* The main result of a row whose maximum is 0, but for its sign. */
+static uint64_t result_of(const signature *kind, double sum) {
+    const double value = operation_has(kind->op, OP_LOGARITHM) ? log(sum) : 1 / sum;
+    return dtype_encode(signature_format(kind, kind->op->main), gives_the_sum(kind) ? sum : value);
+}
+
+/* Whether one tooth more, or fewer, takes the result across a rounding boundary, with room for the
+ * bound on this side and the kernel's own error on the other. */
+static bool shows(const signature *kind, size_t teeth, double direction) {
+    const double far = gives_the_sum(kind) ? 1 : 0.9;
+    return result_of(kind, (double)teeth + 0.6 * direction) !=
+           result_of(kind, (double)teeth + far * direction);
+}
+
+/* The fewest that reach every run in one row, or else the most that show. */
+static size_t count_teeth(const signature *kind, size_t length, size_t runs, double direction) {
+    const bool is_exact =
+        gives_the_sum(kind) && signature_format(kind, kind->op->main) == FORMAT_F32;
+    const size_t limit = is_exact ? MOST_TEETH_IN_A_SUM : MOST_TEETH;
+    const size_t most = length < limit ? length : limit;
+    size_t teeth = runs;
+    while (teeth <= most && !shows(kind, teeth, direction)) {
+        teeth++;
+    }
+    if (teeth > most) {
+        for (teeth = runs < most ? runs : most; teeth > 1 && !shows(kind, teeth, direction);) {
+            teeth--;
+        }
+    }
+    return teeth;
+}
+
+/* The rows that show a dropped run, and then those that show a doubled one, if they are others. */
+typedef struct {
+    size_t teeth[2], rows[2];
+} combs;
+
+static combs combs_for(const signature *kind, size_t length, size_t run) {
+    const size_t runs = (length + run - 1) / run;
+    combs made;
+    for (int doubled = 0; doubled < 2; doubled++) {
+        made.teeth[doubled] = count_teeth(kind, length, runs, doubled ? 1 : -1);
+        made.rows[doubled] = (runs + made.teeth[doubled] - 1) / made.teeth[doubled];
+    }
+    made.rows[1] = made.teeth[1] == made.teeth[0] ? 0 : made.rows[1];
+    return made;
+}
+
+size_t runs_comb_rows(const signature *kind, size_t length, size_t run) {
+    const combs made = combs_for(kind, length, run);
+    return made.rows[0] + made.rows[1];
+}
+
+/* Zeros among -inf, whose sum is exact. They are spread evenly over as many runs as they reach. */
+static void draw_teeth(draft *row, size_t run) {
+    const combs made = combs_for(&row->row.kind, row->length, run);
+    const bool doubled = row->index >= made.rows[0];
+    const size_t teeth = made.teeth[doubled], reach = teeth * run;
+    const size_t stretch = reach < row->length ? reach : row->length;
+    const size_t end = (row->index - (doubled ? made.rows[0] : 0) + 1) * reach;
+    draft_mask(row, 0, row->length);
+    for (size_t tooth = 0; tooth < teeth; tooth++) {
+        row->values[(end < row->length ? end : row->length) - 1 - tooth * stretch / teeth] = 0;
+    }
+}
+
+static void draw_every_run(draft *row) {
+    draw_teeth(row, RUN_COLUMNS);
+}
+
+static void draw_every_column(draft *row) {
+    draw_teeth(row, 1);
+}
+
+/* What goes with a tooth, such as a state's sum, is plain. */
+static void finish_teeth(draft *row) {
+    const operation *op = row->row.kind.op;
+    FOR_INPUTS(tensor, &row->row) {
+        for (size_t i = 0; tensor_is_elementwise(op, tensor) && i < row->length; i++) {
+            if (row->values[i] == 0) {
+                array_set(batch_array(&row->row, tensor), i, op->tensors[tensor].plain);
+            }
+        }
+    }
+}
+
+const recipe recipe_every_run = {
+    .name = "every-run",
+    .hunts = "Any aligned run of 32 columns, left out of the sum or counted twice.",
+    .needs = OP_SUMS | OP_LANES,
+    .draw = draw_every_run,
+    .finish = finish_teeth};
+
+const recipe recipe_every_column = {.name = "every-column",
+                                    .hunts =
+                                        "Any one column, left out of the sum or counted twice.",
+                                    .needs = OP_SUMS | OP_LANES,
+                                    .draw = draw_every_column,
+                                    .finish = finish_teeth};
+
+/* The peak is at the last column, then at the first, and then in each run between. */
+static void draw_low_peak(draft *row) {
+    const size_t runs = (row->length + RUN_COLUMNS - 1) / RUN_COLUMNS,
+                 turn = row->index % (runs + 1);
+    const size_t inner = (turn - 1) * RUN_COLUMNS + turn * 13 % RUN_COLUMNS;
+    draft_noise(row, -400 * FIXED_ONE, FIXED_ONE);
+    draft_set(row, turn == 1 ? 0 : (turn > 0 && inner < row->length ? inner : row->length - 1),
+              -200 * FIXED_ONE);
+}
+
+const recipe recipe_low_peak = {
+    .name = "low-peak",
+    .hunts = "Padding that counts, or a maximum that starts at 0 or misses a run, at this width.",
+    .least_rows = 3,
+    .ample_rows = 3,
+    .draw = draw_low_peak};
