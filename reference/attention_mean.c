@@ -18,36 +18,6 @@
 /* More than a midpoint of any format has. */
 enum { CENTRE_BITS = 30 };
 
-/*@ requires is_column(column) && part < column.parts;
-    assigns \nothing;
-    ensures \result != 0 <==> selected(column, part, first, end);
-*/
-static bool is_selected(attention_column column, size_t part, int32_t first, int32_t end) {
-    return first <= column.groups[part] && column.groups[part] < end &&
-           encoding_classify(FORMAT_F32, column.lse[part]) == KIND_FINITE;
-}
-
-/* The highest log-sum-exp from group `first` on, or zero if there is none. */
-/*@ requires is_column(column);
-    assigns \nothing;
-*/
-static dyadic choose_anchor(attention_column column, int32_t first) {
-    size_t top = column.parts;
-    /*@ loop invariant 0 <= j <= column.parts;
-        loop invariant top <= column.parts;
-        loop assigns j, top;
-        loop variant column.parts - j;
-    */
-    for (size_t j = 0; j < column.parts; j++) {
-        if (is_selected(column, j, first, GROUPS_END) &&
-            (top == column.parts ||
-             encoding_key(FORMAT_F32, column.lse[j]) > encoding_key(FORMAT_F32, column.lse[top]))) {
-            top = j;
-        }
-    }
-    return encoding_decode(FORMAT_F32, top == column.parts ? 0 : column.lse[top]);
-}
-
 /*@ requires usable(sum) && is_precision(precision);
     assigns ENDS(sum);
     ensures \forall real s; \old(holds(sum, s)) ==>
@@ -65,22 +35,23 @@ static void add_deviation(interval *sum, int32_t precision, log_base base, dyadi
     interval_clear(&power);
 }
 
-/* The sum of (output - centre) * base^(lse - anchor) over the groups first .. end - 1. */
+/* The sum of (output - centre) * base^(lse - anchor) over the parts first .. end - 1. */
 /*@ requires \valid(sum) && is_column(column) && is_precision(precision);
+    requires first <= end <= column.parts;
     assigns WHOLE(sum);
     ensures usable: usable(sum);
-    ensures value: holds(sum, DEVIATION(first, end, anchor, column.parts));
+    ensures value: holds(sum, DEVIATION(anchor, first, end));
 */
-static void init_deviation(interval *sum, int32_t precision, attention_column column, int32_t first,
-                           int32_t end, dyadic centre, dyadic anchor) {
+static void init_deviation(interval *sum, int32_t precision, attention_column column, size_t first,
+                           size_t end, dyadic centre, dyadic anchor) {
     interval_init(sum, precision, (dyadic){0, 0});
-    /*@ loop invariant 0 <= j <= column.parts;
-        loop invariant holds(sum, DEVIATION(first, end, anchor, j));
+    /*@ loop invariant first <= j <= end;
+        loop invariant holds(sum, DEVIATION(anchor, first, j));
         loop assigns j, ENDS(sum);
-        loop variant column.parts - j;
+        loop variant end - j;
     */
-    for (size_t j = 0; j < column.parts; j++) {
-        if (is_selected(column, j, first, end)) {
+    for (size_t j = first; j < end; j++) {
+        if (encoding_classify(FORMAT_F32, column.lse[j]) == KIND_FINITE) {
             add_deviation(sum, precision, column.base,
                           encoding_decode(column.format, column.outputs[j]), centre,
                           encoding_decode(FORMAT_F32, column.lse[j]), anchor);
@@ -88,19 +59,35 @@ static void init_deviation(interval *sum, int32_t precision, attention_column co
     }
 }
 
-/*@ requires is_column(column) && is_precision(precision) && 0 <= group < GROUPS_END;
+/*@ requires is_column(column) && first < column.parts;
     assigns \nothing;
-    ensures \result != 0 ==> DEVIATION(group, GROUPS_END, max, column.parts) ==
-                             DEVIATION(group + 1, GROUPS_END, max, column.parts);
+    ensures first < \result <= column.parts;
 */
-static bool group_cancels(int32_t precision, attention_column column, int32_t group,
+static size_t end_of_group(attention_column column, size_t first) {
+    size_t end = first + 1;
+    /*@ loop invariant first < end <= column.parts;
+        loop assigns end;
+        loop variant column.parts - end;
+    */
+    while (end < column.parts && column.groups[end] == column.groups[first]) {
+        end++;
+    }
+    return end;
+}
+
+/*@ requires is_column(column) && is_precision(precision) && first < end <= column.parts;
+    assigns \nothing;
+    ensures \result != 0 ==>
+      DEVIATION(max, first, column.parts) == DEVIATION(max, end, column.parts);
+*/
+static bool group_cancels(int32_t precision, attention_column column, size_t first, size_t end,
                           dyadic centre) /*@ ghost (dyadic max) */ {
     const dyadic zero = {0, 0};
-    const dyadic anchor = choose_anchor(column, group);
-    /*@ ghost deviation_moves(column, group, group + 1, centre, anchor, max); */
-    /*@ ghost deviation_splits(column, group, centre, max); */
+    const dyadic anchor = encoding_decode(FORMAT_F32, column.lse[first]);
+    /*@ ghost deviation_moves(column, first, end, centre, anchor, max); */
+    /*@ ghost deviation_splits(column, first, end, centre, max); */
     interval sum;
-    init_deviation(&sum, precision, column, group, group + 1, centre, anchor);
+    init_deviation(&sum, precision, column, first, end, centre, anchor);
     const bool cancels = interval_is_above(&sum, zero, true) && interval_is_below(&sum, zero, true);
     interval_clear(&sum);
     return cancels;
@@ -108,39 +95,41 @@ static bool group_cancels(int32_t precision, attention_column column, int32_t gr
 
 /*@ requires is_column(column) && is_precision(precision);
     assigns \nothing;
-    ensures 0 <= \result <= column.parts;
-    ensures DEVIATION(\result, GROUPS_END, max, column.parts) ==
-            DEVIATION(0, GROUPS_END, max, column.parts);
+    ensures \result <= column.parts;
+    ensures DEVIATION(max, \result, column.parts) == DEVIATION(max, 0, column.parts);
 */
-static int32_t count_cancelling_groups(int32_t precision, attention_column column,
-                                       dyadic centre) /*@ ghost (dyadic max) */ {
-    int32_t group = 0;
-    /*@ loop invariant 0 <= group <= column.parts;
-        loop invariant DEVIATION(group, GROUPS_END, max, column.parts) ==
-                       DEVIATION(0, GROUPS_END, max, column.parts);
-        loop assigns group;
-        loop variant column.parts - group;
+static size_t count_cancelling_parts(int32_t precision, attention_column column,
+                                     dyadic centre) /*@ ghost (dyadic max) */ {
+    size_t first = 0;
+    /*@ loop invariant first <= column.parts;
+        loop invariant DEVIATION(max, first, column.parts) == DEVIATION(max, 0, column.parts);
+        loop assigns first;
+        loop variant column.parts - first;
     */
-    while ((size_t)group < column.parts &&
-           group_cancels(precision, column, group, centre) /*@ ghost (max) */) {
-        group++;
+    while (first < column.parts) {
+        const size_t end = end_of_group(column, first);
+        if (!group_cancels(precision, column, first, end, centre) /*@ ghost (max) */) {
+            break;
+        }
+        first = end;
     }
-    return group;
+    return first;
 }
 
 /* The sum of (output - centre) * w over all parts. */
 /*@ requires \valid(sum) && is_column(column) && is_precision(precision);
     assigns WHOLE(sum);
     ensures usable: usable(sum);
-    ensures value: holds(sum, DEVIATION(0, GROUPS_END, max, column.parts));
+    ensures value: holds(sum, DEVIATION(max, 0, column.parts));
 */
 static void init_whole_deviation(interval *sum, int32_t precision, attention_column column,
                                  dyadic centre, dyadic max) {
-    const int32_t first = count_cancelling_groups(precision, column, centre) /*@ ghost (max) */;
-    const dyadic anchor = (size_t)first < column.parts ? choose_anchor(column, first) : max;
-    /*@ ghost deviation_moves(column, first, GROUPS_END, centre, anchor, max); */
+    const size_t first = count_cancelling_parts(precision, column, centre) /*@ ghost (max) */;
+    const dyadic anchor =
+        first < column.parts ? encoding_decode(FORMAT_F32, column.lse[first]) : max;
+    /*@ ghost deviation_moves(column, first, column.parts, centre, anchor, max); */
     interval scale;
-    init_deviation(sum, precision, column, first, GROUPS_END, centre, anchor);
+    init_deviation(sum, precision, column, first, column.parts, centre, anchor);
     terms_init_power(&scale, precision, column.base, anchor, max);
     interval_multiply(sum, &scale);
     interval_clear(&scale);

@@ -7,9 +7,6 @@
 
 #include <stddef.h>
 
-/* Above the number of every group. */
-enum { GROUPS_END = UINT16_MAX + 1 };
-
 typedef struct {
     log_base base;
     format_id format; /* of the outputs */

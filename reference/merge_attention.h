@@ -1,7 +1,6 @@
 /* merge_attention: parts (output vector, log-sum-exp) to one. Log-sum-exps are f32.
  *
- * For a row, call reference_attention_lse and reference_attention_groups once, and
- * reference_attention_output for each column. */
+ * For a row, call reference_attention_lse once, and reference_attention_output for each column. */
 #pragma once
 
 #include "reference/answer.h"
@@ -36,15 +35,12 @@
 bool reference_attention_lse(answer *merged, const uint32_t *lse, size_t parts,
                              attention_rules rules);
 
-/* Fills groups[0 .. parts): which parts can cancel each other exactly. */
-/*@ requires parts <= ATTENTION_MOST_PARTS;
-    requires \valid(groups + (0 .. parts - 1)) && \valid_read(lse + (0 .. parts - 1));
-    assigns groups[0 .. parts - 1];
-*/
-void reference_attention_groups(uint16_t *groups, const uint32_t *lse, size_t parts, log_base base);
-
 /* One column: outputs[j] is part j's value in it. An infinite output of a part that is not empty
- * gives that infinity; a NaN, or both infinities, give NaN. */
+ * gives that infinity; a NaN, or both infinities, give NaN.
+ *
+ * Neighbours with one number in `groups` are a group. Any order and grouping gives right answers.
+ * To get an answer every time, group the parts that can cancel each other exactly, and put the
+ * highest log-sum-exp first, among the groups and within each. */
 /*@ requires \valid(y) && parts <= ATTENTION_MOST_PARTS && \valid_read(lse + (0 .. parts - 1));
     requires \valid_read(outputs + (0 .. parts - 1)) && \valid_read(groups + (0 .. parts - 1));
     assigns FIELDS(y);

@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    WIDEST_ROW = 1 << 28,
-    MOST_ELEMENTS = 1 << 23, /* in a case that was moved to a wider row, unless it has one row */
-};
+    MOST_ELEMENTS = 1 << 23
+}; /* in a case that was moved to a wider row, unless it has one row */
 
 static size_t smaller(size_t left, size_t right) {
     return left < right ? left : right;
@@ -109,6 +108,7 @@ static void add_at_served_width(planner *plan, case_spec spec) {
     if (spec.columns == 0 || spec.columns < spec.chain_steps) {
         return;
     }
+    spec.parts = smaller(spec.parts, WIDEST_ROW / spec.columns);
     if (spec.rows > 0) {
         const bool brief = plan->suite == SUITE_SMOKE || spec.placement != 0;
         const size_t wanted = brief ? 3 : spec.recipe->least_rows;

@@ -3,6 +3,8 @@
 
 #include "vectors/recipes/recipe.h"
 
+enum { WIDEST_ROW = 1 << 25 };
+
 typedef struct planner {
     suite_id suite;
     suite_id level; /* the suite within it whose own cases are being added */

@@ -4,10 +4,13 @@
 #include "vectors/case.h"
 
 extern const char *const suite_names[SUITE_COUNT + 1]; /* ends with NULL */
+extern const char suite_too_wide[];
 
 /* Lists the suite's cases, narrowest first, served or not, and adds those that bring every recipe
- * to the served widths and to both sides of their ends and edges. False if memory is short. */
-bool suite_list(case_list *list, suite_id suite, const signature *kind, const widths *served);
+ * to the served widths and to both sides of their ends and edges. Returns NULL, or why it could
+ * not: memory is short, or `suite_too_wide`. */
+const char *suite_list(case_list *list, suite_id suite, const signature *kind,
+                       const widths *served);
 
 /* Makes a case's inputs; batch_free() them. Seed 0 gives the published vectors. They depend on
  * `kind` through op, format, state and the empty-lse marker alone. Safe to call from several

@@ -36,13 +36,12 @@ static void fill_bands(planner *plan, size_t quarters, size_t widest) {
         }
         last = quarter > 0 ? quarter : next;
         if (quarter == 0) {
-            /* A wide row tries the maximum here, and the sum in plan_hunts(). */
-            case_spec spec = mixed_at(plan, last, last);
-            spec = last <= 16384
-                       ? spec
-                       : (case_spec){
-                             .recipe = &recipe_low_peak, .rows = 1, .parts = 1, .columns = last};
-            planner_add_here(plan, spec);
+            /* A wide row tries the maximum here, and the rest in plan_hunts(). */
+            const case_spec low = {.recipe = &recipe_low_peak,
+                                   .rows = operation_has(plan->op, OP_SUMS) ? 1 : 2,
+                                   .parts = 1,
+                                   .columns = last};
+            planner_add_here(plan, last <= 16384 ? mixed_at(plan, last, last) : low);
         }
     }
 }
@@ -71,13 +70,14 @@ static void add_rows(planner *plan, const recipe *method, size_t columns, size_t
     }
 }
 
-/* A search shows one column a row, so only narrow rows get a peak in every run. */
+/* A search shows one column a row, so only narrow rows get a peak in every run. The others get one
+ * at each end. */
 static void add_peaks(planner *plan, size_t columns) {
     static const size_t every_run_up_to[] = {
         [SUITE_SMOKE] = 0, [SUITE_STANDARD] = 4099, [SUITE_FULL] = 16392};
     for (suite_id suite = SUITE_SMOKE; suite <= plan->suite; suite++) {
         add_rows(plan, &recipe_low_peak, columns,
-                 columns <= every_run_up_to[suite] ? (columns - 1) / RUN_COLUMNS + 2 : 1);
+                 columns <= every_run_up_to[suite] ? (columns - 1) / RUN_COLUMNS + 2 : 2);
     }
 }
 

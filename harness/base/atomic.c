@@ -129,3 +129,9 @@ bool folder_prepare(const char *path, reason *why) {
     free(inside);
     return writable;
 }
+
+bool paths_are_one_file(const char *left, const char *right) {
+    struct stat one, other;
+    return stat(left, &one) == 0 && stat(right, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}

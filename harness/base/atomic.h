@@ -25,3 +25,6 @@ void atomic_discard(atomic_file *file);
 
 /* Makes the folder and its parents, and shows that a file can be written in it. */
 bool folder_prepare(const char *path, reason *why);
+
+/* False unless both exist. */
+bool paths_are_one_file(const char *left, const char *right);

@@ -27,6 +27,10 @@ static bool version_check(const json_t *stored, const char *path, const char *ki
                       path, kind, version, newest);
 }
 
+const char *stored_error(const json_error_t *error) {
+    return errno == ENOMEM ? "out of memory" : error->text;
+}
+
 json_t *stored_load(const char *path, const char *kind, int newest, reason *why) {
     FILE *stream = fopen(path, "re");
     if (!stream) {
@@ -35,8 +39,9 @@ json_t *stored_load(const char *path, const char *kind, int newest, reason *why)
     }
     skip_mark(stream);
     json_error_t error;
+    errno = 0;
     json_t *stored = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
-    if (!stored && ferror(stream)) {
+    if (!stored && (ferror(stream) || errno == ENOMEM)) {
         reason_write(why, "cannot read the %s %s: %s", kind, path, strerror(errno));
     } else if (!stored) {
         reason_write(why, "%s:%d: a %s must be JSON, in UTF-8: %s", path, error.line, kind,

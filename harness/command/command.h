@@ -1,6 +1,7 @@
 /* The subcommands, and the options that they share. */
 #pragma once
 
+#include "harness/base/page.h"
 #include "harness/report/report.h"
 #include "harness/suite/run.h"
 #include "vectors/golden.h"
@@ -22,7 +23,7 @@ int command_compare(int argc, char **argv);
 int command_replay(int argc, char **argv);
 int command_bench(int argc, char **argv);
 
-/* Prints "rowcert: " and the message to standard error, and returns `status`. */
+/* Prints "rowcert: " and the message, made visible, to standard error, and returns `status`. */
 int command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The value of a whole-number option, or a usage error that names it. */

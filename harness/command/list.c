@@ -22,6 +22,15 @@ static int nothing_matched(size_t listed) {
     return listed > 0 ? EXIT_CONFORMS : command_fail(EXIT_NO_VERDICT, "nothing matched");
 }
 
+/* For a plugin's own words. */
+static void print_visibly(const char *text, size_t least_width) {
+    char *visible = text_visible(text);
+    const char *shown = visible != NULL ? visible : "(out of memory)";
+    const size_t width = text_width(shown);
+    printf("%s%*s", shown, width < least_width ? (int)(least_width - width) : 0, "");
+    free(visible);
+}
+
 static int list_kernels(const list_request *request) {
     target *subject;
     reason why;
@@ -36,7 +45,8 @@ static int list_kernels(const list_request *request) {
         if (selection_takes(&request->chosen, kernel->name, &kernel->claim.kind)) {
             char declared[CONTRACT_TEXT_SIZE];
             contract_format(declared, &kernel->claim);
-            printf("%-44s %-15s %-4s %s\n", kernel->name, kernel->claim.kind.op->name,
+            print_visibly(kernel->name, 44);
+            printf(" %-15s %-4s %s\n", kernel->claim.kind.op->name,
                    dtypes[kernel->claim.kind.format].name, declared);
             listed++;
         }
@@ -54,8 +64,7 @@ static bool print_cases(size_t *listed, const list_request *request, const opera
         return true;
     }
     if (!contract_parse(&claim, request->declared.text, why) ||
-        !(suite_list(&cases, chosen->suite, &claim.kind, &claim.columns) ||
-          reason_no_memory(why))) {
+        !reason_take(why, suite_list(&cases, chosen->suite, &claim.kind, &claim.columns))) {
         return false;
     }
     for (size_t i = 0; i < cases.count; i++) {
@@ -97,11 +106,10 @@ static int list_backends(const list_request *request) {
         where.plugin = NULL;
         target *subject;
         reason why;
-        if (target_open(&subject, &where, &why) == TARGET_READY) {
-            printf("%-6s ready   %s\n", *name, target_describe(subject)->device.name);
-        } else {
-            printf("%-6s absent  %s\n", *name, why.text);
-        }
+        const bool is_ready = target_open(&subject, &where, &why) == TARGET_READY;
+        printf("%-6s %-7s ", *name, is_ready ? "ready" : "absent");
+        print_visibly(is_ready ? target_describe(subject)->device.name : why.text, 0);
+        putchar('\n');
         target_close(subject);
     }
     return EXIT_CONFORMS;

@@ -4,8 +4,10 @@
 #include "harness/run/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -53,9 +55,24 @@ static void print_version(FILE *stream, struct argp_state *state) {
     fputs("rowcert " ROWCERT_VERSION "\n", stream);
 }
 
+/* A file that took the number of a closed stream would get what is printed to it. Standard input
+ * and output are opened the wrong way round, so that using them is still an error. */
+static bool fill_closed_streams(void) {
+    const int modes[] = {
+        [STDIN_FILENO] = O_WRONLY, [STDOUT_FILENO] = O_RDONLY, [STDERR_FILENO] = O_WRONLY};
+    bool filled = true;
+    for (int stream = STDIN_FILENO; filled && stream <= STDERR_FILENO; stream++) {
+        filled = fcntl(stream, F_GETFD) >= 0 || open("/dev/null", modes[stream]) == stream;
+    }
+    return filled;
+}
+
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0) {
         return worker_main();
+    }
+    if (!fill_closed_streams()) {
+        return command_fail(EXIT_USAGE, "a standard stream is closed, and /dev/null is missing");
     }
     argp_err_exit_status = EXIT_USAGE;
     argp_program_version_hook = print_version;

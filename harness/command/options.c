@@ -31,12 +31,14 @@ enum {
 enum { MOST_CONTRACT_OPTIONS = 64, DEFAULT_TIMEOUT = 60 };
 
 int command_fail(int status, const char *format, ...) {
+    char *message;
     va_list arguments;
     va_start(arguments, format);
-    fputs("rowcert: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    const bool is_made = vasprintf(&message, format, arguments) >= 0;
     va_end(arguments);
+    page_print(&(page){.stream = stderr, .escape = page_plain}, "rowcert: %s\n",
+               is_made ? message : "out of memory");
+    free(is_made ? message : NULL);
     return status;
 }
 
@@ -233,6 +235,24 @@ static const struct argp *options_report(void) {
     return &parser;
 }
 
+/* `rowcert report` may be reading the very report that it is to replace. */
+static bool withdraw(const char *folder, char **argv) {
+    reason why;
+    char **inputs = strcmp(argv[0], "rowcert report") == 0 ? argv + 1 : NULL;
+    return report_withdraw(folder, inputs, &why) || !command_fail(EXIT_USAGE, "%s", why.text);
+}
+
+/* argp ends the program at the first wrong argument, which may come before --out. */
+static void withdraw_at_usage_error(int status, void *pending) {
+    char **argv = *(char ***)pending;
+    for (size_t i = 1; status == EXIT_USAGE && argv != NULL && argv[i] != NULL; i++) {
+        const bool is_apart = strcmp(argv[i], "--out") == 0 && argv[i + 1] != NULL;
+        if (is_apart || strncmp(argv[i], "--out=", strlen("--out=")) == 0) {
+            (void)withdraw(is_apart ? argv[i + 1] : argv[i] + strlen("--out="), argv);
+        }
+    }
+}
+
 static error_t hand_out_inputs(int key, char *value, struct argp_state *state) {
     (void)value;
     void **inputs = state->input;
@@ -259,9 +279,18 @@ bool command_parse(const struct argp *own, void *input, shared_options shared, i
         }
     }
     inputs[count] = NULL;
+    static char **being_parsed;
+    being_parsed = argv;
+    if (shared.report != NULL && on_exit(withdraw_at_usage_error, &being_parsed) != 0) {
+        return !command_fail(EXIT_USAGE, "out of memory");
+    }
+    if (argp_parse(&(struct argp){.parser = hand_out_inputs, .children = children}, argc, argv, 0,
+                   NULL, inputs) != 0) {
+        return false;
+    }
+    being_parsed = NULL;
     reason why;
-    return argp_parse(&(struct argp){.parser = hand_out_inputs, .children = children}, argc, argv,
-                      0, NULL, inputs) == 0 &&
-           (shared.report == NULL || report_prepare(shared.report, &why) ||
-            !command_fail(EXIT_USAGE, "%s", why.text));
+    return shared.report == NULL ||
+           ((shared.report->out == NULL || withdraw(shared.report->out, argv)) &&
+            (report_prepare(shared.report, &why) || !command_fail(EXIT_USAGE, "%s", why.text)));
 }

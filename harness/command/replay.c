@@ -63,14 +63,6 @@ static bool parse_arguments(replay_request *request, int argc, char **argv) {
                          argc, argv);
 }
 
-/* For messages that hold the words of the file. */
-static int fail_visibly(int status, const reason *why) {
-    char *visible = text_visible(why->text);
-    command_fail(status, "%s", visible != NULL ? visible : "out of memory");
-    free(visible);
-    return status;
-}
-
 static size_t find_kernel(const target_description *described, const char *name) {
     for (size_t i = 0; i < described->kernel_count; i++) {
         /* A name that is not UTF-8 is kept in the form that reports show. */
@@ -94,7 +86,7 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
     if (kernel == described->kernel_count) {
         reason_write(&why, "%s has no kernel '%s'; pick one of `rowcert list` with --kernel",
                      described->path, name);
-        return fail_visibly(EXIT_NO_VERDICT, &why);
+        return command_fail(EXIT_NO_VERDICT, "%s", why.text);
     }
     /* The kernel's declarations are read afresh, since changing them may be the fix. */
     contract claim = described->kernels[kernel].claim;
@@ -102,7 +94,7 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
     if (!contract_parse(&claim, kept->overrides, &why) ||
         !contract_parse(&claim, request->declared.text, &why) ||
         !reproducer_pose(&posed, kept, &claim, &why)) {
-        return fail_visibly(EXIT_USAGE, &why);
+        return command_fail(EXIT_USAGE, "%s", why.text);
     }
     const char *limit = problem_excluded(&posed);
     if (limit != NULL) {
@@ -119,7 +111,7 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
     const verdict_id verdict = judgement_verdict(&tried.found);
     trial_result_free(&tried);
     if (!judged) {
-        return fail_visibly(EXIT_NO_VERDICT, &why);
+        return command_fail(EXIT_NO_VERDICT, "%s", why.text);
     }
     if (verdict == VERDICT_INCONCLUSIVE) {
         return EXIT_NO_VERDICT;
@@ -146,8 +138,9 @@ static int run_on_target(const reproducer *kept, const replay_request *request, 
         where.faulty = false;
         opened = target_open(&subject, &where, &why);
     }
-    const int status = opened == TARGET_READY ? try_on(kept, request, subject, out)
-                                              : fail_visibly(command_status_of(opened), &why);
+    const int status = opened == TARGET_READY
+                           ? try_on(kept, request, subject, out)
+                           : command_fail(command_status_of(opened), "%s", why.text);
     target_close(subject);
     return status;
 }
@@ -156,7 +149,7 @@ static int show_without_kernel(const reproducer *kept, page *out) {
     reason why;
     page_print(out, "%s, computed outside rowcert\n", kept->kernel);
     if (!replay_show_answer(out, &kept->posed, &why)) {
-        return fail_visibly(EXIT_NO_VERDICT, &why);
+        return command_fail(EXIT_NO_VERDICT, "%s", why.text);
     }
     char declares[CONTRACT_TEXT_SIZE];
     contract_format(declares, &kept->posed.claim);
@@ -181,14 +174,14 @@ static int replay(const reproducer *kept, const replay_request *request) {
     if (request->input_path != NULL) {
         return case_file_write_inputs(request->input_path, &kept->posed.data, &why)
                    ? EXIT_SUCCESS
-                   : fail_visibly(EXIT_USAGE, &why);
+                   : command_fail(EXIT_USAGE, "%s", why.text);
     }
     if (kept->source == SOURCE_PLUGIN && !is_aimed) {
         reason_write(&why,
                      "the kernel is in the plugin %s. Loading a plugin runs its code, so a "
                      "reproducer cannot ask for that: add --plugin FILE if you trust it",
                      kept->plugin != NULL ? kept->plugin : "that failed");
-        return fail_visibly(EXIT_USAGE, &why);
+        return command_fail(EXIT_USAGE, "%s", why.text);
     }
     const int status = kept->source == SOURCE_ELSEWHERE && !is_aimed
                            ? show_without_kernel(kept, &out)
@@ -203,8 +196,9 @@ int command_replay(int argc, char **argv) {
     }
     reproducer kept;
     reason why;
-    const int status = reproducer_load(&kept, request.path, &why) ? replay(&kept, &request)
-                                                                  : fail_visibly(EXIT_USAGE, &why);
+    const int status = reproducer_load(&kept, request.path, &why)
+                           ? replay(&kept, &request)
+                           : command_fail(EXIT_USAGE, "%s", why.text);
     reproducer_free(&kept);
     return status;
 }

@@ -121,9 +121,9 @@ static int run_and_report(run_request *request, target *subject) {
         settings->chosen.suite = is_demonstration ? SUITE_SMOKE : SUITE_STANDARD;
     }
     if (request->where.backend == NULL && request->where.plugin == NULL) {
-        fprintf(stderr, "%s: running on %s (%s).\n",
-                described->device.is_cpu ? "No GPU found" : "Found a GPU", described->backend,
-                described->device.name);
+        page_print(&(page){.stream = stderr, .escape = page_plain}, "%s: running on %s (%s).\n",
+                   described->device.is_cpu ? "No GPU found" : "Found a GPU", described->backend,
+                   described->device.name);
     }
     settings->progress = isatty(STDERR_FILENO) ? draw_progress : NULL;
     settings->progress_context = &request->percent_drawn;
@@ -140,7 +140,9 @@ static int run_and_report(run_request *request, target *subject) {
     if (request->percent_drawn >= 0) {
         fprintf(stderr, "\r%*s\r", BAR_WIDTH + 8, "");
     }
-    const int status = ran ? report_deliver(&result, &request->report, &why) : EXIT_NO_VERDICT;
+    const bool is_refused = !ran && strcmp(why.text, suite_too_wide) == 0;
+    const int status = ran ? report_deliver(&result, &request->report, &why)
+                           : (is_refused ? EXIT_USAGE : EXIT_NO_VERDICT);
     run_result_free(&result);
     return ran && status != EXIT_USAGE ? status : command_fail(status, "%s", why.text);
 }
@@ -151,6 +153,7 @@ int command_run(int argc, char **argv) {
     if (!parse_arguments(&request, argc, argv)) {
         return EXIT_USAGE;
     }
+    (void)signal(SIGPIPE, SIG_IGN); /* the run goes on if nobody reads its standard error */
     target *subject;
     const target_status opened = target_open(&subject, &request.where, &why);
     const int status = opened == TARGET_READY

@@ -3,6 +3,9 @@
 #include "harness/diagnose/hypotheses.h"
 #include "harness/diagnose/reproducer.h"
 
+/* A longer row would swamp the report, and the user has it already. */
+enum { MOST_KEPT_VALUES = 1 << 19 };
+
 bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, const char *kernel,
                   reason *why) {
     ranking list = {0};
@@ -14,6 +17,6 @@ bool diagnose_row(diagnosis *found, const contract *claim, const batch *row, con
                              .kernel = kernel,
                              .cause = found->cause,
                              .posed = {.claim = *claim, .data = batch_inputs(row)}};
-    return kernel == NULL || (found->reproducer = reproducer_to_json(&kept)) != NULL ||
-           reason_no_memory(why);
+    return kernel == NULL || batch_width(row, LEADING_INPUT) > MOST_KEPT_VALUES ||
+           (found->reproducer = reproducer_to_json(&kept)) != NULL || reason_no_memory(why);
 }

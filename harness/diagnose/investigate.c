@@ -21,6 +21,10 @@ static bool name_outright(investigation *on) {
                     "threads reach.");
     } else if (kind == FAILURE_INPUT_CHANGED) {
         ranking_add(&on->list, CAUSE_INPUT_MODIFIED, FITS, "The kernel writes to its input.");
+    } else if (kind == FAILURE_REFUSED && mentions(on, "the result is wrong in form")) {
+        ranking_add(
+            &on->list, CAUSE_REFUSED, FITS,
+            "What the callable returns has another type, shape or dtype than the operation gives.");
     } else if (kind > FAILURE_UNREPEATABLE && mentions(on, "misaligned")) {
         ranking_add(&on->list, CAUSE_UNALIGNED, FITS,
                     "A vector load or store meets a row that does not start on its boundary.");

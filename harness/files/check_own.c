@@ -31,6 +31,12 @@ static void write_notes(FILE *notes, const own_check *check) {
         if (text->layout.has_index) {
             (void)fprintf(notes, "note: %s: the first column is taken for an index\n", label);
         }
+        if (text->layout.has_empty_column) {
+            (void)fprintf(notes,
+                          "note: %s: the last column is empty in every row, and is left out. If it "
+                          "stands for NaN, write nan there\n",
+                          label);
+        }
         if (text->layout.decimal_comma) {
             (void)fprintf(notes, "note: %s: commas are read as decimal commas\n", label);
         }

@@ -2,6 +2,7 @@
  * read: the judge works out the truth again. */
 #include "harness/files/check.h"
 
+#include "harness/base/atomic.h"
 #include "harness/base/text.h"
 #include "harness/files/case_file.h"
 #include "harness/files/export.h"
@@ -107,6 +108,12 @@ static bool check_case(case_check *check, const task *job, const vectors_request
     }
     if (is_absent(result_path)) {
         return case_result_skip(job->result, "the result file is missing", why);
+    }
+    if (paths_are_one_file(vector_path, result_path)) {
+        return reason_set(why,
+                          "%s: it is the vector file itself, whose results are rowcert's own. Give "
+                          "--results the folder that your kernel's results are in",
+                          result_path);
     }
     if (!open_safetensors(&check->outputs, result_path, why)) {
         return false;

@@ -34,7 +34,7 @@ static bool add_cases(listing *list, const selection *chosen, const operation *o
     case_list all = {0};
     const bool done =
         stored_declare(&claim, list->declares, why) &&
-        (suite_list(&all, list->suite, &claim.kind, &claim.columns) || reason_no_memory(why)) &&
+        reason_take(why, suite_list(&all, list->suite, &claim.kind, &claim.columns)) &&
         make_room(list, all.count, why);
     for (size_t i = 0; done && i < all.count; i++) {
         const listed_case entry = {.spec = all.cases[i], .op = op, .format = format};

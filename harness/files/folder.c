@@ -1,6 +1,7 @@
 #include "harness/files/folder.h"
 
 #include "harness/base/atomic.h"
+#include "harness/base/stored.h"
 #include "harness/base/text.h"
 #include "vectors/suite.h"
 
@@ -112,10 +113,12 @@ bool listing_read(listing *list, const char *folder, reason *why) {
                           path, strerror(errno));
     }
     json_error_t error;
+    errno = 0;
     json_t *manifest = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+    const char *cause = stored_error(&error);
     (void)fclose(file);
     const bool done = manifest != NULL ? read_manifest(list, manifest, why)
-                                       : reason_set(why, "line %d: %s", error.line, error.text);
+                                       : reason_set(why, "line %d: %s", error.line, cause);
     json_decref(manifest);
     return done || reason_set(why, "%s: %s", path, why->text);
 }

@@ -1,9 +1,10 @@
 #include "harness/files/safetensors.h"
 
 #include "harness/base/atomic.h"
-#include "harness/base/fields.h"
+#include "harness/base/stored.h"
 #include "harness/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,10 +108,11 @@ static json_t *read_header(FILE *file, size_t length, reason *why) {
     if (text != NULL ? file_read_at(text, file, sizeof(uint64_t), length, why)
                      : reason_no_memory(why)) {
         json_error_t error;
+        errno = 0;
         entries = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
         if (!json_is_object(entries)) {
-            reason_write(why, "its header is no JSON object: %s",
-                         entries == NULL ? error.text : "it is a list");
+            reason_write(why, "its header cannot be read as a JSON object: %s",
+                         entries == NULL ? stored_error(&error) : "it is a list");
             json_decref(entries);
             entries = NULL;
         }

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { SAFETENSORS_MAX_HEADER = 4 << 20 };
+enum { SAFETENSORS_MAX_HEADER = 100000000 }; /* the format's own limit */
 
 typedef struct {
     json_t *entries; /* json_decref() it */

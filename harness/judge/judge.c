@@ -267,8 +267,8 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
     batch declared = *data;
     declared.kind = claim->kind;
     found->is_by_reference = claim->by_reference || rules_of(claim->kind.op)->judge != NULL;
-    if (golden_check() != NULL) {
-        return reason_set(why, "%s", golden_check());
+    if (!reason_take(why, golden_check())) {
+        return false;
     }
     if (rules_of(claim->kind.op)->judge != NULL) {
         return rules_of(claim->kind.op)->judge(found, &declared, truth, why);

@@ -16,6 +16,11 @@ static inline const char *library_outcome(bool succeeded) {
 
 #define library_fail(...) library_outcome(reason_set(library_reason(), __VA_ARGS__))
 
+/* False, with this thread's message set, for an argument that is NULL. */
+static inline bool library_given(const void *argument, const char *name) {
+    return argument != NULL || reason_set(library_reason(), "the %s is NULL", name);
+}
+
 /* The judge needs subnormals and rounding to nearest. The program around it may have set other
  * modes, as loading anything built with -ffast-math does. Enter puts the defaults on this thread
  * and its OpenMP threads, and leave brings the program's own back. */

@@ -47,8 +47,11 @@ static char *describe(const problem *posed) {
 
 const char *rowcert_problem_create(rowcert_problem **created, const char *op_name,
                                    const char *dtype_name, const char *declares) {
+    if (!library_given(created, "place for the problem")) {
+        return library_outcome(false);
+    }
     *created = NULL;
-    const operation *op = operation_find(op_name);
+    const operation *op = op_name == NULL ? NULL : operation_find(op_name);
     format_id format;
     if (op == NULL) {
         return library_fail("there is no operation '%s'", op_name == NULL ? "" : op_name);
@@ -80,11 +83,14 @@ void rowcert_problem_destroy(rowcert_problem *handle) {
 }
 
 const char *rowcert_problem_describe(const rowcert_problem *handle) {
-    return handle->description;
+    return handle == NULL ? "null" : handle->description;
 }
 
 const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t columns,
                                    size_t parts) {
+    if (!library_given(handle, "problem")) {
+        return library_outcome(false);
+    }
     problem resized = handle->posed;
     resized.data =
         (batch){.kind = resized.claim.kind, .rows = rows, .parts = parts, .columns = columns};
@@ -96,12 +102,15 @@ const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t 
 }
 
 /* Finds a tensor by name, and checks that it has this many bytes. */
-static bool find_tensor(tensor_id *tensor, const batch *sizes, const char *name, const void *data,
-                        size_t bytes, reason *why) {
+static bool find_tensor(tensor_id *tensor, const rowcert_problem *handle, const char *name,
+                        const void *data, size_t bytes, reason *why) {
+    if (!library_given(handle, "problem") || !library_given(name, "tensor's name")) {
+        return false;
+    }
+    const batch *sizes = &handle->posed.data;
     *tensor = operation_tensor(sizes->kind.op, name);
     if (*tensor == NO_TENSOR || !batch_has(sizes, *tensor)) {
-        return reason_set(why, "%s has no tensor '%s'", sizes->kind.op->name,
-                          name == NULL ? "" : name);
+        return reason_set(why, "%s has no tensor '%s'", sizes->kind.op->name, name);
     }
     const size_t expected = array_bytes(batch_array(sizes, *tensor));
     if (bytes != expected) {
@@ -113,7 +122,7 @@ static bool find_tensor(tensor_id *tensor, const batch *sizes, const char *name,
 const char *rowcert_problem_set(rowcert_problem *handle, const char *name, const void *data,
                                 size_t bytes) {
     tensor_id tensor;
-    if (!find_tensor(&tensor, &handle->posed.data, name, data, bytes, library_reason())) {
+    if (!find_tensor(&tensor, handle, name, data, bytes, library_reason())) {
         return library_outcome(false);
     }
     handle->posed.data.tensors[tensor] = (void *)(data != NULL ? data : "");
@@ -124,7 +133,7 @@ const char *rowcert_problem_set(rowcert_problem *handle, const char *name, const
 const char *rowcert_problem_want(rowcert_problem *handle, const char *name, void *result,
                                  size_t bytes) {
     tensor_id tensor;
-    if (!find_tensor(&tensor, &handle->posed.data, name, result, bytes, library_reason())) {
+    if (!find_tensor(&tensor, handle, name, result, bytes, library_reason())) {
         return library_outcome(false);
     }
     if (tensor < handle->posed.claim.kind.op->first_output) {
@@ -144,7 +153,8 @@ static bool pose(problem *posed, const rowcert_problem *handle, tensor_id end, r
 
 const char *rowcert_reference(const rowcert_problem *handle) {
     problem posed;
-    if (!pose(&posed, handle, handle->posed.claim.kind.op->first_output, library_reason())) {
+    if (!library_given(handle, "problem") ||
+        !pose(&posed, handle, handle->posed.claim.kind.op->first_output, library_reason())) {
         return library_outcome(false);
     }
     FOR_OUTPUTS(tensor, &posed.data) {
@@ -170,10 +180,13 @@ static bool judge_rows(kernel_result *kernel, problem *posed, reason *why) {
 }
 
 const char *rowcert_judge(rowcert_report **report, const rowcert_problem *handle) {
+    if (!library_given(report, "place for the report")) {
+        return library_outcome(false);
+    }
     *report = NULL;
     reason *why = library_reason();
     problem posed;
-    if (!pose(&posed, handle, NO_TENSOR, why)) {
+    if (!library_given(handle, "problem") || !pose(&posed, handle, NO_TENSOR, why)) {
         return library_outcome(false);
     }
     run_result result;

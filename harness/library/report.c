@@ -40,15 +40,21 @@ rowcert_verdict rowcert_report_verdict(const rowcert_report *report) {
 }
 
 const char *rowcert_report_text(const rowcert_report *report) {
-    return report->text;
+    return report == NULL ? "There is no report.\n" : report->text;
 }
 
 const char *rowcert_report_json(const rowcert_report *report) {
-    return report->json;
+    return report == NULL ? "null" : report->json;
 }
 
 const char *rowcert_report_write(const rowcert_report *report, const char *folder) {
-    return library_outcome(report_write(report->document, folder, library_reason()));
+    return library_outcome(library_given(report, "report") && library_given(folder, "folder") &&
+                           report_write(report->document, folder, library_reason()));
+}
+
+const char *rowcert_report_withdraw(const char *folder) {
+    return library_outcome(library_given(folder, "folder") &&
+                           report_withdraw(folder, NULL, library_reason()));
 }
 
 void rowcert_report_destroy(rowcert_report *report) {

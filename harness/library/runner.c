@@ -34,6 +34,9 @@ struct rowcert_runner {
 };
 
 const char *rowcert_runner_create(rowcert_runner **created) {
+    if (!library_given(created, "place for the runner")) {
+        return library_outcome(false);
+    }
     *created = calloc(1, sizeof **created);
     if (*created == NULL) {
         return library_fail("out of memory");
@@ -51,7 +54,9 @@ void rowcert_runner_destroy(rowcert_runner *runner) {
 }
 
 void rowcert_runner_stop(rowcert_runner *runner) {
-    atomic_store(&runner->stop, true);
+    if (runner != NULL) {
+        atomic_store(&runner->stop, true);
+    }
 }
 
 static bool replace_text(char **text, const char *value, reason *why) {
@@ -109,7 +114,9 @@ static bool set_option(rowcert_runner *runner, const char *option, const char *v
 }
 
 const char *rowcert_runner_set(rowcert_runner *runner, const char *option, const char *value) {
-    return library_outcome(set_option(runner, option, value, library_reason()));
+    return library_outcome(library_given(runner, "runner") && library_given(option, "option") &&
+                           library_given(value, "value") &&
+                           set_option(runner, option, value, library_reason()));
 }
 
 /* The runner sees copies of the kernels, whose context is the real kernel. */
@@ -173,7 +180,13 @@ static bool run_target(rowcert_report **report, rowcert_runner *runner, target *
 
 const char *rowcert_run(rowcert_report **report, rowcert_runner *runner,
                         const rowcert_plugin *plugin) {
+    if (!library_given(report, "place for the report")) {
+        return library_outcome(false);
+    }
     *report = NULL;
+    if (!library_given(runner, "runner") || !library_given(plugin, "plugin")) {
+        return library_outcome(false);
+    }
     if (plugin->version != ROWCERT_PLUGIN_VERSION) {
         return library_fail("the plugin has interface version %u, and this rowcert knows %d",
                             plugin->version, ROWCERT_PLUGIN_VERSION);

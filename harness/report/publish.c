@@ -4,7 +4,10 @@
 #include "harness/report/render.h"
 #include "harness/report/waivers.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* report.json is replaced last: once it is new, the others are. */
 static const struct {
@@ -25,6 +28,30 @@ static bool open_in(atomic_file *file, const char *folder, const char *name, rea
     bool opened = atomic_open(file, path, why);
     free(path);
     return opened;
+}
+
+bool report_withdraw(const char *folder, char *const *inputs, reason *why) {
+    char *paths[RENDERING_COUNT] = {0};
+    bool done = true, is_read = false;
+    for (size_t i = 0; done && i < RENDERING_COUNT; i++) {
+        if (asprintf(&paths[i], "%s/%s", folder, renderings[i].name) < 0) {
+            paths[i] = NULL;
+            done = reason_no_memory(why);
+        }
+        for (char *const *input = inputs; done && input != NULL && *input != NULL; input++) {
+            is_read |= *input != folder &&
+                       (paths_are_one_file(*input, folder) || paths_are_one_file(*input, paths[i]));
+        }
+    }
+    for (size_t i = RENDERING_COUNT; i-- > 0;) {
+        struct stat status;
+        if (done && !is_read && *folder != '\0' && stat(paths[i], &status) == 0 &&
+            S_ISREG(status.st_mode) && unlink(paths[i]) != 0 && errno != ENOENT) {
+            done = reason_set(why, "cannot remove the earlier %s: %s", paths[i], strerror(errno));
+        }
+        free(paths[i]);
+    }
+    return done;
 }
 
 bool report_prepare(report_request *request, reason *why) {

@@ -97,7 +97,7 @@ int worker_main(void) {
     if (in == NULL || out == NULL || setvbuf(in, requests, _IOFBF, sizeof requests) != 0 ||
         fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0 || getpgrp() != getpid() ||
         setrlimit(RLIMIT_CORE, &no_core) != 0 || signal(SIGTTOU, SIG_IGN) == SIG_ERR ||
-        pthread_create(&watcher, NULL, watch, NULL) != 0) {
+        signal(SIGPIPE, SIG_IGN) == SIG_ERR || pthread_create(&watcher, NULL, watch, NULL) != 0) {
         fputs("rowcert: " WORKER_ARGUMENT " is for rowcert's own use\n", stderr);
         return 2;
     }

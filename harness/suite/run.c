@@ -80,9 +80,8 @@ static bool try_item(running *run, const worklist_item *item, const batch *input
 
 static bool generate(batch *inputs, oracle **truth, const case_spec *spec, const signature *kind,
                      uint64_t seed, reason *why) {
-    const char *error = case_generate(inputs, spec, kind, seed);
-    if (error != NULL) {
-        return reason_set(why, "%s", error);
+    if (!reason_take(why, case_generate(inputs, spec, kind, seed))) {
+        return false;
     }
     *truth = oracle_create(inputs);
     return *truth != NULL || reason_no_memory(why);

@@ -37,11 +37,10 @@ static bool add_kernel(item_list *list, run_result *result, const target_descrip
                        size_t in_target, const selection *chosen, reason *why) {
     contract claim = described->kernels[in_target].claim;
     case_list cases = {0};
-    bool added =
-        contract_parse(&claim, chosen->declares, why) &&
-        (suite_list(&cases, chosen->suite, &claim.kind, &claim.columns) || reason_no_memory(why)) &&
-        run_result_add(result, described->kernels[in_target].name, &claim, cases.count, why) !=
-            NULL;
+    bool added = contract_parse(&claim, chosen->declares, why) &&
+                 reason_take(why, suite_list(&cases, chosen->suite, &claim.kind, &claim.columns)) &&
+                 run_result_add(result, described->kernels[in_target].name, &claim, cases.count,
+                                why) != NULL;
     worklist_item *items =
         added ? reallocarray(list->items, list->count + cases.count + 1, sizeof *items) : NULL;
     added = added && (items != NULL || reason_no_memory(why));

@@ -15,9 +15,10 @@ typedef struct {
 typedef struct {
     bool decimal_comma;
     bool bracketed;
-    uint64_t first_line; /* of a table's data */
-    bool has_heading;    /* lines before that were passed over */
-    bool has_index;      /* so is the first number of each line */
+    uint64_t first_line;   /* of a table's data */
+    bool has_heading;      /* lines before that were passed over */
+    bool has_index;        /* so is the first number of each line */
+    bool has_empty_column; /* every line of the data ends with a separator */
     /* The first row or column counts up, but nothing shows whether it is data. */
     bool may_have_header, may_have_index;
     bool is_printout;    /* it came out of a tensor library's printer */

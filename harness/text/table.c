@@ -188,6 +188,7 @@ static bool read_row(uint64_t *numbers, uint64_t *indent, text_layout *layout, l
         *numbers += !is_index;
         is_index = false;
     }
+    layout->has_empty_column &= *numbers == 0 || separators > 0;
     return true;
 }
 
@@ -195,6 +196,7 @@ bool text_table_read(text_layout *layout, lexer *text, text_visitor visitor, rea
     while (text->now.kind != TOKEN_END && text->now.line < layout->first_line) {
         lexer_advance(text);
     }
+    layout->has_empty_column = true;
     uint64_t rows = 0;
     uint64_t columns = 0;
     uint64_t first_indent = 0;

@@ -4,31 +4,32 @@
 #include "proofs/logic/moving.h"
 
 /*@ ghost
-    void deviation_splits(attention_column column, int32_t group, dyadic centre, dyadic max) {
-        /@ loop invariant 0 <= n <= column.parts;
-           loop invariant DEVIATION(group, GROUPS_END, max, n) ==
-             DEVIATION(group, group + 1, max, n) + DEVIATION(group + 1, GROUPS_END, max, n);
+    void deviation_splits(attention_column column, size_t first, size_t end, dyadic centre,
+                          dyadic max) {
+        /@ loop invariant end <= n <= column.parts;
+           loop invariant DEVIATION(max, first, n) ==
+             DEVIATION(max, first, end) + DEVIATION(max, end, n);
            loop assigns n;
            loop variant column.parts - n;
         @/
-        for (size_t n = 0; n < column.parts; n++) {}
+        for (size_t n = end; n < column.parts; n++) {}
     }
 
-    void deviation_moves(attention_column column, int32_t first, int32_t end, dyadic centre,
+    void deviation_moves(attention_column column, size_t first, size_t end, dyadic centre,
                          dyadic anchor, dyadic max) {
-        /@ loop invariant 0 <= n <= column.parts;
-           loop invariant DEVIATION(first, end, max, n) ==
-             moved(column.base, DEVIATION(first, end, anchor, n), exact(anchor), exact(max));
+        /@ loop invariant first <= n <= end;
+           loop invariant DEVIATION(max, first, n) ==
+             moved(column.base, DEVIATION(anchor, first, n), exact(anchor), exact(max));
            loop assigns n;
-           loop variant column.parts - n;
+           loop variant end - n;
         @/
-        for (size_t n = 0; n < column.parts; n++) {}
+        for (size_t n = first; n < end; n++) {}
     }
 
     void deviation_recentres(attention_column column, dyadic centre, dyadic max) {
         /@ loop invariant 0 <= n <= column.parts;
            loop invariant weighted(column.base, column.format, column.outputs, column.lse, n,
-                                   exact(max)) == DEVIATION(0, GROUPS_END, max, n) +
+                                   exact(max)) == DEVIATION(max, 0, n) +
              times(exact(centre), total(column.base, PARTS(column.lse), n, exact(max)));
            loop assigns n;
            loop variant column.parts - n;

@@ -1,4 +1,4 @@
-/* The sum of (output - centre) * weight over some groups of merge_attention's parts, and three
+/* The sum of (output - centre) * weight over a stretch of merge_attention's parts, and three
  * lemmas about it. A lemma that needs induction is a ghost function: calling it applies it. */
 #pragma once
 
@@ -10,55 +10,48 @@
 #include "proofs/logic/closed.h"
 #endif
 
-/*@ logic boolean selected(attention_column column, integer j, integer first, integer end) =
-      first <= column.groups[j] && column.groups[j] < end &&
-      kind_of(FORMAT_F32, column.lse[j]) == KIND_FINITE;
-
-    logic real deviation_term(attention_column column, integer first, integer end, real centre,
-                              real anchor, integer j) =
-      selected(column, j, first, end)
+/*@ logic real deviation_term(attention_column column, real centre, real anchor, integer j) =
+      kind_of(FORMAT_F32, column.lse[j]) == KIND_FINITE
         ? moved(column.base, value_of(column.format, column.outputs[j]) - centre,
                 value_of(FORMAT_F32, column.lse[j]), anchor) : 0;
 
     axiomatic Deviation {
-      logic real deviation(attention_column column, integer first, integer end, real centre,
-                           real anchor, integer n)
-        READS(column.groups[..], column.outputs[..], column.lse[..])
-        IS(n <= 0 ? 0 : deviation(column, first, end, centre, anchor, n - 1) +
-                        deviation_term(column, first, end, centre, anchor, n - 1));
+      logic real deviation(attention_column column, real centre, real anchor, integer first,
+                           integer end) READS(column.outputs[..], column.lse[..])
+        IS(end <= first ? 0 : deviation(column, centre, anchor, first, end - 1) +
+                              deviation_term(column, centre, anchor, end - 1));
     }
 
-    FACT deviation_of_nothing: \forall attention_column column, integer first, end, real c, anchor;
-      deviation(column, first, end, c, anchor, 0) == 0;
-    FACT deviation_step: \forall attention_column column, integer first, end, j, n, real c, anchor;
-      0 <= j < n < j + 2 ==> deviation(column, first, end, c, anchor, n) ==
-        deviation(column, first, end, c, anchor, j) +
-        deviation_term(column, first, end, c, anchor, n - 1);
+    FACT deviation_of_nothing: \forall attention_column column, integer first, real c, anchor;
+      deviation(column, c, anchor, first, first) == 0;
+    FACT deviation_step: \forall attention_column column, integer first, j, n, real c, anchor;
+      first <= j < n < j + 2 ==> deviation(column, c, anchor, first, n) ==
+        deviation(column, c, anchor, first, j) + deviation_term(column, c, anchor, n - 1);
 */
 
-#define DEVIATION(first, end, anchor, n)                                                           \
-    deviation(column, first, end, exact(centre), exact(anchor), n)
+#define DEVIATION(anchor, first, end) deviation(column, exact(centre), exact(anchor), first, end)
 
 /*@ ghost
-    /@ requires 0 <= group < GROUPS_END;
+    /@ requires first <= end <= column.parts;
        assigns \nothing;
-       ensures DEVIATION(group, GROUPS_END, max, column.parts) ==
-         DEVIATION(group, group + 1, max, column.parts) +
-         DEVIATION(group + 1, GROUPS_END, max, column.parts);
+       ensures DEVIATION(max, first, column.parts) ==
+         DEVIATION(max, first, end) + DEVIATION(max, end, column.parts);
     @/
-    void deviation_splits(attention_column column, int32_t group, dyadic centre, dyadic max);
+    void deviation_splits(attention_column column, size_t first, size_t end, dyadic centre,
+                          dyadic max);
 
-    /@ assigns \nothing;
-       ensures DEVIATION(first, end, max, column.parts) ==
-         moved(column.base, DEVIATION(first, end, anchor, column.parts), exact(anchor), exact(max));
+    /@ requires first <= end;
+       assigns \nothing;
+       ensures DEVIATION(max, first, end) ==
+         moved(column.base, DEVIATION(anchor, first, end), exact(anchor), exact(max));
     @/
-    void deviation_moves(attention_column column, int32_t first, int32_t end, dyadic centre,
+    void deviation_moves(attention_column column, size_t first, size_t end, dyadic centre,
                          dyadic anchor, dyadic max);
 
     /@ requires total(column.base, PARTS(column.lse), column.parts, exact(max)) > 0;
        assigns \nothing;
        ensures column_mean(column, max) == exact(centre) +
-         over(DEVIATION(0, GROUPS_END, max, column.parts),
+         over(DEVIATION(max, 0, column.parts),
               total(column.base, PARTS(column.lse), column.parts, exact(max)));
     @/
     void deviation_recentres(attention_column column, dyadic centre, dyadic max);

@@ -2,6 +2,7 @@
  * header below, then `length` words of x and as many of a second array. Each reply is a line of
  * whether the call succeeded, and five numbers for each answer. */
 #include "reference/reference.h"
+#include "vectors/operations/merge_attention_golden.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,10 +24,8 @@ static void print(const answer *answers, size_t count) {
 
 static bool attend(answer *y, const header *call, const uint32_t *outputs, const uint32_t *lse) {
     const attention_rules rules = {call->options[0], call->options[1]};
-    uint16_t groups[LONGEST];
-    reference_attention_groups(groups, lse, call->length, rules.base);
-    return reference_attention_output(y, call->format, outputs, lse, groups, call->length, rules) &&
-           reference_attention_lse(y + 1, lse, call->length, rules);
+    const attention_row row = {rules, call->format, outputs, lse, call->length, 1};
+    return merge_attention_golden(y, y + 1, row) == NULL;
 }
 
 static void reply(const header *call, const uint32_t *x, const uint32_t *second) {

@@ -1,2 +1,2 @@
 add_executable(reference_driver reference/driver.c)
-target_link_libraries(reference_driver PRIVATE rowcert_reference)
+target_link_libraries(reference_driver PRIVATE rowcert_vectors)

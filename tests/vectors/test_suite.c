@@ -14,7 +14,7 @@ static widths range(size_t first, size_t last, size_t multiple) {
 
 static case_list list_of(suite_id suite, const operation *op, const widths *served) {
     case_list list;
-    assert_true(suite_list(&list, suite, &(signature){.op = op, .format = FORMAT_BF16}, served));
+    assert_null(suite_list(&list, suite, &(signature){.op = op, .format = FORMAT_BF16}, served));
     return list;
 }
 

@@ -1,42 +1,23 @@
 #include "vectors/operations/merge_attention.h"
 
-#include "reference/merge_attention.h"
 #include "vectors/golden.h"
+#include "vectors/operations/merge_attention_golden.h"
 #include "vectors/plan.h"
 
 #include <stdlib.h>
 
 static const char *golden(const golden_question *asked) {
     const batch *row = &asked->row;
-    if (row->parts > ATTENTION_MOST_PARTS) {
-        return "the reference merges at most 65,535 parts";
-    }
     const empty_marker markers[] = {[EMPTY_IS_MINUS_INFINITY] = MARKER_MINUS_INFINITY,
                                     [EMPTY_IS_PLUS_INFINITY] = MARKER_PLUS_INFINITY,
                                     [EMPTY_IS_EITHER] = MARKER_EITHER};
     const attention_rules rules = {
         .base = row->kind.convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? BASE_2 : BASE_E,
         .marker = markers[row->kind.convention[CONVENTION_EMPTY_LSE]]};
-    const uint32_t *lse = asked->words[PARTS_LSE_IN];
-    uint16_t *groups = calloc(row->parts + 1, sizeof *groups);
-    uint32_t *outputs = calloc(row->parts + 1, sizeof *outputs);
-    const char *error = "out of memory";
-    if (groups != NULL && outputs != NULL) {
-        reference_attention_groups(groups, lse, row->parts, rules.base);
-        error = golden_outcome(
-            reference_attention_lse(asked->answers[PARTS_LSE], lse, row->parts, rules));
-    }
-    for (size_t column = 0; error == NULL && column < row->columns; column++) {
-        for (size_t part = 0; part < row->parts; part++) {
-            outputs[part] = asked->words[PARTS_X][part * row->columns + column];
-        }
-        error = golden_outcome(reference_attention_output(&asked->answers[PARTS_Y][column],
-                                                          row->kind.format, outputs, lse, groups,
-                                                          row->parts, rules));
-    }
-    free(groups);
-    free(outputs);
-    return error;
+    const attention_row words = {
+        rules,      row->kind.format, asked->words[PARTS_X], asked->words[PARTS_LSE_IN],
+        row->parts, row->columns};
+    return merge_attention_golden(asked->answers[PARTS_Y], asked->answers[PARTS_LSE], words);
 }
 
 /* A masked logit becomes an empty part, whose output is garbage. */

@@ -62,7 +62,7 @@ static const char *digest_case(digest result, const case_spec *spec, const signa
 static const char *write_line(FILE *out, const char *key, suite_id suite, const signature *kind,
                               bool goldens) {
     case_list list;
-    if (!suite_list(&list, suite, kind, &(widths){.multiple = 1})) {
+    if (suite_list(&list, suite, kind, &(widths){.multiple = 1}) != NULL) {
         return "out of memory";
     }
     digest *of_case = calloc(list.count, sizeof *of_case);

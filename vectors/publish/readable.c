@@ -103,7 +103,7 @@ static const char *add_case(json_t *vectors, const case_spec *spec, signature ki
 static const char *add_format(json_t *vectors, json_t *hunts, signature kind) {
     const widths served = {.range_count = 1, .ranges = {{WIDTH, WIDTH}}, .multiple = 1};
     case_list list;
-    if (!suite_list(&list, SUITE_SMOKE, &kind, &served)) {
+    if (suite_list(&list, SUITE_SMOKE, &kind, &served) != NULL) {
         return no_memory;
     }
     const char *error = NULL;

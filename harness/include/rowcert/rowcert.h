@@ -4,7 +4,8 @@
  * Every function that can fail returns NULL on success, or a message that stays valid until the
  * thread's next call. Handles are opaque and everything is chosen by name, so later releases add
  * operations, formats and options without changing this interface. A handle serves one thread at
- * a time, rowcert_runner_stop() apart. Destroying NULL does nothing.
+ * a time, rowcert_runner_stop() apart. Destroying or stopping NULL does nothing, and NULL for any
+ * other argument but `declares` is an error.
  */
 #ifndef ROWCERT_ROWCERT_H
 #define ROWCERT_ROWCERT_H
@@ -32,11 +33,15 @@ typedef enum rowcert_verdict {
 
 /* ROWCERT_NO_VERDICT for NULL, which is what a failed call leaves. */
 ROWCERT_API rowcert_verdict rowcert_report_verdict(const rowcert_report *report);
-/* The summary with its findings, and report.json. Both live as long as the report. */
+/* The summary with its findings, and report.json. Both live as long as the report. For NULL they
+ * say that there is none. */
 ROWCERT_API const char *rowcert_report_text(const rowcert_report *report);
 ROWCERT_API const char *rowcert_report_json(const rowcert_report *report);
 /* Writes what `rowcert run --out` does. */
 ROWCERT_API const char *rowcert_report_write(const rowcert_report *report, const char *folder);
+/* Removes an earlier report from the folder. Call it before a run, which may end without one. */
+ROWCERT_API const char *rowcert_report_withdraw(const char *folder);
+
 ROWCERT_API void rowcert_report_destroy(rowcert_report *report);
 
 /* Problems: tensors of your own, in host memory. They have the names and shapes that rowcert_call

@@ -111,5 +111,7 @@ def read_bits(array: Any, tensor: Tensor) -> Bits:
         bits = framework.download(array)
         return (bits.view(np.int32) if dtype == "i32" else bits).astype(BITS["i64"])
     if dtype != tensor.dtype:
-        raise MisfitError(f"{tensor.name} has dtype {dtype}, not {tensor.dtype}")
+        is_wider = dtype == "f32" and tensor.dtype in ("bf16", "f16")
+        advice = ". Round it as your kernel does, or widen the input and judge in f32" * is_wider
+        raise MisfitError(f"{tensor.name} has dtype {dtype}, not {tensor.dtype}{advice}")
     return framework.download(array)

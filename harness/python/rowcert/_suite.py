@@ -164,6 +164,7 @@ def assert_conforms(
     __tracebackhide__ = True
     if report_dir is not None:
         os.makedirs(report_dir, exist_ok=True)
+        library.rowcert_report_withdraw(encode_path(report_dir))
     report = run(fn, op, dtype, device, **options)
     if report_dir is not None:
         report.write(report_dir)

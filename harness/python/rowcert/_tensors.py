@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rowcert._problem import Claim, MisfitError, Problem, Tensor, as_arrays, rea
 from rowcert._report import Report
 
 _Result = TypeVar("_Result")
+Axis: TypeAlias = int | tuple[int, ...] | list[int] | None
 
 
 def _on_own_thread(work: Callable[[], _Result]) -> _Result:
@@ -22,10 +23,24 @@ def _on_own_thread(work: Callable[[], _Result]) -> _Result:
         return pool.submit(work).result()
 
 
+def _chosen_axes(axis: Axis, shape: tuple[int, ...]) -> list[int]:
+    """In the array's order, and counted from its end."""
+    rank = len(shape)
+    named = range(rank) if axis is None else axis if isinstance(axis, tuple | list) else [axis]
+    if not all(isinstance(each, int | np.integer) for each in named):
+        raise TypeError(f"axis must be a whole number, a tuple of them or None, not {axis!r}")
+    if not all(-rank <= each < rank for each in named):
+        raise ValueError(f"x has shape {shape}: too few axes to work along {axis}")
+    axes = sorted({int(each) % rank - rank for each in named})
+    if len(axes) != len(named) or not axes:
+        raise ValueError(f"axis={axis!r} must name at least one axis, and none twice")
+    return axes
+
+
 class _Question:
     """A problem whose inputs are set. Axes before an operation's own are all rows."""
 
-    def __init__(self, x: Any, op: str, axis: int, claims: Mapping[str, Claim]) -> None:
+    def __init__(self, x: Any, op: str, axis: Axis, claims: Mapping[str, Claim]) -> None:
         given = list(x) if isinstance(x, tuple | list) else [x]
         framework = framework_of(given[0]) if given else None
         if framework is None:
@@ -41,12 +56,15 @@ class _Question:
             given += [None] * (len(inputs) - len(given))
         own_axes = inputs[0].axes[1:]
         shape = list(given[0].shape)
-        if len(shape) < len(own_axes) or not -len(shape) <= axis < len(shape):
-            raise ValueError(f"x has shape {tuple(shape)}: too few axes for {op} along {axis}")
-        self.axis = axis % len(shape)
-        if len(own_axes) > 1 and self.axis != len(shape) - 1:
+        if len(shape) < len(own_axes):
+            raise ValueError(f"x has shape {tuple(shape)}: too few axes for {op}")
+        self.axes = _chosen_axes(axis, tuple(shape))
+        if len(own_axes) > 1 and self.axes != [-1]:
             raise ValueError(f"{op} works along the last axis only")
-        shape.append(shape.pop(self.axis))
+        self.extents = tuple(shape[i] for i in self.axes)
+        self.kept = tuple(1 if i in self.axes else shape[i] for i in range(-len(shape), 0))
+        shape = [shape[i] for i in range(-len(shape), 0) if i not in self.axes]
+        shape.append(math.prod(self.extents))
         self.batch = tuple(shape[: -len(own_axes)])
         self.sizes = {"parts": 1, **dict(zip(own_axes, shape[-len(own_axes) :], strict=True))}
         library.rowcert_problem_resize(
@@ -62,13 +80,11 @@ class _Question:
         """With the operation's axis last."""
         return self.batch + tuple(self.sizes[axis] for axis in tensor.axes[1:])
 
-    def _axis_of(self, tensor: Tensor) -> int:
-        return min(self.axis, len(self.shape(tensor)) - 1)
-
     def to_caller(self, bits: Bits, tensor: Tensor) -> Bits:
         if "columns" not in tensor.axes:
             return bits
-        return np.moveaxis(bits, -1, self._axis_of(tensor))
+        spread = bits.reshape(bits.shape[:-1] + self.extents)
+        return np.moveaxis(spread, range(-len(self.axes), 0), self.axes)
 
     def lend(self, tensors: Sequence[Tensor], arrays: Sequence[Any]) -> None:
         for tensor, array in zip(tensors, arrays, strict=True):
@@ -78,15 +94,15 @@ class _Question:
             blank = np.broadcast_to(np.uint16(0), self.shape(tensor))
             shapes = [self.to_caller(blank, tensor).shape]
             if tensor.axes == ["rows"]:  # as keepdims leaves it
-                shapes.append((*self.batch[: self.axis], 1, *self.batch[self.axis :]))
+                shapes.append(self.kept)
             if bits.shape not in shapes:
                 raise MisfitError(f"{tensor.name} has shape {bits.shape}, not {shapes[0]}")
             if "columns" in tensor.axes:
-                bits = np.moveaxis(bits, self._axis_of(tensor), -1)
+                bits = np.moveaxis(bits, self.axes, range(-len(self.axes), 0))
             self.problem.lend(tensor, bits)
 
 
-def judge(x: Any, y: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Report:
+def judge(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Claim) -> Report:
     """As `check`, but returns the report whatever its verdict."""
     if y is x:
         raise ValueError("y is x, so the input is gone: copy it before a kernel works in place")
@@ -96,19 +112,20 @@ def judge(x: Any, y: Any, op: str = "softmax", *, axis: int = -1, **claims: Clai
     return Report(_on_own_thread(lambda: Handle("report", library.rowcert_judge, problem.handle)))
 
 
-def check(x: Any, y: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Report:
+def check(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Claim) -> Report:
     """Raises unless `y` is a right result of `op` for the input `x`.
 
     No expected value and no tolerance is needed. `x` and `y` are tuples where the operation has
-    several inputs or outputs. `claims` are the options of `rowcert run`, such as
-    `accuracy="native"` or `masked_row="zero"`. The report that comes back is always true, so the
-    call means the same with or without `assert` before it.
+    several inputs or outputs. Several axes, or all with `axis=None`, make one row, in C order.
+    `claims` are the options of `rowcert run`, such as `accuracy="native"` or `masked_row="zero"`.
+    The report that comes back is always true, so the call means the same with or without `assert`
+    before it.
     """
     __tracebackhide__ = True
     return judge(x, y, op, axis=axis, **claims).require_pass()
 
 
-def reference(x: Any, op: str = "softmax", *, axis: int = -1, **claims: Claim) -> Any:
+def reference(x: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Claim) -> Any:
     """The correctly rounded result, in the library and on the device that `x` is from."""
     question = _Question(x, op, axis, claims)
     problem = question.problem

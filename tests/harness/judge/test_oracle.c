@@ -12,7 +12,7 @@ typedef void row_test(const contract *claim, batch *row, random_stream *draw);
 static void for_rows_of(const contract *claim, row_test *test) {
     case_list list;
     random_stream draw = {1};
-    assert_true(suite_list(&list, SUITE_SMOKE, &claim->kind, &claim->columns));
+    assert_null(suite_list(&list, SUITE_SMOKE, &claim->kind, &claim->columns));
     for (size_t i = 0; i < list.count; i++) {
         const case_spec *spec = &list.cases[i];
         if (spec->columns == 0 || spec->columns * spec->parts > MOST_VALUES_A_ROW) {

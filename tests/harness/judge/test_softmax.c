@@ -245,7 +245,9 @@ static void figures_are_in_ulps_of_the_true_value(void **state) {
     assert_int_equal(found.figures.correctly_rounded, 2);
     assert_true(found.figures.max_ulp == 3 && found.figures.sum_ulp == 4);
     assert_true(histogram_p99(found.profile.histogram, INFINITY) == 3);
-    assert_true(found.figures.bound_used > 0.3 && found.figures.bound_used < 0.5);
+    /* The terms are exact, so the two results differ by 6.5 of the 10.02 u that divisions may add.
+     */
+    assert_true(found.figures.bound_used > 0.6 && found.figures.bound_used < 0.7);
     batch_free(&data);
 }
 

@@ -14,7 +14,10 @@ DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
 OPERATIONS = ["softmax", "log_softmax", "logsumexp", "normalizer", "merge", "flash_update",
               "merge_attention", "argmax"]  # fmt: skip
 CLAIMS = {
-    "accuracy": ["exact", "wide", "staged", "native"],
+    "accuracy": ["exact", "wide", "staged", "mixed", "native"],
+    "two-pass": ["yes"],
+    "epsilon": ["1e-6"],
+    "reference": ["all"],
     "lanes": ["1", "32"],
     "prescaled": ["yes"],
     "masked-row": ["zero"],
@@ -124,6 +127,7 @@ def from_run(draw, folder):
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}
     saved |= {"op": draw.op, "dtype": draw.dtype, **draw.sizes}
+    saved["declares"] = f"state={draw.claims.get('state', 'mixed')}"
     (folder / "saved.json").write_text(json.dumps(saved))
     return package.run(
         kernel, draw.op, draw.dtype, replay=folder / "saved.json", **draw.keywords()
