@@ -31,8 +31,7 @@ typedef struct {
     /* Nonzero: the case is about its number of rows, and is launched with this many, all at once.
      * Row i repeats row i % rows, so only `rows` of them are generated. */
     uint64_t launch_rows;
-    bool is_launched_once; /* since it is costly, and another case checks that such launches repeat
-                            */
+    bool is_launched_once; /* since other cases show whether such launches repeat */
 } case_spec;
 
 /* The widths that a kernel serves. */

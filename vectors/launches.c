@@ -27,6 +27,7 @@ static case_spec make_launch(const planner *plan, size_t columns, uint64_t rows,
     /* Past the limit by every distinct row. */
     const uint64_t needed = elements == 0 ? 0 : elements / row_elements + spec.rows + 1;
     spec.launch_rows = needed > rows ? needed : rows;
+    spec.is_launched_once = rows >= PAST_A_GRID_AXIS && plan->suite == SUITE_STANDARD;
     return spec;
 }
 
@@ -47,9 +48,7 @@ void plan_many_rows(planner *plan, uint64_t rows) {
 
 void plan_narrow_launches(planner *plan) {
     for (size_t columns = 1; columns <= (plan->suite == SUITE_FULL ? 32 : 8); columns *= 2) {
-        case_spec spec = make_launch(plan, columns, PAST_A_GRID_AXIS, 0);
-        spec.is_launched_once = true;
-        planner_add(plan, spec);
+        planner_add(plan, make_launch(plan, columns, PAST_A_GRID_AXIS, 0));
     }
 }
 

@@ -19,6 +19,26 @@ static size_t quarter_width(size_t index) {
     return power + (index % 4 + 1) * power / 4 - short_by[index % 4];
 }
 
+/* The first rows of `mixed`. Wide rows are costly, so there a low peak and the rows of plan_hunts()
+ * stand in for all but the NaN, and the ties of a search. */
+static void add_band(planner *plan, size_t columns, bool is_a_quarter) {
+    const bool sums = operation_has(plan->op, OP_SUMS);
+    case_spec spec = mixed_at(plan, columns, columns);
+    spec.is_launched_once = true;
+    if (columns > 16384) {
+        spec.first_row = sums ? 2 : 1;
+        spec.rows = 3 - spec.first_row;
+        planner_add_here(plan, spec);
+        planner_add_here(plan, (case_spec){.recipe = &recipe_low_peak,
+                                           .rows = sums ? 1 : 2,
+                                           .parts = 1,
+                                           .columns = columns,
+                                           .is_launched_once = true});
+    } else if (!is_a_quarter) {
+        planner_add_here(plan, spec);
+    }
+}
+
 /* Steps from one served width to the next by a tenth at most, and to a quarter where it can. */
 static void fill_bands(planner *plan, size_t quarters, size_t widest) {
     for (size_t last = 0; last < widest;) {
@@ -35,14 +55,7 @@ static void fill_bands(planner *plan, size_t quarters, size_t widest) {
             quarter = fits && width > quarter ? width : quarter;
         }
         last = quarter > 0 ? quarter : next;
-        if (quarter == 0) {
-            /* A wide row tries the maximum here, and the rest in plan_hunts(). */
-            const case_spec low = {.recipe = &recipe_low_peak,
-                                   .rows = operation_has(plan->op, OP_SUMS) ? 1 : 2,
-                                   .parts = 1,
-                                   .columns = last};
-            planner_add_here(plan, last <= 16384 ? mixed_at(plan, last, last) : low);
-        }
+        add_band(plan, last, quarter > 0);
     }
 }
 
@@ -61,7 +74,7 @@ void plan_between_powers(planner *plan, size_t widest_quarter, size_t widest) {
 
 static void add_rows(planner *plan, const recipe *method, size_t columns, size_t rows) {
     const size_t most = MOST_ELEMENTS / columns > 0 ? MOST_ELEMENTS / columns : 1;
-    case_spec spec = {.recipe = method, .parts = 1, .columns = columns};
+    case_spec spec = {.recipe = method, .parts = 1, .columns = columns, .is_launched_once = true};
     /* An earlier state would add to the sum of the teeth. */
     spec.omits_optional = operation_has(plan->op, OP_OPTIONAL_INPUTS) && method->finish != NULL;
     for (; spec.first_row < rows; spec.first_row += most) {

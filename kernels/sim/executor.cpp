@@ -10,6 +10,8 @@
 
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 sim_thread *sim_running;
+sim_parcel *sim_parcels;
+int sim_wave_stop;
 
 namespace {
 
@@ -28,7 +30,7 @@ struct stop {
     int thread;
 };
 
-fiber host;
+sim_thread host;
 sim_thread threads[MAX_THREADS];
 int threads_prepared;
 uint32_t schedule;
@@ -45,11 +47,10 @@ struct {
 struct {
     uint64_t serial;
     size_t shared_bytes;
-    int position, wave_begin, wave_end; /* in the queue */
-    stop wave_stop, block_stop;         /* where the first to arrive stopped */
+    int wave_begin, wave_end;   /* in the queue */
+    stop wave_stop, block_stop; /* where the first to arrive stopped */
     /* A lane may reach its next shuffle before the others have read this one's values. */
     sim_parcel parcels[2][MAX_LANES];
-    int parcels_in_use;
 } block_state;
 
 /* A huge number survives fmax, which drops a NaN; a NaN survives a product with 0. */
@@ -82,18 +83,23 @@ void fill_queue() {
                              flat / blockDim.x / blockDim.y};
             thread->wave = waves[i];
             thread->lane = lanes[j];
+            thread->next = j + 1 < lane_count ? &threads[first + lanes[j + 1]] : nullptr;
         }
     }
 }
 
-fiber *run_at(int position) {
-    block_state.position = position;
-    sim_running = grid_state.queue[position];
-    threadIdx = sim_running->index;
-    return &sim_running->context;
+sim_thread *run(sim_thread *thread) {
+    sim_running = thread;
+    threadIdx = thread->index;
+    return thread;
 }
 
-fiber *run_wave_at(int position) {
+sim_thread *run_wave_again() {
+    sim_wave_stop = -1;
+    return run(grid_state.queue[block_state.wave_begin]);
+}
+
+sim_thread *run_wave_at(int position) {
     const int first = grid_state.queue[position]->wave * sim_wave_size;
     const int lane_count = std::min(sim_wave_size, grid_state.thread_count - first);
     block_state.wave_begin = position;
@@ -101,7 +107,7 @@ fiber *run_wave_at(int position) {
     if (lane_count < sim_wave_size) { /* what a shuffle reads from a lane that is not there */
         memset(block_state.parcels, poison_byte(), sizeof block_state.parcels);
     }
-    return run_at(position);
+    return run_wave_again();
 }
 
 void describe(char (&text)[160], const stop &where) {
@@ -173,32 +179,29 @@ void run_blocks() {
                     unsigned(flat / gridDim.x / gridDim.y)};
         block_state.serial++;
         block_state.shared_bytes = 0;
-        fiber_switch(&host, run_wave_at(0));
+        sim_parcels = block_state.parcels[0];
+        fiber_switch(&host.context, &run_wave_at(0)->context);
         flat = (flat + step) % count;
     }
 }
 
 } // namespace
 
-fiber *sim_advance(sim_stop_kind kind, sim_site site) {
-    const int position = block_state.position;
-    agree(block_state.wave_stop, position == block_state.wave_begin, kind, site);
-    if (position + 1 < block_state.wave_end) {
-        return run_at(position + 1);
+sim_thread *sim_advance(sim_stop_kind kind, sim_site site) {
+    agree(block_state.wave_stop, sim_wave_stop < 0, kind, site);
+    sim_wave_stop = sim_stop_code(kind, site);
+    if (sim_running->next != nullptr) {
+        return run(sim_running->next);
     }
     if (kind == SIM_SHUFFLE) {
-        block_state.parcels_in_use ^= 1;
-        return run_at(block_state.wave_begin);
+        sim_parcels = block_state.parcels[sim_parcels == block_state.parcels[0]];
+        return run_wave_again();
     }
     agree(block_state.block_stop, block_state.wave_begin == 0, kind, site);
-    if (position + 1 < grid_state.thread_count) {
-        return run_wave_at(position + 1);
+    if (block_state.wave_end < grid_state.thread_count) {
+        return run_wave_at(block_state.wave_end);
     }
     return kind == SIM_BARRIER ? run_wave_at(0) : &host;
-}
-
-sim_parcel *sim_parcels() {
-    return block_state.parcels[block_state.parcels_in_use];
 }
 
 void sim_use_shared(uint64_t &owner, void *array, size_t bytes) {
@@ -222,7 +225,7 @@ void sim_fault(const char *format, ...) {
     vsnprintf(fault + used, sizeof fault - used, format, arguments);
     va_end(arguments);
     threads_prepared = 0; /* they are in the middle of the kernel */
-    fiber_switch(&sim_running->context, &host);
+    fiber_switch(&sim_running->context, &host.context);
     abort();
 }
 

@@ -23,6 +23,7 @@ struct sim_thread {
     fiber context;
     dim3 index;
     int lane, wave;
+    sim_thread *next; /* of its wave, in running order; NULL for the last */
 };
 
 struct sim_site {
@@ -57,16 +58,30 @@ void sim_schedule(uint32_t order);
 void sim_use_shared(uint64_t &owner, void *array, size_t bytes);
 
 /* Where the running wave's lanes leave their values for its next shuffle. */
-sim_parcel *sim_parcels();
+extern sim_parcel *sim_parcels;
 
-/* Notes where the running thread has stopped, and returns the fiber to go on with. */
-fiber *sim_advance(sim_stop_kind kind, sim_site site);
+/* The sim_stop_code() of the running wave's first lane, or -1 until it stops. */
+extern int sim_wave_stop;
+
+/* Notes where the running thread has stopped, and returns the thread to go on with. */
+sim_thread *sim_advance(sim_stop_kind kind, sim_site site);
 
 inline sim_site sim_here(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
     return {file, line};
 }
 
+inline int sim_stop_code(sim_stop_kind kind, sim_site site) {
+    return site.line * (SIM_END + 1) + kind;
+}
+
 SIM_INLINE void sim_stop(sim_stop_kind kind, sim_site site) {
-    fiber *self = &sim_running->context;
-    fiber_switch(self, sim_advance(kind, site));
+    sim_thread *self = sim_running, *next = self->next;
+    /* Most lanes stop where the one before them did, and hand on to the next. */
+    if (next != nullptr && sim_wave_stop == sim_stop_code(kind, site)) {
+        sim_running = next;
+        threadIdx = next->index;
+    } else {
+        next = sim_advance(kind, site);
+    }
+    fiber_switch(&self->context, &next->context);
 }

@@ -4,9 +4,15 @@
 
 #include <math.h>
 
-/* Up to here, 0.6 of a term is more than the bound of f32 arithmetic on a quotient or a logarithm
- * of the sum, prescaled or not. An f32 sum itself is exact. */
-enum { MOST_TEETH = 40000, MOST_TEETH_IN_A_SUM = 1 << 23 };
+/* Up to so many teeth, 0.6 of a term is more than the bound of f32 arithmetic. */
+enum {
+    MOST_TEETH = 40000,      /* in any operation, prescaled or not */
+    MOST_IN_A_SUM = 1 << 23, /* of f32, which is exact */
+    /* Rows wider than this are costly, and take the limits of a kernel that is not prescaled. */
+    WIDEST_PRESCALED = 1 << 21,
+    MOST_IN_A_LOGARITHM = 80000,
+    MOST_IN_A_QUOTIENT = 1 << 19
+};
 
 static bool gives_the_sum(const signature *kind) {
     return !operation_has(kind->op, OP_LOGARITHM) && !operation_has(kind->op, OP_PROBABILITIES);
@@ -30,7 +36,10 @@ static bool shows(const signature *kind, size_t teeth, double direction) {
 static size_t count_teeth(const signature *kind, size_t length, size_t runs, double direction) {
     const bool is_exact =
         gives_the_sum(kind) && signature_format(kind, kind->op->main) == FORMAT_F32;
-    const size_t limit = is_exact ? MOST_TEETH_IN_A_SUM : MOST_TEETH;
+    const size_t unscaled =
+        operation_has(kind->op, OP_LOGARITHM) ? MOST_IN_A_LOGARITHM : MOST_IN_A_QUOTIENT;
+    const size_t limit =
+        is_exact ? MOST_IN_A_SUM : (length > WIDEST_PRESCALED ? unscaled : MOST_TEETH);
     const size_t most = length < limit ? length : limit;
     size_t teeth = runs;
     while (teeth <= most && !shows(kind, teeth, direction)) {
@@ -118,6 +127,10 @@ static void draw_low_peak(draft *row) {
                  turn = row->index % (runs + 1);
     const size_t inner = (turn - 1) * RUN_COLUMNS + turn * 13 % RUN_COLUMNS;
     draft_noise(row, -400 * FIXED_ONE, FIXED_ONE);
+    /* A slope up to it gives a sum some terms that count. */
+    for (size_t i = 1; turn == 0 && i < RUN_COLUMNS / 2 && i < row->length; i++) {
+        draft_set(row, row->length - 1 - i, -(200 + (fixed)i) * FIXED_ONE);
+    }
     draft_set(row, turn == 1 ? 0 : (turn > 0 && inner < row->length ? inner : row->length - 1),
               -200 * FIXED_ONE);
 }

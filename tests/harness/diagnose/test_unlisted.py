@@ -21,6 +21,12 @@ CATCHES = [
     ("long-inner-block", "*-every-block-*x65540"),
     ("long-inner-nan", "*-nan-*x81922"),
     ("long-infinity", "*-mixed-*x65537"),
+    ("hole", "*-every-run-*x524289"),
+    ("small-hole", "*-every-run-*x131072"),
+    ("band", "*x3[3-9]???"),
+    ("one-column-path", "*x1-launch*"),
+    ("kept-result", "*-reused"),
+    ("kept-type", "*-reused"),
 ]
 
 
@@ -33,6 +39,13 @@ def unlisted(build_dir):
 def test_every_kernel_of_the_fault_fails(rowcert, unlisted, fault, cases):
     done = rowcert("run", *unlisted, "--kernel", f"*.{fault}.*", "--case", cases, status=1)
     assert " 0 of " in " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_padded_last_chunk_fails_under_every_seed(rowcert, unlisted, seed):
+    flags = ["--columns", 151936, "--seed", seed, "--case", "*-low-peak-*"]
+    rowcert("run", *unlisted, "--kernel", "argmax.padded-chunk.bf16", *flags, status=1)
+    rowcert("run", *unlisted, "--kernel", "argmax.sound.bf16", *flags)
 
 
 def test_the_skeleton_is_sound(rowcert, unlisted):
@@ -49,6 +62,7 @@ def test_the_skeleton_is_sound(rowcert, unlisted):
         ("log_softmax.input-narrowed.f32", "*x??", "narrow-input"),
         ("softmax.last-pair-swapped.f16", "*x??", "misplaced-result"),
         ("softmax.quads-lose-the-last.bf16", "*x1276", "dropped-element"),
+        ("softmax.kept-result.f32", "*-reused", "kept-state"),
         ("log_softmax.input-clamped.f32", "*x??", "unknown"),
     ],
 )

@@ -28,6 +28,13 @@ typedef enum {
     LONG_INNER_BLOCK,
     LONG_INNER_NAN,
     LONG_INFINITY,
+    HOLE,
+    SMALL_HOLE,
+    BAND,
+    ONE_COLUMN_PATH,
+    PADDED_CHUNK,
+    KEPT_RESULT,
+    KEPT_TYPE,
     FAULT_COUNT
 } fault;
 
@@ -56,7 +63,14 @@ static const struct {
                          [LONG_FIRST_BLOCK] = {"long-first-block", ALL},
                          [LONG_INNER_BLOCK] = {"long-inner-block", ALL},
                          [LONG_INNER_NAN] = {"long-inner-nan", LOGSUMEXP | ARGMAX},
-                         [LONG_INFINITY] = {"long-infinity", LOGSUMEXP}};
+                         [LONG_INFINITY] = {"long-infinity", LOGSUMEXP},
+                         [HOLE] = {"hole", SUMS},
+                         [SMALL_HOLE] = {"small-hole", SUMS},
+                         [BAND] = {"band", SUMS},
+                         [ONE_COLUMN_PATH] = {"one-column-path", ALL},
+                         [PADDED_CHUNK] = {"padded-chunk", ARGMAX},
+                         [KEPT_RESULT] = {"kept-result", SUMS},
+                         [KEPT_TYPE] = {"kept-type", SOFTMAX}};
 
 typedef struct {
     char name[64];
@@ -80,6 +94,21 @@ static bool is_lost(fault wrong, const double *x, size_t i, size_t n) {
     return i + 1 == n && ((wrong == PAIRS_LOSE_THE_LAST && n > 1024 && n % 4 == 2) ||
                           (wrong == QUADS_LOSE_THE_LAST && n > 1024 && n % 8 == 4) ||
                           (wrong == WIDTH_CLASS && (n + 1023) / 1024 == 7));
+}
+
+/* Whether the sum alone passes over it. */
+static bool is_unsummed(fault wrong, size_t i, size_t n) {
+    return (wrong == HOLE && i - 307200 < 1024) || (wrong == SMALL_HOLE && i - 100000 < 32) ||
+           (wrong == BAND && n >= 33024 && n <= 40448 && i >= 32768);
+}
+
+/* A last chunk of 1,024 columns is padded with 0, and has no winner if the padding wins. */
+static size_t searched_columns(fault wrong, const double *x, size_t n) {
+    size_t below = n / 1024 * 1024;
+    while (wrong == PADDED_CHUNK && below < n && x[below] < 0) {
+        below++;
+    }
+    return wrong == PADDED_CHUNK && below == n && n > 1024 ? n / 1024 * 1024 : n;
 }
 
 static double rounded(format_id format, double value) {
@@ -116,7 +145,8 @@ static void normalize(const variant *self, double *x, size_t n) {
     const double maximum = x[find_maximum(wrong, x, n)];
     double sum = wrong == EPSILON ? 1e-5 : (wrong == SUM_STARTS_AT_ONE ? 1 : 0);
     for (size_t i = 0; i < n; i++) {
-        sum += is_lost(wrong, x, i, n) ? 0 : term(wrong, x[i] - maximum);
+        sum +=
+            is_lost(wrong, x, i, n) || is_unsummed(wrong, i, n) ? 0 : term(wrong, x[i] - maximum);
     }
     if (self->op == LOGSUMEXP) {
         const bool forgets = wrong == LONG_INFINITY && n > LONG_ROW && maximum > 0;
@@ -136,8 +166,7 @@ static void normalize(const variant *self, double *x, size_t n) {
     }
 }
 
-static void serve_row(const rowcert_call *call, size_t row, double *x) {
-    const variant *self = call->context;
+static void serve_row(const rowcert_call *call, const variant *self, size_t row, double *x) {
     const size_t n = (size_t)call->columns;
     const array inputs = {self->format, 0, (void *)call->x}, results = {self->format, 0, call->y};
     for (size_t i = 0; i < n; i++) {
@@ -147,7 +176,8 @@ static void serve_row(const rowcert_call *call, size_t row, double *x) {
         x[n - 1] = -INFINITY;
     }
     if (self->op == ARGMAX) {
-        ((int64_t *)call->y)[row] = (int64_t)find_maximum(self->wrong, x, n);
+        ((int64_t *)call->y)[row] =
+            (int64_t)find_maximum(self->wrong, x, searched_columns(self->wrong, x, n));
         return;
     }
     normalize(self, x, n);
@@ -157,11 +187,42 @@ static void serve_row(const rowcert_call *call, size_t row, double *x) {
     }
 }
 
+/* A plan is kept for the last width, whatever its type. Neither format of 16 bits would overrun. */
+static const variant *planned(const rowcert_call *call) {
+    static const variant *kept;
+    static int64_t columns;
+    const variant *self = call->context;
+    if (self->wrong == KEPT_TYPE && (kept == NULL || columns != call->columns)) {
+        kept = self;
+        columns = call->columns;
+    }
+    return self->wrong == KEPT_TYPE ? kept : self;
+}
+
+/* Results are kept for the last address and shape, whatever lies there now. */
+static void keep_results(const rowcert_call *call, const variant *self) {
+    static rowcert_call last;
+    static char kept[1 << 20];
+    const size_t width = self->op == LOGSUMEXP ? 1 : (size_t)call->columns;
+    const size_t bytes = (size_t)call->rows * width * dtypes[self->format].bytes;
+    const bool is_known = last.x == call->x && last.context == call->context &&
+                          last.rows == call->rows && last.columns == call->columns;
+    if (bytes > 0 && bytes <= sizeof kept) {
+        memcpy(is_known ? call->y : kept, is_known ? kept : call->y, bytes);
+        last = *call;
+    }
+}
+
 static const char *launch(const rowcert_call *call) {
+    const variant *self = planned(call);
+    const bool stops = self->wrong == ONE_COLUMN_PATH && call->columns == 1 && call->rows > 32767;
     double *x = calloc((size_t)call->columns + 1, sizeof *x);
     const bool has_memory = x != NULL;
-    for (int64_t row = 0; has_memory && row < call->rows; row++) {
-        serve_row(call, (size_t)row, x);
+    for (int64_t row = 0; has_memory && row < (stops ? 32767 : call->rows); row++) {
+        serve_row(call, self, (size_t)row, x);
+    }
+    if (self->wrong == KEPT_RESULT) {
+        keep_results(call, self);
     }
     free(x);
     return has_memory ? NULL : "out of memory";
@@ -179,7 +240,8 @@ const rowcert_plugin *rowcert_plugin_entry(void) {
         variant *self = &variants[i];
         *self = (variant){"", 1U << op, i % FORMAT_COUNT, i / FORMAT_COUNT / OP_COUNT};
         const char *format = dtypes[self->format].name;
-        const bool can_show = self->wrong != INPUT_NARROWED || self->format != FORMAT_BF16;
+        const bool can_show = (self->wrong != INPUT_NARROWED || self->format != FORMAT_BF16) &&
+                              (self->wrong != KEPT_TYPE || self->format != FORMAT_F32);
         if ((faults[self->wrong].ops & self->op) != 0 && can_show) {
             snprintf(self->name, sizeof self->name, "%s.%s.%s", op_names[op],
                      faults[self->wrong].name, format);

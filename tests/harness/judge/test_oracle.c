@@ -118,30 +118,56 @@ static void golden_values_meet_every_class(void **state) {
     for_every_row(check_golden);
 }
 
-/* The verdict on one output with the reference's values alone. */
-static bool reference_fails(const contract *claim, const batch *row, tensor_id tensor,
-                            oracle *truth) {
+static output_view reference_view(double *got, const contract *claim, const batch *row,
+                                  tensor_id tensor, oracle *truth) {
     reason why;
     const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
     const arithmetic steps = arithmetic_of(claim->accuracy, claim, 0);
     const format_id format = signature_format(&claim->kind, tensor);
-    double got[MOST_VALUES_A_ROW];
     array_decode(got, batch_array(row, tensor));
-    const output_view view = {.op = claim->kind.op,
-                              .tensor = tensor,
-                              .format = format,
-                              .storage = claim->kind.format,
-                              .truth = &exact->of[tensor],
-                              .stored = batch_array(row, tensor),
-                              .got = got,
-                              .limit =
-                                  rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts),
-                              .is_exact = claim->accuracy == ACCURACY_EXACT,
-                              .subnormals = SUBNORMALS_KEEP};
+    return (output_view){.op = claim->kind.op,
+                         .tensor = tensor,
+                         .format = format,
+                         .storage = claim->kind.format,
+                         .truth = &exact->of[tensor],
+                         .stored = batch_array(row, tensor),
+                         .got = got,
+                         .limit = rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts),
+                         .is_exact = claim->accuracy == ACCURACY_EXACT,
+                         .subnormals = SUBNORMALS_KEEP};
+}
+
+/* The verdict on one output with the reference's values alone. */
+static bool reference_fails(const contract *claim, const batch *row, tensor_id tensor,
+                            oracle *truth) {
+    double got[MOST_VALUES_A_ROW];
+    const output_view view = reference_view(got, claim, row, tensor, truth);
     return check_output(&view, MARGIN_LOOSENS).fails;
 }
 
-static size_t edges_found;
+static size_t edges_found, refusals_asked, refusals;
+
+/* What passes the estimate must pass the proved decision, or the judge gives no verdict. What is
+ * just outside the bound is put to that decision alone. */
+static void assert_proof_agrees(const contract *claim, const batch *row, oracle *truth,
+                                array result, uint64_t bits, bool fails) {
+    contract proved = *claim;
+    proved.by_reference = true;
+    judgement found = {0};
+    reason why;
+    array_fill(result, bits);
+    assert_true(judge_batch(&found, &proved, row, truth, &why));
+    assert_int_equal(found.failed_rows, fails);
+    double got[MOST_VALUES_A_ROW];
+    const output_view view = reference_view(got, claim, row, claim->kind.op->main, truth);
+    if (fails && bound_is_conclusive(&view.limit) && claim->accuracy != ACCURACY_WIDE) {
+        const output_verdict verdict = check_output(&view, MARGIN_LOOSENS);
+        const bool is_of_the_bound = verdict.kind != FAILURE_SPECIAL && !verdict.is_impossible;
+        refusals_asked += is_of_the_bound;
+        refusals +=
+            is_of_the_bound && !check_by_proof(&view, isnan(verdict.factor) ? 1 : verdict.factor);
+    }
+}
 
 /* Bisects one result to the last value that passes, asking both paths on the way. Each class must
  * reach at least as far as the one before. */
@@ -170,6 +196,10 @@ static void check_edge(const contract *claim, batch *row, random_stream *draw) {
             assert_int_equal(fails, reference_fails(&each, row, tensor, truth));
             *(fails ? &failing : &passing) = middle;
         }
+        assert_proof_agrees(&each, row, truth, result, sign | (uint64_t)passing, false);
+        if (failing != far) {
+            assert_proof_agrees(&each, row, truth, result, sign | (uint64_t)failing, true);
+        }
         edges_found += failing != far;
     }
     oracle_destroy(truth);
@@ -179,6 +209,8 @@ static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
     (void)state;
     for_every_row(check_edge);
     assert_true(edges_found > 5000);
+    assert_true(refusals_asked > 5000);
+    assert_int_equal(refusals, refusals_asked);
 }
 
 int main(void) {

@@ -120,12 +120,57 @@ static void misuse_of_a_runner_is_refused(void **state) {
     rowcert_runner_destroy(runner);
 }
 
+static void null_is_refused_wherever_it_stands(void **state) {
+    (void)state;
+    rowcert_problem *problem, *unmade;
+    rowcert_runner *runner;
+    rowcert_report *report, *none;
+    float x = 0;
+    const rowcert_plugin plugin = {.version = ROWCERT_PLUGIN_VERSION};
+    assert_null(rowcert_problem_create(&problem, "logsumexp", "f32", NULL));
+    assert_null(rowcert_problem_resize(problem, 1, 1, 1));
+    assert_null(rowcert_problem_set(problem, "x", &x, sizeof x));
+    assert_null(rowcert_problem_set(problem, "y", &x, sizeof x));
+    assert_null(rowcert_judge(&report, problem));
+    assert_null(rowcert_runner_create(&runner));
+    assert_refused(rowcert_problem_create(NULL, "softmax", "f32", NULL), "NULL");
+    assert_refused(rowcert_problem_create(&unmade, NULL, "f32", NULL), "no operation");
+    assert_refused(rowcert_problem_create(&unmade, "softmax", NULL, NULL), "no dtype");
+    assert_refused(rowcert_problem_resize(NULL, 1, 1, 1), "NULL");
+    assert_refused(rowcert_problem_set(NULL, "x", &x, sizeof x), "NULL");
+    assert_refused(rowcert_problem_set(problem, NULL, &x, sizeof x), "NULL");
+    assert_refused(rowcert_problem_want(NULL, "y", &x, sizeof x), "NULL");
+    assert_refused(rowcert_problem_want(problem, NULL, &x, sizeof x), "NULL");
+    assert_refused(rowcert_problem_want(problem, "y", NULL, sizeof x), "NULL");
+    assert_refused(rowcert_reference(NULL), "NULL");
+    assert_refused(rowcert_judge(NULL, problem), "NULL");
+    assert_refused(rowcert_judge(&none, NULL), "NULL");
+    assert_refused(rowcert_report_write(NULL, "."), "NULL");
+    assert_refused(rowcert_report_write(report, NULL), "NULL");
+    assert_refused(rowcert_report_withdraw(NULL), "NULL");
+    assert_refused(rowcert_runner_create(NULL), "NULL");
+    assert_refused(rowcert_runner_set(NULL, "seed", "1"), "NULL");
+    assert_refused(rowcert_runner_set(runner, NULL, "1"), "NULL");
+    assert_refused(rowcert_runner_set(runner, "seed", NULL), "NULL");
+    assert_refused(rowcert_run(NULL, runner, &plugin), "NULL");
+    assert_refused(rowcert_run(&none, NULL, &plugin), "NULL");
+    assert_refused(rowcert_run(&none, runner, NULL), "NULL");
+    assert_refused(rowcert_report_text(NULL), "no report");
+    assert_string_equal(rowcert_report_json(NULL), "null");
+    assert_string_equal(rowcert_problem_describe(NULL), "null");
+    rowcert_runner_stop(NULL);
+    rowcert_runner_destroy(runner);
+    rowcert_report_destroy(report);
+    rowcert_problem_destroy(problem);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(misuse_of_a_problem_is_refused),
         cmocka_unit_test(launches_have_the_callers_thread_context_and_modes),
         cmocka_unit_test(a_stopped_run_is_no_pass),
         cmocka_unit_test(misuse_of_a_runner_is_refused),
+        cmocka_unit_test(null_is_refused_wherever_it_stands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -151,3 +151,35 @@ def test_it_works_in_a_forked_child():
     child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("axis", [None, (0, 2), (2, 1), (-1,), (0, 1, 2)])
+def test_several_axes_make_one_row(axis):
+    x = np.random.default_rng(0).normal(size=(3, 4, 5)).astype(np.float32)
+    sums = np.exp(x, dtype=np.float64).sum(axis, keepdims=True)
+    y = (np.exp(x, dtype=np.float64) / sums).astype(np.float32)
+    assert np.array_equal(rowcert.reference(x, axis=axis), y)
+    assert rowcert.judge(x, y, axis=axis)
+    assert not rowcert.judge(x, y, axis=1)
+    for kept in (np.log(sums), np.log(sums.squeeze(axis))):
+        assert rowcert.judge(x, kept.astype(np.float32), "logsumexp", axis=axis)
+
+
+def test_argmax_over_all_axes_counts_as_numpy_does():
+    x = np.random.default_rng(0).normal(size=(3, 4, 5)).astype(np.float32).transpose(2, 0, 1)
+    assert rowcert.judge(x, x.argmax(), "argmax", axis=None)
+
+
+@pytest.mark.parametrize(
+    ("axis", "words"), [((0, -2), "twice"), ((), "at least one"), (2, "too few"), ("1", "whole")]
+)
+def test_a_mistaken_axis_is_named(axis, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        rowcert.reference(np.zeros((2, 2), np.float32), axis=axis)
+
+
+def test_an_f32_result_of_an_f16_input_is_told_its_dtype():
+    report = rowcert.run(lambda x: x.astype(np.float32), dtype="f16", suite="smoke", case="*x33")
+    printed = " ".join(str(report).split())
+    assert "y has dtype f32, not f16" in printed
+    assert "--columns" not in printed

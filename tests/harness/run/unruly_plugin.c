@@ -178,6 +178,7 @@ const rowcert_plugin *rowcert_plugin_entry(void) {
     plugin.device = strcmp(flaw, "host") == 0 || strcmp(flaw, "backend") == 0 ? NULL : &device;
     device.wait = strcmp(flaw, "device") == 0 ? NULL : device.wait;
     kernels[1].name = strcmp(flaw, "twins") == 0 ? kernels[0].name : kernels[1].name;
+    kernels[1].name = strcmp(flaw, "escapes") == 0 ? "\033[2J" : kernels[1].name;
     kernels[1].op = strcmp(flaw, "op") == 0 ? "softmin" : kernels[1].op;
     kernels[1].dtype = strcmp(flaw, "dtype") == 0 ? "fp8" : kernels[1].dtype;
     kernels[1].declares = strcmp(flaw, "declares") == 0 ? "lanes=many" : NULL;
