@@ -1,5 +1,7 @@
 #include "vectors/array.h"
 
+#include "vectors/simd.h"
+
 #include <string.h>
 
 void array_fill(array values, uint64_t bits) {
@@ -14,9 +16,10 @@ void array_pack(array values, const uint64_t *bits) {
     }
 }
 
-void array_to_words(uint32_t *words, array values) {
+VECTORIZED void array_to_words(uint32_t *words, array values) {
+    const unsigned bytes = dtypes[values.format].bytes;
     for (size_t i = 0; i < values.count; i++) {
-        words[i] = (uint32_t)array_bits(values, i);
+        words[i] = (uint32_t)dtype_load(values.data, i, bytes);
     }
 }
 

@@ -29,43 +29,46 @@ static bool grow(table *index, const distinct *found) {
     return index->slots != NULL;
 }
 
+/* Adds the value if it is new. Clears *ok if memory is short. */
+static inline uint32_t place_of(distinct *found, table *index, uint32_t value, bool *ok) {
+    uint32_t *slot = find_slot(index, found->values, value);
+    if (*slot != 0) {
+        return *slot - 1;
+    }
+    found->values[found->count] = value;
+    *slot = (uint32_t)++found->count;
+    *ok = found->count >> (index->bits - 1) == 0 || grow(index, found);
+    return (uint32_t)found->count - 1;
+}
+
 bool distinct_find(distinct *found, const uint32_t *row, size_t length) {
     *found = (distinct){0};
     if (length > INT32_MAX) {
         return false;
     }
     found->values = reallocarray(NULL, length + 1, sizeof(uint32_t));
-    found->counts = reallocarray(NULL, length + 1, sizeof(uint32_t));
+    found->counts = calloc(length + 1, sizeof(uint32_t));
     found->which = reallocarray(NULL, length + 1, sizeof(uint32_t));
     table index = {.bits = 4};
     bool ok = found->values && found->counts && found->which && grow(&index, found);
     for (size_t i = 0; ok && i < length; i++) {
-        uint32_t *slot = find_slot(&index, found->values, row[i]);
-        if (*slot == 0) {
-            found->values[found->count] = row[i];
-            found->counts[found->count] = 0;
-            *slot = (uint32_t)++found->count;
-        }
-        found->which[i] = *slot - 1;
-        found->counts[*slot - 1]++;
-        if (found->count >> (index.bits - 1) != 0) {
-            ok = grow(&index, found);
-        }
+        found->which[i] = place_of(found, &index, row[i], &ok);
+        found->counts[found->which[i]]++;
     }
     free(index.slots);
     return ok;
 }
 
-size_t distinct_count(array row) {
-    distinct found = {0};
-    uint32_t *words = reallocarray(NULL, row.count + 1, sizeof *words);
-    if (words != NULL) {
-        array_to_words(words, row);
+size_t distinct_count(array row, size_t most) {
+    distinct found = {.values = reallocarray(NULL, most + 1, sizeof(uint32_t))};
+    table index = {.bits = 4};
+    bool ok = found.values != NULL && grow(&index, &found);
+    for (size_t i = 0; ok && i < row.count && found.count <= most; i++) {
+        (void)place_of(&found, &index, (uint32_t)array_bits(row, i), &ok);
     }
-    const size_t count = words != NULL && distinct_find(&found, words, row.count) ? found.count : 0;
-    distinct_free(&found);
-    free(words);
-    return count;
+    free(index.slots);
+    free(found.values);
+    return ok ? found.count : most + 1;
 }
 
 void distinct_free(distinct *found) {

@@ -16,7 +16,7 @@ typedef struct {
 
 /* False if memory is short or the row has 2^31 entries. distinct_free() it in either case. */
 bool distinct_find(distinct *found, const uint32_t *row, size_t length);
-/* How many a row has, or 0 if memory is short. */
-size_t distinct_count(array row);
+/* How many a row has, or most + 1 if it has more, or if memory is short. */
+size_t distinct_count(array row, size_t most);
 
 void distinct_free(distinct *found);

@@ -1,27 +1,30 @@
 #include "harness/judge/check.h"
 
+#include "harness/judge/screen.h"
+
 /* The roundings of the judge's own arithmetic, which every class but `exact` is forgiven. */
 static const double RESOLUTION = 0x1p-50;
 /* A relative error beyond this admits every finite value. */
 static const double UNBOUNDED = 100;
 
-static inline double reach_below(const chunk *part, size_t i, double growth, bool cancels) {
-    return chunk_below(part, i, growth, cancels) + part->absolute[i];
+static inline double reach_below(chunk_element one, double growth, bool cancels) {
+    return element_below(one, growth, cancels) + one.absolute;
 }
 
-static inline double reach_above(const chunk *part, size_t i, double growth) {
-    return chunk_above(part, i, growth) + part->absolute[i];
+static inline double reach_above(chunk_element one, double growth) {
+    return element_above(one, growth) + one.absolute;
 }
 
 span check_allowed(const output_view *view, size_t i, double common) {
     const format_limits values = limits_of(view->format, false);
     const double value = view->truth->value[i];
-    chunk one;
-    chunk_load_one(&one, view, &values, i);
-    const double growth = one.growth[0] + (1 + one.growth[0]) * expm1(smaller(common, UNBOUNDED));
-    const double low = value - reach_below(&one, 0, growth, view->truth->magnitude != NULL);
+    chunk part;
+    (void)chunk_load(&part, view, &values, i, 1);
+    const chunk_element one = chunk_at(&part, 0);
+    const double growth = one.growth + (1 + one.growth) * expm1(smaller(common, UNBOUNDED));
+    const double low = value - reach_below(one, growth, view->truth->magnitude != NULL);
     const bool nonnegative = view->limit.expect == EXPECT_NONNEGATIVE && low < 0;
-    return (span){nonnegative ? 0 : low, value + reach_above(&one, 0, growth)};
+    return (span){nonnegative ? 0 : low, value + reach_above(one, growth)};
 }
 
 static output_verdict fail(failure_id kind, size_t column) {
@@ -29,15 +32,14 @@ static output_verdict fail(failure_id kind, size_t column) {
 }
 
 /* Rules that hold whatever the bound: special values, signs, and subnormals under `flush`. */
-static output_verdict check_kinds(const output_view *view, size_t first) {
+static output_verdict check_kinds(const output_view *view, const chunk *part, size_t first) {
     const expectation expect = view->limit.expect;
     const bool flushes = view->subnormals == SUBNORMALS_FLUSH && expect != EXPECT_COPY;
     const double least = expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    const double *distance = chunk_distances(view, first);
-    for (size_t i = first; i < first + chunk_count(view, first); i++) {
+    for (size_t i = first; i < first + part->count; i++) {
         const double value = view->truth->value[i];
         const double got = view->got[i];
-        if (!is_live(value, distance[i - first])) {
+        if (!is_live(value, part->distance[i - first])) {
             const bool nan_will_do = isnan(value) || (isinf(value) && expect == EXPECT_WEIGHTED);
             if (isnan(got) ? !nan_will_do : got != value) {
                 return fail(FAILURE_SPECIAL, i);
@@ -49,22 +51,6 @@ static output_verdict check_kinds(const output_view *view, size_t first) {
         }
     }
     return (output_verdict){0};
-}
-
-/* False if check_kinds() has nothing to find. */
-VECTORIZED static bool has_odd_kinds(const output_view *view, size_t first) {
-    const double *got = view->got + first;
-    const double *value = view->truth->value + first;
-    const double *distance = chunk_distances(view, first);
-    const double least = view->limit.expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
-    const size_t count = chunk_count(view, first);
-    int64_t odd = view->subnormals == SUBNORMALS_FLUSH;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t live = is_live(value[i], distance[i]);
-        const int64_t same = (got[i] == value[i]) | ((isnan(got[i]) != 0) & (isnan(value[i]) != 0));
-        odd |= (live & !(got[i] >= least)) | (!live & !same);
-    }
-    return odd != 0;
 }
 
 /* However wide the bound, a sum does not overflow or vanish where the true one does not. */
@@ -90,13 +76,8 @@ static output_verdict check_extremes(const output_view *view, const format_limit
     return (output_verdict){0};
 }
 
-VECTORIZED static output_verdict check_limits(const output_view *view,
-                                              const format_limits *values) {
-    double largest = -INFINITY;
-#pragma omp simd reduction(max : largest)
-    for (size_t i = 0; i < view->truth->count; i++) {
-        largest = larger(view->got[i], largest);
-    }
+static output_verdict check_limits(const output_view *view, const format_limits *values,
+                                   double largest) {
     const span limits = view->limit.limits;
     const double least =
         fabs(limits.low) < values->zero_half ? 0 : dtype_round(view->format, limits.low);
@@ -111,38 +92,15 @@ VECTORIZED static output_verdict check_limits(const output_view *view,
     return verdict;
 }
 
-VECTORIZED static bool is_near_a_midpoint(const chunk *part, double margin) {
-    int64_t near = 0;
-    for (size_t i = 0; i < part->count; i++) {
-        const double value = part->value[i];
-        near |= smaller(fabs(part->low[i] - value), fabs(part->high[i] - value)) <=
-                margin * part->scale[i];
-    }
-    return near != 0;
-}
-
 /* Raises *used to the largest share of its bound that an element needs, and notes its column. */
 VECTORIZED static void find_share(double *used, size_t *column, const chunk *part, size_t first,
                                   double common_growth, bool cancels) {
-    /* Few chunks set a record, and that is seen without dividing. */
-    const double record = *used;
-    int64_t rises = 0;
-    for (size_t i = 0; i < part->count; i++) {
-        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
-        const double spread = cancels ? 1 : 1 + growth;
-        const double below = part->scale[i] * growth + part->absolute[i] * spread;
-        rises |= (part->low[i] - part->value[i] > record * reach_above(part, i, growth)) |
-                 ((part->value[i] - part->high[i]) * spread > record * below);
-    }
-    if (rises == 0) {
-        return;
-    }
     double shares[CHUNK_SIZE];
     for (size_t i = 0; i < part->count; i++) {
-        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
-        const double over = (part->low[i] - part->value[i]) / reach_above(part, i, growth);
-        const double under =
-            (part->value[i] - part->high[i]) / reach_below(part, i, growth, cancels);
+        const chunk_element one = chunk_at(part, i);
+        const double growth = one.growth + (1 + one.growth) * common_growth;
+        const double over = (one.low - one.value) / reach_above(one, growth);
+        const double under = (one.value - one.high) / reach_below(one, growth, cancels);
         shares[i] = larger(over, under);
     }
     for (size_t i = 0; i < part->count; i++) {
@@ -163,28 +121,28 @@ static bool is_golden(const output_view *view, const format_limits *values, size
 }
 
 /* `slack` is relative to the magnitude. */
-static inline bool is_inside(const chunk *part, size_t i, double slack, bool cancels) {
-    const double extra = slack * part->scale[i] + copysign(TRUTH_TINY, slack);
-    const double growth = part->growth[i];
-    const int under_the_top = part->low[i] - part->value[i] <= reach_above(part, i, growth) + extra;
+static inline bool is_inside(chunk_element one, double slack, bool cancels) {
+    const double extra = slack * one.scale + copysign(TRUTH_TINY, slack);
+    const int under_the_top = one.low - one.value <= reach_above(one, one.growth) + extra;
     const int over_the_bottom =
-        part->value[i] - part->high[i] <= reach_below(part, i, growth, cancels) + extra;
+        one.value - one.high <= reach_below(one, one.growth, cancels) + extra;
     return under_the_top & over_the_bottom; /* no branch, so that it vectorizes */
 }
 
 /* Each element by itself. */
-VECTORIZED static output_verdict check_each(const output_view *view, const format_limits *values,
-                                            const chunk *part, size_t first, double slack) {
+VECTORIZED static output_verdict check_each(const output_view *view, const chunk *part,
+                                            size_t first, double slack) {
     const bool cancels = view->truth->magnitude != NULL;
     const bool by_bits = view->is_exact && view->truth->rounded.data != NULL;
     int64_t suspect = by_bits;
     for (size_t i = 0; i < part->count; i++) {
-        suspect |= !is_inside(part, i, slack, cancels);
+        suspect |= !is_inside(chunk_at(part, i), slack, cancels);
     }
     for (size_t i = 0; suspect != 0 && i < part->count; i++) {
-        if (part->live[i] &&
-            !(by_bits ? is_golden(view, values, first + i) : is_inside(part, i, slack, cancels))) {
-            return fail(isinf(view->got[first + i]) ? FAILURE_SPECIAL : FAILURE_VALUE, first + i);
+        const chunk_element one = chunk_at(part, i);
+        if (one.live && !(by_bits ? is_golden(view, &part->values, first + i)
+                                  : is_inside(one, slack, cancels))) {
+            return fail(isinf(one.got) ? FAILURE_SPECIAL : FAILURE_VALUE, first + i);
         }
     }
     return (output_verdict){0};
@@ -201,29 +159,30 @@ typedef struct {
     factor_end low, high;
 } factors;
 
-/* The common factors that would explain element `i`. */
-static inline span factors_at(const chunk *part, size_t i, double slack) {
-    const double spread = 1 + (part->growth[i] + slack);
-    const double per_value = 1 / (larger(part->value[i], TRUTH_TINY) * spread);
-    return (span){(part->low[i] - part->absolute[i]) * per_value,
-                  (part->high[i] + part->absolute[i]) * per_value * spread * spread};
+/* The common factors that would explain an element. */
+static inline span factors_of(chunk_element one, double slack) {
+    const double spread = 1 + (one.growth + slack);
+    const double per_value = 1 / (larger(one.value, TRUTH_TINY) * spread);
+    return (span){(one.low - one.absolute) * per_value,
+                  (one.high + one.absolute) * per_value * spread * spread};
 }
 
 VECTORIZED static void intersect(factors *fits, const chunk *part, size_t first, double slack) {
-    const span before = {fits->low.factor, fits->high.factor};
-    int64_t narrows = 0;
+    double lows[CHUNK_SIZE], highs[CHUNK_SIZE];
     for (size_t i = 0; i < part->count; i++) {
-        const span own = factors_at(part, i, slack);
-        narrows |= (own.low > before.low) | (own.high < before.high);
+        const span own = factors_of(chunk_at(part, i), slack);
+        lows[i] = own.low;
+        highs[i] = own.high;
     }
-    for (size_t i = 0; narrows != 0 && i < part->count; i++) {
-        const span own = factors_at(part, i, slack);
-        const double value = larger(part->value[i], TRUTH_TINY);
-        if (own.low > fits->low.factor) {
-            fits->low = (factor_end){own.low, part->low[i] / value, first + i};
+    for (size_t i = 0; i < part->count; i++) {
+        if (lows[i] > fits->low.factor) {
+            const chunk_element one = chunk_at(part, i);
+            fits->low = (factor_end){lows[i], one.low / larger(one.value, TRUTH_TINY), first + i};
         }
-        if (own.high < fits->high.factor) {
-            fits->high = (factor_end){own.high, part->high[i] / value, first + i};
+        if (highs[i] < fits->high.factor) {
+            const chunk_element one = chunk_at(part, i);
+            fits->high =
+                (factor_end){highs[i], one.high / larger(one.value, TRUTH_TINY), first + i};
         }
     }
 }
@@ -236,9 +195,9 @@ static output_verdict blame(const output_view *view, const format_limits *values
     size_t with_low_element = 0;
     chunk part;
     for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
-        const bool loaded = chunk_load(&part, view, values, first);
+        const bool loaded = chunk_load(&part, view, values, first, CHUNK_SIZE);
         for (size_t i = 0; loaded && i < part.count; i++) {
-            const span own = factors_at(&part, i, slack);
+            const span own = factors_of(chunk_at(&part, i), slack);
             with_high_element += own.high >= fits->low.factor;
             with_low_element += own.low <= fits->high.factor;
         }
@@ -278,8 +237,8 @@ static output_verdict check_together(const output_view *view, const format_limit
     return verdict;
 }
 
-static output_verdict check_numbers(const output_view *view, const format_limits *values,
-                                    double slack) {
+static output_verdict check_numbers(double *largest, const output_view *view,
+                                    const format_limits *values, double slack) {
     const bound *limit = &view->limit;
     const bool bounded = limit->relative <= UNBOUNDED && isfinite(limit->absolute);
     const double common_growth = expm1(smaller(limit->common, UNBOUNDED));
@@ -290,24 +249,25 @@ static output_verdict check_numbers(const output_view *view, const format_limits
     bool near_midpoint = false;
     chunk part;
     for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
-        if (has_odd_kinds(view, first)) {
-            const output_verdict kinds = check_kinds(view, first);
-            if (kinds.fails) {
-                return kinds;
-            }
+        const standing so_far = {slack, common_growth, {fits.low.factor, fits.high.factor}, used};
+        const bool has_live = chunk_load(&part, view, values, first, CHUNK_SIZE);
+        const signs seen = has_live ? screen_numbers(&so_far, view, &part) : screen_specials(&part);
+        const output_verdict kinds =
+            seen.has_odd_kinds ? check_kinds(view, &part, first) : (output_verdict){0};
+        if (kinds.fails) {
+            return kinds;
         }
-        if (!chunk_load(&part, view, values, first)) {
-            continue;
+        near_midpoint = near_midpoint || seen.near_midpoint;
+        *largest = limit->has_limits ? larger(screen_largest(&part), *largest) : *largest;
+        if (bounded && seen.uses_more) {
+            find_share(&used, &nearest, &part, first, common_growth,
+                       view->truth->magnitude != NULL);
         }
-        near_midpoint = near_midpoint || is_near_a_midpoint(&part, view->margin);
-        if (!bounded) {
-            continue;
-        }
-        find_share(&used, &nearest, &part, first, common_growth, view->truth->magnitude != NULL);
-        if (limit->common > 0) {
+        if (bounded && limit->common > 0 && seen.may_fail) {
             intersect(&fits, &part, first, slack);
-        } else if (!verdict.fails) {
-            verdict = check_each(view, values, &part, first, slack);
+        } else if (bounded && limit->common <= 0 && !verdict.fails &&
+                   (seen.may_fail || view->is_exact)) {
+            verdict = check_each(view, &part, first, slack);
         }
     }
     if (bounded && limit->common > 0) {
@@ -351,13 +311,14 @@ output_verdict check_output(const output_view *view, margin_use use) {
     }
     const format_limits values = limits_of(view->format, view->subnormals != SUBNORMALS_KEEP);
     const double slack = (view->is_exact ? 0 : RESOLUTION) + use * view->margin;
-    const output_verdict verdict = check_numbers(view, &values, slack);
+    double largest = -INFINITY;
+    const output_verdict verdict = check_numbers(&largest, view, &values, slack);
     output_verdict beyond = {0};
     if (!verdict.fails && !bound_is_conclusive(limit)) {
         beyond = check_extremes(view, &values);
     }
     if (!verdict.fails && !beyond.fails && limit->has_limits && !view->is_exact) {
-        beyond = check_limits(view, &values);
+        beyond = check_limits(view, &values, largest);
     }
     return beyond.fails ? beyond : verdict;
 }

@@ -1,5 +1,5 @@
-/* Outputs beside their truth and their bounds, a chunk at a time. Loading a chunk has no branches,
- * so the compiler vectorizes it, and so can whatever reads it. */
+/* Outputs beside their truth and their bounds, a chunk at a time. Reading an element has no
+ * branches, so the compiler vectorizes a loop that does. */
 #pragma once
 
 #include "harness/judge/rules.h"
@@ -35,15 +35,22 @@ enum { CHUNK_SIZE = 256 };
 /* An element that must be as it is (a NaN, an infinity, a masked entry) is not live. It has value
  * 1, no allowance, and every real rounds to it, so that arithmetic on it passes. */
 typedef struct {
+    int64_t live;
+    double value, distance;
+    double scale;  /* what relative errors are taken of */
+    double growth; /* e^t - 1, for the relative error t */
+    double absolute;
+    double got;
+    double low, high; /* the reals that round to it; a tie counts for both sides */
+} chunk_element;
+
+typedef struct {
     size_t count;
-    int64_t live[CHUNK_SIZE];
-    double value[CHUNK_SIZE];
-    double distance[CHUNK_SIZE];
-    double scale[CHUNK_SIZE];  /* what relative errors are taken of */
-    double growth[CHUNK_SIZE]; /* e^t - 1, for the relative error t */
-    double absolute[CHUNK_SIZE];
-    double low[CHUNK_SIZE]; /* the reals that round to the output; a tie counts for both sides */
-    double high[CHUNK_SIZE];
+    bool is_plain; /* every element is live, and is its own magnitude */
+    const double *value, *distance, *magnitude, *mass, *got;
+    bound limit;
+    format_limits values;
+    _Alignas(VECTOR_BYTES) double growth[CHUNK_SIZE];
 } chunk;
 
 static inline bool is_live(double value, double distance) {
@@ -51,28 +58,18 @@ static inline bool is_live(double value, double distance) {
 }
 
 /* How far from the truth a result may be, for its relative error alone. */
-static inline double chunk_below(const chunk *part, size_t i, double growth, bool cancels) {
-    return part->scale[i] * growth / (cancels ? 1 : 1 + growth);
+static inline double element_below(chunk_element one, double growth, bool cancels) {
+    return one.scale * growth / (cancels ? 1 : 1 + growth);
 }
 
-static inline double chunk_above(const chunk *part, size_t i, double growth) {
-    return part->scale[i] * growth;
+static inline double element_above(chunk_element one, double growth) {
+    return one.scale * growth;
 }
 
-/* How many elements the chunk that starts at `first` has. */
-static inline size_t chunk_count(const output_view *view, size_t first) {
-    const size_t left = view->truth->count - first;
-    return left < CHUNK_SIZE ? left : CHUNK_SIZE;
-}
-
-/* The distances of that chunk: zeros if the output has none. */
-const double *chunk_distances(const output_view *view, size_t first);
-
-/* Loads that chunk, unless none of its elements is live. */
-bool chunk_load(chunk *part, const output_view *view, const format_limits *values, size_t first);
-
-/* Loads element `i` alone. Without outputs in `view`, low and high say nothing. */
-void chunk_load_one(chunk *part, const output_view *view, const format_limits *values, size_t i);
+/* Loads up to `most` elements from `first` on. False if none of them is live. Without outputs in
+ * `view`, they read as zeros. */
+bool chunk_load(chunk *part, const output_view *view, const format_limits *values, size_t first,
+                size_t most);
 
 /* `flushes` lets everything below 2^-126 become zero. */
 format_limits limits_of(format_id format, bool flushes);
@@ -81,4 +78,35 @@ format_limits limits_of(format_id format, bool flushes);
 static inline double binade_of(const format_limits *values, double value) {
     const double power = double_of_bits(bits_of_double(value) & 0x7ff0000000000000);
     return smaller(larger(power, values->least_normal), values->top_binade);
+}
+
+/* With `is_plain` a constant that is true of the chunk, a loop has less to do. */
+ALWAYS_INLINE chunk_element chunk_read(const chunk *part, size_t i, bool is_plain) {
+    const double y = part->value[i], d = part->distance[i], got = part->got[i];
+    const double magnitude = fabs(is_plain ? y : part->magnitude[i]);
+    const double absolute = part->limit.absolute + part->limit.absolute_per_distance * d +
+                            (is_plain ? -0.0 : part->limit.absolute_per_mass * part->mass[i]);
+    const format_limits values = part->values;
+    const double size = fabs(got);
+    const double binade = binade_of(&values, size);
+    const double outward = size == 0 ? values.zero_half : binade * values.half_ulp;
+    /* Below a power of two the spacing halves, unless the subnormals begin there. */
+    const double narrower = size > values.least_normal ? outward / 2 : outward;
+    const double inner = smaller(size - (size == binade ? narrower : outward), values.overflow);
+    const double outer = size + outward;
+    const double low = got < 0 ? -outer : inner, high = got < 0 ? -inner : outer;
+    const int64_t live = is_plain || is_live(y, d);
+    return (chunk_element){.live = live,
+                           .value = blend(live, y, 1),
+                           .distance = blend(live, d, 0),
+                           .scale = blend(live, magnitude, 0),
+                           .growth = part->growth[i],
+                           .absolute = blend(live, absolute, 0),
+                           .got = got,
+                           .low = blend(live, low, -INFINITY),
+                           .high = blend(live, high, INFINITY)};
+}
+
+ALWAYS_INLINE chunk_element chunk_at(const chunk *part, size_t i) {
+    return chunk_read(part, i, false);
 }

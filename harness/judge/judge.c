@@ -242,7 +242,7 @@ static bool judge_rows(judgement *found, row_context *row, const batch *data,
     row->data = batch_rows(data, 0, 1);
     oracle *own = row->truth == NULL ? oracle_create(&row->data) : NULL;
     row->truth = row->truth == NULL ? own : row->truth;
-    double *got = reallocarray(NULL, batch_output_width(data) + 1, sizeof *got);
+    double *got = vector_allocate(1, batch_output_width(data));
     bool judged = (got != NULL && row->truth != NULL) || reason_no_memory(row->why);
     size_t used = 0;
     FOR_OUTPUTS(tensor, data) {

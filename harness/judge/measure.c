@@ -14,80 +14,76 @@ static inline double reciprocal_of_power(double power_of_two) {
     return double_of_bits(2 * bits_of_double(1) - bits_of_double(power_of_two));
 }
 
-/* The errors of a chunk's elements. Those that are not counted have none, in no bin. */
+/* The errors of a chunk's elements. Those that are not counted have none. */
 typedef struct {
-    int64_t correct[CHUNK_SIZE];
-    int64_t counted[CHUNK_SIZE];
-    double error_ulp[CHUNK_SIZE];
+    _Alignas(VECTOR_BYTES) double error_ulp[CHUNK_SIZE];
     double bound_ulp[CHUNK_SIZE];
-    uint64_t bin[CHUNK_SIZE];
+    int64_t bin[CHUNK_SIZE];
+    bool all_correct;
 } errors;
 
-VECTORIZED static bool find_correct(errors *each, const chunk *part, const output_view *view,
-                                    size_t first) {
-    const size_t count = part->count;
-    int64_t all_correct = 1;
-    if (view->truth->rounded.data == NULL) {
-        for (size_t i = 0; i < count; i++) {
-            each->correct[i] = (part->low[i] <= part->value[i]) & (part->value[i] <= part->high[i]);
-        }
-    } else {
-        double golden[CHUNK_SIZE];
-        array_decode(golden, array_slice(view->truth->rounded, first, count));
-        for (size_t i = 0; i < count; i++) {
-            each->correct[i] = !part->live[i] | (view->got[first + i] == golden[i]);
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        all_correct &= each->correct[i];
-    }
-    return all_correct != 0;
-}
-
-/* Gives all the chunk's figures but the sum. */
-VECTORIZED static figures find_errors(errors *each, const chunk *part, const double *got,
-                                      const bound *limit, const format_limits values) {
+/* Gives all the chunk's figures but the sum. `golden` is NULL, or the correctly rounded results. */
+ALWAYS_INLINE figures find_errors_with(errors *restrict each, const chunk *part,
+                                       const double *golden, bool is_plain) {
+    const format_limits values = part->values;
     const double ulps_at_one = 0.5 / values.half_ulp;
-    const double least = limit->expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
-    const double common_growth = expm1(smaller(limit->common, 1));
+    const double least = part->limit.expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
+    const double common_growth = expm1(smaller(part->limit.common, 1));
     const size_t count = part->count;
-    int64_t elements = 0, correct = 0, elements_apart = 0;
-    double worst = 0, worst_apart = 0;
-#pragma omp simd reduction(+ : elements, correct, elements_apart) reduction(max : worst, worst_apart)
+    int64_t elements = 0, correct = 0, elements_apart = 0, all_correct = 1;
+    uint64_t worst = 0, worst_apart = 0; /* errors order as their bits */
     for (size_t i = 0; i < count; i++) {
-        const double value = part->value[i];
-        const double per_ulp = ulps_at_one * reciprocal_of_power(binade_of(&values, value));
-        const double growth = part->growth[i] + (1 + part->growth[i]) * common_growth;
-        const double error_ulp = fabs(got[i] - value) * per_ulp;
-        const double bound_ulp = 0.5 + (part->scale[i] * growth + part->absolute[i]) * per_ulp;
-        const int64_t measured = part->live[i] & (error_ulp < INFINITY);
-        const int64_t apart = measured & (fabs(value) < larger(least, part->scale[i] / 8));
+        const chunk_element one = chunk_read(part, i, is_plain);
+        const double binade = binade_of(&values, one.value);
+        const double per_ulp = ulps_at_one * reciprocal_of_power(binade);
+        const double growth = one.growth + (1 + one.growth) * common_growth;
+        const double error_ulp = fabs(one.got - one.value) * per_ulp;
+        const double bound_ulp = 0.5 + (one.scale * growth + one.absolute) * per_ulp;
+        /* Half an ULP below a power of two lies another value. */
+        const int64_t is_nearest =
+            (error_ulp <= 0.5) & ((fabs(one.value) != binade) | (error_ulp == 0));
+        const int64_t is_correct =
+            (one.live == 0) | (golden != NULL ? one.got == golden[i] : is_nearest);
+        const int64_t measured = one.live & (error_ulp < INFINITY);
+        const int64_t apart = measured & (fabs(one.value) < larger(least, one.scale / 8));
         const int64_t counted = measured - apart;
-        const double own = counted != 0 ? error_ulp : 0;
-        each->counted[i] = counted;
+        const double own = blend(counted, error_ulp, 0);
         each->error_ulp[i] = own;
-        each->bound_ulp[i] = counted != 0 ? bound_ulp : 0;
-        each->bin[i] = histogram_bin(own);
+        each->bound_ulp[i] = blend(counted, bound_ulp, 0);
+        each->bin[i] = (int64_t)histogram_bin(own);
         elements += counted;
-        correct += counted & each->correct[i];
+        correct += counted & is_correct;
+        all_correct &= is_correct;
         elements_apart += apart;
-        worst = larger(own, worst);
-        worst_apart = larger(apart != 0 ? error_ulp : 0, worst_apart);
+        const uint64_t bits = bits_of_double(own),
+                       bits_apart = bits_of_double(blend(apart, error_ulp, 0));
+        worst = bits > worst ? bits : worst;
+        worst_apart = bits_apart > worst_apart ? bits_apart : worst_apart;
     }
+    each->all_correct = all_correct != 0;
     return (figures){.elements = (uint64_t)elements,
                      .correctly_rounded = (uint64_t)correct,
-                     .max_ulp = worst,
+                     .max_ulp = double_of_bits(worst),
                      .elements_apart = (uint64_t)elements_apart,
-                     .max_ulp_apart = worst_apart};
+                     .max_ulp_apart = double_of_bits(worst_apart)};
+}
+
+VECTORIZED static figures find_errors(errors *each, const chunk *part, const double *golden) {
+    if (golden != NULL) {
+        return find_errors_with(each, part, golden, false);
+    }
+    return part->is_plain ? find_errors_with(each, part, NULL, true)
+                          : find_errors_with(each, part, NULL, false);
 }
 
 /* A probability that is well inside f32's subnormals shows whether the kernel keeps them. */
-VECTORIZED static void note_subnormals(profile *seen, const chunk *part, const double *got,
-                                       format_id format) {
+VECTORIZED static void note_subnormals(profile *seen, const chunk *part, format_id format) {
+    const double *got = part->got;
     const double least = 16 * dtype_ulp(format, 0);
     int64_t kept = 0, flushed = 0;
     for (size_t i = 0; i < part->count; i++) {
-        const int64_t shows = (part->value[i] < F32_LEAST_NORMAL / 4) & (part->value[i] > least) &
+        const int64_t shows = is_live(part->value[i], part->distance[i]) &
+                              (part->value[i] < F32_LEAST_NORMAL / 4) & (part->value[i] > least) &
                               (fabs(got[i]) < F32_LEAST_NORMAL);
         kept |= shows & (got[i] != 0);
         flushed |= shows & (got[i] == 0);
@@ -101,24 +97,47 @@ VECTORIZED static void note_subnormals(profile *seen, const chunk *part, const d
     }
 }
 
-/* Returns the sum of the errors, taken in order so that it is the same on every CPU. */
-static double tally(profile *seen, const chunk *part, const errors *each, bool plotted) {
-    const size_t count = part->count;
-    double sum = 0;
+/* Returns the sum of the errors, taken in an order that is the same on every CPU. */
+VECTORIZED static double tally(profile *seen, const errors *each, size_t count, size_t counted) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const double error_ulp = each->error_ulp[i];
-        sum += error_ulp;
-        seen->histogram[each->bin[i]] += (uint64_t)each->counted[i];
-        const int bin = (int)smaller(part->distance[i], DISTANCE_BINS - 1);
-        /* Records are rare, so a test costs less than a store. */
-        if (plotted && (error_ulp > seen->distance[bin].error_ulp ||
-                        each->bound_ulp[i] > seen->distance[bin].bound_ulp)) {
-            seen->distance[bin].error_ulp = larger(error_ulp, seen->distance[bin].error_ulp);
-            seen->distance[bin].bound_ulp =
-                larger(each->bound_ulp[i], seen->distance[bin].bound_ulp);
+        seen->histogram[each->bin[i]]++;
+    }
+    seen->histogram[0] -= count - counted;
+    double sums[VECTOR_DOUBLES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + VECTOR_DOUBLES <= count; i += VECTOR_DOUBLES) {
+        for (size_t lane = 0; lane < VECTOR_DOUBLES; lane++) {
+            sums[lane] += each->error_ulp[i + lane];
         }
     }
+    for (size_t lane = 0; lane < VECTOR_DOUBLES; lane++) {
+        sum += sums[lane] + (i + lane < count ? each->error_ulp[i + lane] : 0);
+    }
     return sum;
+}
+
+VECTORIZED static void plot(profile *seen, const chunk *part, const errors *each) {
+    typedef double pair __attribute__((vector_size(sizeof *seen->distance)));
+    const size_t count = part->count;
+    unsigned bins[CHUNK_SIZE];
+    pair own[CHUNK_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        bins[i] = (unsigned)(int)smaller(part->distance[i], DISTANCE_BINS - 1);
+        ((double *)own)[2 * i] = each->error_ulp[i];
+        ((double *)own)[2 * i + 1] = each->bound_ulp[i];
+    }
+    /* Records are rare, so a test costs less than a store. */
+    int64_t rises __attribute__((vector_size(sizeof(pair)))) = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        rises |=
+            own[i] > (pair){seen->distance[bins[i]].error_ulp, seen->distance[bins[i]].bound_ulp};
+    }
+    for (size_t i = 0; (rises[0] | rises[1]) != 0 && i < count; i++) {
+        seen->distance[bins[i]].error_ulp = larger(own[i][0], seen->distance[bins[i]].error_ulp);
+        seen->distance[bins[i]].bound_ulp = larger(own[i][1], seen->distance[bins[i]].bound_ulp);
+    }
 }
 
 bool measure_errors(judgement *found, const output_view *view) {
@@ -130,16 +149,22 @@ bool measure_errors(judgement *found, const output_view *view) {
     chunk part;
     errors each;
     for (size_t first = 0; first < count; first += CHUNK_SIZE) {
-        if (!chunk_load(&part, view, &values, first)) {
+        if (!chunk_load(&part, view, &values, first, CHUNK_SIZE)) {
             continue;
         }
-        all_correct &= find_correct(&each, &part, view, first);
-        figures sum = find_errors(&each, &part, view->got + first, &view->limit, values);
-        if (sum.elements > 0) {
-            sum.sum_ulp = tally(&found->profile, &part, &each, plotted);
+        double golden[CHUNK_SIZE];
+        const bool by_bits = view->truth->rounded.data != NULL;
+        if (by_bits) {
+            array_decode(golden, array_slice(view->truth->rounded, first, part.count));
+        }
+        figures sum = find_errors(&each, &part, by_bits ? golden : NULL);
+        all_correct &= each.all_correct;
+        sum.sum_ulp = tally(&found->profile, &each, part.count, sum.elements);
+        if (plotted) {
+            plot(&found->profile, &part, &each);
         }
         if (sum.elements_apart > 0 && view->limit.expect == EXPECT_NONNEGATIVE) {
-            note_subnormals(&found->profile, &part, view->got + first, view->format);
+            note_subnormals(&found->profile, &part, view->format);
         }
         figures_add(&found->figures, &sum);
     }

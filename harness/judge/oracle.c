@@ -2,6 +2,7 @@
 
 #include "harness/judge/consult.h"
 #include "harness/judge/rules.h"
+#include "vectors/simd.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 typedef struct {
     unsigned key; /* of the conventions that `estimate` holds for; 0 if there is none */
     row_truth estimate;
-    size_t distinct;                /* logits; 0 until they are counted */
+    size_t distinct, counted_to;    /* logits, if there are no more than that */
     row_truth *reference, *rounded; /* NULL until they are asked for */
 } known_row;
 
@@ -36,8 +37,9 @@ static batch with_every_output(batch data) {
 }
 
 static double *take(double *arrays, size_t *used, size_t count) {
-    *used += count;
-    return arrays != NULL ? arrays + *used - count : NULL;
+    double *taken = arrays != NULL ? arrays + *used : NULL;
+    *used += vector_padded(count);
+    return taken;
 }
 
 /* Gives a row's tensors their arrays, or with `arrays` NULL only counts the doubles they need. */
@@ -63,10 +65,10 @@ static bool prepare(oracle *truth) {
     }
     const batch *inputs = &truth->inputs;
     row_truth counted;
-    const size_t doubles = lay_out(&counted, NULL, inputs) + 1;
+    const size_t doubles = lay_out(&counted, NULL, inputs);
     const size_t longest = inputs->columns > inputs->parts ? inputs->columns : inputs->parts;
-    truth->arrays = reallocarray(truth->arrays, inputs->rows, doubles * sizeof(double));
-    truth->work = reallocarray(truth->work, longest + 1, 4 * sizeof(double));
+    truth->arrays = truth->arrays != NULL ? truth->arrays : vector_allocate(inputs->rows, doubles);
+    truth->work = truth->work != NULL ? truth->work : vector_allocate(4, longest + 1);
     if (truth->arrays == NULL || truth->work == NULL) {
         return false;
     }
@@ -87,7 +89,7 @@ oracle *oracle_create(const batch *inputs) {
 
 static void forget(known_row *known) {
     known->key = 0;
-    known->distinct = 0;
+    known->counted_to = 0;
     free(known->reference);
     free(known->rounded);
     known->reference = known->rounded = NULL;
@@ -120,10 +122,14 @@ bool oracle_is_costly(oracle *truth, size_t row, size_t most_terms) {
     if (row_is_special(facts) || terms <= most_terms) {
         return false;
     }
-    if (known->distinct == 0 && operation_has(data.kind.op, OP_PLAIN_SUM)) {
-        known->distinct = distinct_count(batch_array(&data, data.kind.op->logits));
+    if (!operation_has(data.kind.op, OP_PLAIN_SUM)) {
+        return true;
     }
-    return known->distinct == 0 || known->distinct > most_terms;
+    if (known->counted_to < most_terms) {
+        known->distinct = distinct_count(batch_array(&data, data.kind.op->logits), most_terms);
+        known->counted_to = most_terms;
+    }
+    return known->distinct > most_terms;
 }
 
 void *oracle_notes(oracle *truth, size_t bytes) {

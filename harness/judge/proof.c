@@ -18,14 +18,14 @@ static bounded_result result_at(const output_view *view, const chunk *part, size
     bounded_result result = {.truth = view->truth->answers[first + i],
                              .bits = (uint32_t)array_bits(view->stored, first + i)};
     double absolute = ABSOLUTE_SLACK;
-    if (part != NULL && part->live[i]) {
-        const double slack =
-            view->is_exact ? 0 : RELATIVE_SLACK * part->scale[i] * (1 + part->growth[i]);
-        result.below = dyadic_of(
-            chunk_below(part, i, part->growth[i], view->truth->magnitude != NULL) + slack);
-        result.above = dyadic_of(chunk_above(part, i, part->growth[i]) + slack);
+    const chunk_element one = chunk_at(part, i);
+    if (one.live) {
+        const double slack = view->is_exact ? 0 : RELATIVE_SLACK * one.scale * (1 + one.growth);
+        result.below =
+            dyadic_of(element_below(one, one.growth, view->truth->magnitude != NULL) + slack);
+        result.above = dyadic_of(element_above(one, one.growth) + slack);
         result.flushes = view->subnormals != SUBNORMALS_KEEP;
-        absolute += part->absolute[i] * (1 + RELATIVE_SLACK);
+        absolute += one.absolute * (1 + RELATIVE_SLACK);
     }
     result.absolute = dyadic_of(view->is_exact ? 0 : absolute);
     /* The weight of an infinite output may underflow, which makes it NaN. */
@@ -46,9 +46,9 @@ bool check_by_proof(const output_view *view, double factor) {
     chunk part;
     bool passes = true;
     for (size_t first = 0; passes && first < view->truth->count; first += CHUNK_SIZE) {
-        const bool has_live = chunk_load(&part, view, &values, first);
+        (void)chunk_load(&part, view, &values, first, CHUNK_SIZE);
         for (size_t i = 0; i < part.count; i++) {
-            results[i] = result_at(view, has_live ? &part : NULL, first, i);
+            results[i] = result_at(view, &part, first, i);
         }
         passes =
             decision_passes(results, part.count, view->format, dyadic_of(common > 0 ? factor : 1),

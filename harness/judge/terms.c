@@ -71,10 +71,11 @@ VECTORIZED void terms_exponentials(double *term, double *distance, const double 
     const double low = base_2 ? 0 : LOG_2_LOW;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
+        const double logit = x[i];
         /* gap + rest is maximum - x exactly (Knuth's two-sum). */
-        const double gap = maximum - x[i];
+        const double gap = maximum - logit;
         const double moved = gap - maximum;
-        const double rest = (maximum - (gap - moved)) - (x[i] + moved);
+        const double rest = (maximum - (gap - moved)) - (logit + moved);
         /* The term is 2^-k e^r. The first difference is exact, and r is within v/2. */
         const double shifted = gap * to_halvings + ROUNDER;
         const double k = shifted - ROUNDER;
@@ -86,17 +87,32 @@ VECTORIZED void terms_exponentials(double *term, double *distance, const double 
     }
 }
 
-double terms_total(const double *term, size_t count) {
-    /* Ogita, Rump and Oishi's Sum2: each addition's error is recovered exactly and summed apart. */
-    double sum = 0;
-    double errors = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double next = sum + term[i];
-        const double moved = next - sum;
-        errors += (sum - (next - moved)) + (term[i] - moved);
-        sum = next;
+/* A step of Ogita, Rump and Oishi's Sum2: each addition's error is recovered exactly and summed
+ * apart. */
+static inline void add_compensated(double *sum, double *errors, double term) {
+    const double next = *sum + term;
+    const double moved = next - *sum;
+    *errors += (*sum - (next - moved)) + (term - moved);
+    *sum = next;
+}
+
+VECTORIZED double terms_total(const double *term, size_t count) {
+    double sums[VECTOR_DOUBLES] = {0}, errors[VECTOR_DOUBLES] = {0};
+    size_t i = 0;
+    for (; i + VECTOR_DOUBLES <= count; i += VECTOR_DOUBLES) {
+#pragma omp simd
+        for (size_t lane = 0; lane < VECTOR_DOUBLES; lane++) {
+            add_compensated(&sums[lane], &errors[lane], term[i + lane]);
+        }
     }
-    return sum + errors;
+    for (; i < count; i++) {
+        add_compensated(sums, errors, term[i]);
+    }
+    for (size_t lane = 1; lane < VECTOR_DOUBLES; lane++) {
+        add_compensated(sums, errors, sums[lane]);
+        errors[0] += errors[lane];
+    }
+    return sums[0] + errors[0];
 }
 
 double terms_logarithm(row_facts *facts, double *term, size_t count) {

@@ -10,7 +10,7 @@ void terms_survey(row_facts *facts, const double *x, size_t count);
 row_facts terms_survey_logits(const batch *row);
 
 /* term = base^(x - maximum) within 4v, or 0 below e^-700; distance = -log term within 3v. The
- * maximum is finite, and no x is above it. */
+ * maximum is finite, and no x is above it. `term` may be `x`. */
 void terms_exponentials(double *term, double *distance, const double *x, size_t count,
                         double maximum, bool base_2);
 

@@ -30,23 +30,36 @@ static bool open_in(atomic_file *file, const char *folder, const char *name, rea
     return opened;
 }
 
+static bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* One that fails, or has no verdict, misleads nobody. */
+static bool may_be_green(const char *folder) {
+    reason unasked;
+    json_t *earlier = document_load(folder, &unasked);
+    const bool is_green = earlier == NULL || report_status(earlier) == 0;
+    json_decref(earlier);
+    return is_green;
+}
+
 bool report_withdraw(const char *folder, char *const *inputs, reason *why) {
     char *paths[RENDERING_COUNT] = {0};
-    bool done = true, is_read = false;
+    bool done = true, stays = *folder == '\0';
     for (size_t i = 0; done && i < RENDERING_COUNT; i++) {
         if (asprintf(&paths[i], "%s/%s", folder, renderings[i].name) < 0) {
             paths[i] = NULL;
             done = reason_no_memory(why);
         }
         for (char *const *input = inputs; done && input != NULL && *input != NULL; input++) {
-            is_read |= *input != folder &&
-                       (paths_are_one_file(*input, folder) || paths_are_one_file(*input, paths[i]));
+            stays |= *input != folder &&
+                     (paths_are_one_file(*input, folder) || paths_are_one_file(*input, paths[i]));
         }
     }
+    stays = stays || !done || (is_file(paths[RENDERING_COUNT - 1]) && !may_be_green(folder));
     for (size_t i = RENDERING_COUNT; i-- > 0;) {
-        struct stat status;
-        if (done && !is_read && *folder != '\0' && stat(paths[i], &status) == 0 &&
-            S_ISREG(status.st_mode) && unlink(paths[i]) != 0 && errno != ENOENT) {
+        if (done && !stays && is_file(paths[i]) && unlink(paths[i]) != 0 && errno != ENOENT) {
             done = reason_set(why, "cannot remove the earlier %s: %s", paths[i], strerror(errno));
         }
         free(paths[i]);

@@ -18,8 +18,8 @@ typedef struct {
     json_t *waivers;         /* set by report_prepare() */
 } report_request;
 
-/* Removes an earlier report from the folder, so that a run which gives none leaves none. It stays
- * if it is among `inputs`, a list of paths that ends with NULL, or is NULL. */
+/* Removes an earlier pass from the folder, so that a run which gives no report leaves no green one.
+ * It stays if it is among `inputs`, a list of paths that ends with NULL, or is NULL. */
 bool report_withdraw(const char *folder, char *const *inputs, reason *why);
 
 /* Reads the waivers, makes the folder and tries a write in it. On failure there is nothing to

@@ -9,7 +9,6 @@ files to the verdict, without the start of Python; rowcert is timed as a whole p
 import argparse
 import os
 import resource
-import statistics
 import subprocess
 import tempfile
 import time
@@ -51,12 +50,12 @@ def time_rowcert(program: Path, x: Path, y: Path) -> float:
     return children_seconds() - start
 
 
-def write_files(x: Path, y: Path, rows: int, columns: int) -> None:
-    """Normal logits, and a softmax in f32 arithmetic, as a kernel would give it."""
+def write_files(x: Path, y: Path, rows: int, columns: int, arithmetic: type) -> None:
+    """Normal logits and their softmax, which f64 arithmetic all but always rounds correctly."""
     logits = 4 * np.random.default_rng(0).standard_normal((rows, columns), np.float32)
     np.save(x, logits)
-    terms = np.exp(logits - logits.max(axis=1, keepdims=True))
-    np.save(y, terms / terms.sum(axis=1, keepdims=True))
+    terms = np.exp(logits.astype(arithmetic) - logits.max(axis=1, keepdims=True))
+    np.save(y, (terms / terms.sum(axis=1, keepdims=True)).astype(np.float32))
 
 
 def main() -> None:
@@ -66,19 +65,20 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     parser.add_argument("--rows", type=int, default=256)
     parser.add_argument("--columns", type=int, default=131072)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        x, y = Path(folder, "x.npy"), Path(folder, "y.npy")
-        write_files(x, y, options.rows, options.columns)
-        pairs = [
-            (time_rowcert(options.program, x, y), time_numpy(x, y)) for _ in range(options.repeats)
-        ]
-    ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
-    print(f"{options.rows} x {options.columns} f32, CPU seconds, median of {options.repeats}")
-    print(f"rowcert check  {ours:.3f}")
-    print(f"NumPy {np.__version__:8} {theirs:.3f}")
-    print(f"ratio          {ours / theirs:.2f}")
+    print(f"{options.rows} x {options.columns} f32, CPU seconds, best of {options.repeats}")
+    print(f"arithmetic  rowcert check  NumPy {np.__version__}  ratio")
+    for arithmetic in (np.float32, np.float64):
+        with tempfile.TemporaryDirectory() as folder:
+            x, y = Path(folder, "x.npy"), Path(folder, "y.npy")
+            write_files(x, y, options.rows, options.columns, arithmetic)
+            pairs = [
+                (time_rowcert(options.program, x, y), time_numpy(x, y))
+                for _ in range(options.repeats)
+            ]
+        ours, theirs = map(min, zip(*pairs, strict=True))
+        print(f"{arithmetic.__name__:10}  {ours:13.2f}  {theirs:11.2f}  {ours / theirs:5.2f}")
 
 
 if __name__ == "__main__":

@@ -132,16 +132,17 @@ static void empty_rows_come_only_when_claimed_and_defined(void **state) {
 
 static void a_claim_that_cannot_be_run_adds_nothing(void **state) {
     (void)state;
-    const widths claims[] = {range(9, 15, 8), range(SIZE_MAX - 1, SIZE_MAX, 1),
-                             range(1, SIZE_MAX, SIZE_MAX)};
+    const widths none = range(9, 15, 8);
+    const widths too_wide[] = {range(SIZE_MAX - 1, SIZE_MAX, 1), range(1, SIZE_MAX, SIZE_MAX)};
+    const signature kind = {.op = &argmax_operation};
     for (suite_id suite = 0; suite < SUITE_COUNT; suite++) {
-        for (size_t i = 0; i < sizeof claims / sizeof *claims; i++) {
-            const case_list list = list_of(suite, &argmax_operation, &claims[i]);
-            for (size_t j = 0; j < list.count; j++) {
-                assert_false(widths_contain(&claims[i], list.cases[j].columns));
-            }
-            free(list.cases);
+        case_list list = list_of(suite, kind.op, &none);
+        for (size_t j = 0; j < list.count; j++) {
+            assert_false(widths_contain(&none, list.cases[j].columns));
         }
+        free(list.cases);
+        assert_ptr_equal(suite_list(&list, suite, &kind, &too_wide[0]), suite_too_wide);
+        assert_ptr_equal(suite_list(&list, suite, &kind, &too_wide[1]), suite_too_wide);
     }
 }
 

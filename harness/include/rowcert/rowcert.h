@@ -39,7 +39,7 @@ ROWCERT_API const char *rowcert_report_text(const rowcert_report *report);
 ROWCERT_API const char *rowcert_report_json(const rowcert_report *report);
 /* Writes what `rowcert run --out` does. */
 ROWCERT_API const char *rowcert_report_write(const rowcert_report *report, const char *folder);
-/* Removes an earlier report from the folder. Call it before a run, which may end without one. */
+/* Removes a report that passes from the folder. Call it before a run, which may end without one. */
 ROWCERT_API const char *rowcert_report_withdraw(const char *folder);
 
 ROWCERT_API void rowcert_report_destroy(rowcert_report *report);

@@ -1,14 +1,16 @@
 #include "harness/judge/row_sum.h"
+#include "vectors/simd.h"
 
 enum { X, Y };
 
-static void estimate(row_truth *truth, const batch *data, double *work) {
-    if (!row_sum_survey(truth, data, work)) {
+VECTORIZED static void estimate(row_truth *truth, const batch *data, double *work) {
+    (void)work; /* the logits are turned into results where they lie, which spares the cache */
+    const output_truth *y = &truth->of[Y];
+    if (!row_sum_survey(truth, data, y->value)) {
         row_sum_fill_special(truth, data, 0);
         return;
     }
-    const output_truth *y = &truth->of[Y];
-    terms_exponentials(y->value, y->distance, work, y->count, truth->facts.maximum, false);
+    terms_exponentials(y->value, y->distance, y->value, y->count, truth->facts.maximum, false);
     truth->facts.sum = terms_total(y->value, y->count);
     const double reciprocal = 1 / truth->facts.sum;
     for (size_t i = 0; i < y->count; i++) {
