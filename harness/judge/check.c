@@ -259,7 +259,7 @@ static output_verdict check_numbers(double *largest, const output_view *view,
         }
         near_midpoint = near_midpoint || seen.near_midpoint;
         *largest = limit->has_limits ? larger(screen_largest(&part), *largest) : *largest;
-        if (bounded && seen.uses_more) {
+        if (bounded && seen.uses_more && !view->is_brief) {
             find_share(&used, &nearest, &part, first, common_growth,
                        view->truth->magnitude != NULL);
         }
@@ -268,6 +268,9 @@ static output_verdict check_numbers(double *largest, const output_view *view,
         } else if (bounded && limit->common <= 0 && !verdict.fails &&
                    (seen.may_fail || view->is_exact)) {
             verdict = check_each(view, &part, first, slack);
+        }
+        if (view->is_brief && (verdict.fails || fits.low.factor > fits.high.factor)) {
+            return fail(FAILURE_VALUE, first);
         }
     }
     if (bounded && limit->common > 0) {

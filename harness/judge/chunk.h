@@ -28,6 +28,7 @@ typedef struct {
     bound limit;
     bool is_exact; /* the class */
     int subnormals;
+    bool is_brief; /* all that is asked is whether it fails */
 } output_view;
 
 enum { CHUNK_SIZE = 256 };

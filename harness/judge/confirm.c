@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { MOST_PIECE_TERMS = 512 };
+enum { MOST_PIECE_TERMS = 512, ESTIMATED_PIECE_COLUMNS = 4096 };
+enum { COLUMNS_A_TERM = 64 }; /* handing so many to the reference costs as much as an exponential */
 /* Far above the roundings in joining pieces, and far below any bound on f32 arithmetic. */
 static const double JOINING_MARGIN = 0x1p-38;
 
@@ -68,14 +69,18 @@ static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t c
     }
     double sum = 0;
     bool joined = true;
-    for (size_t first = 0; joined && first < row->columns; first += width) {
-        const size_t count = row->columns - first < width ? row->columns - first : width;
-        const bool is_asked = column / width == first / width;
-        joined =
-            (is_separate && !is_asked) || join_piece(&sum, whole, row, first, count, is_asked, why);
+    const size_t asked = column / width * width;
+    for (size_t first = 0, count; joined && first < row->columns; first += count) {
+        const size_t left = (first < asked ? asked : row->columns) - first;
+        const size_t most = first == asked ? width : ESTIMATED_PIECE_COLUMNS;
+        count = left < most ? left : most;
+        joined = (is_separate && first != asked) ||
+                 join_piece(&sum, whole, row, first, count, first == asked, why);
     }
     const double margin =
-        (JOINING_MARGIN + (double)row->columns / (double)width * 0x1p-52 + whole->margin) * sum;
+        (JOINING_MARGIN + (double)row->columns / ESTIMATED_PIECE_COLUMNS * 0x1p-52 +
+         whole->margin) *
+        sum;
     return joined &&
            (consult_agrees(whole->facts.sum, sum, margin) || reason_set(why, CONSULT_DISAGREES));
 }
@@ -86,7 +91,9 @@ bool confirm_row(confirmation *done, const batch *row, oracle *truth, size_t num
     if (estimate == NULL) {
         return false;
     }
-    if (!oracle_is_costly(truth, number, most_terms)) {
+    const bool is_wide =
+        row->columns > most_terms * COLUMNS_A_TERM && !row_is_special(&estimate->facts);
+    if (!is_wide && !oracle_is_costly(truth, number, most_terms)) {
         done->whole++;
         return oracle_reference(truth, &row->kind, number, why) != NULL;
     }

@@ -6,7 +6,7 @@
 
 /* How many terms the reference may work out to confirm one row: of a suite, of which there are
  * thousands, and of a user's own. */
-enum { CONFIRM_CASE_TERMS = 128, CONFIRM_OWN_TERMS = 4096 };
+enum { CONFIRM_CASE_TERMS = 64, CONFIRM_OWN_TERMS = 4096 };
 
 #define ANY_COLUMN SIZE_MAX
 

@@ -20,6 +20,7 @@ typedef struct {
     size_t row; /* in the oracle */
     double *got[MOST_TENSORS];
     reason *why;
+    bool is_brief;
 } row_context;
 
 typedef struct {
@@ -50,6 +51,7 @@ static output_view view_of(const row_context *row, const row_truth *truth, accur
                          .got = row->got[tensor],
                          .limit = rules_of(kind->op)->bound(tensor, &steps, &truth->facts),
                          .is_exact = accuracy == ACCURACY_EXACT,
+                         .is_brief = row->is_brief,
                          .subnormals =
                              can_flush ? kind->convention[CONVENTION_SUBNORMALS] : SUBNORMALS_KEEP};
 }
@@ -145,8 +147,10 @@ static bool update_strictest(judgement *found, const row_context *row, bool fail
     if (fails && found->strictest <= declared) {
         found->strictest = declared + 1;
     }
+    row_context brief = *row;
+    brief.is_brief = true;
     while (found->strictest < (fails ? ACCURACY_COUNT : declared)) {
-        const row_verdict result = decide(row, found->strictest, FOR_FIGURE);
+        const row_verdict result = decide(&brief, found->strictest, FOR_FIGURE);
         if (result.truth == NULL || !result.verdict.fails) {
             return result.truth != NULL;
         }

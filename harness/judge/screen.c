@@ -5,16 +5,19 @@ ALWAYS_INLINE signs screen_with(const standing *so_far, const output_view *view,
     const standing before = *so_far;
     const double least = view->limit.expect == EXPECT_NONNEGATIVE ? 0 : -INFINITY;
     const double margin = view->margin;
+    const double record =
+        before.used * (1 + 0x1p-30); /* equal elements are not to beat each other */
     int64_t odd = view->subnormals == SUBNORMALS_FLUSH, more = 0, may_fail = 0, near = 0;
     for (size_t i = 0; i < part->count; i++) {
         const chunk_element one = chunk_read(part, i, is_plain);
-        const double gap = larger(one.low - one.value, one.value - one.high);
+        const double over = one.low - one.value, under = one.value - one.high;
+        const double gap = larger(over, under);
         const double spread = 1 + one.growth, own = spread + before.slack;
         const double growth = one.growth + spread * before.common_growth;
         const double value = larger(one.value, TRUTH_TINY);
         odd |= (one.live & !(one.got >= least)) | (~one.live & (one.got != part->value[i]));
         near |= fabs(gap) <= margin * one.scale;
-        more |= gap * (1 + growth) > before.used * (one.scale * growth + one.absolute);
+        more |= larger(over, under * (1 + growth)) > record * (one.scale * growth + one.absolute);
         if (has_common) {
             may_fail |= (one.low - one.absolute > before.factors.low * value * own) |
                         ((one.high + one.absolute) * own < before.factors.high * value);

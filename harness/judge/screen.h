@@ -11,7 +11,7 @@ typedef struct {
     double used;  /* the largest share of a bound */
 } standing;
 
-/* Each but `near_midpoint` may be a false alarm, and none is missed. */
+/* Each but `near_midpoint` may be a false alarm. */
 typedef struct {
     bool has_odd_kinds; /* a special value, a sign or a subnormal */
     bool near_midpoint;
