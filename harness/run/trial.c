@@ -45,7 +45,7 @@ bool trial_keep_evidence(const trial *run, const batch *data, uint64_t first_row
 }
 
 /* Cuts the batch into launches of as many rows as the kernel takes. The last may overlap. */
-static void launch_in_parts(attempt runs[MOST_ATTEMPTS], size_t attempts, const trial *run) {
+static void launch_in_parts(attempt *runs, size_t attempts, const trial *run) {
     const size_range taken = run->posed->claim.rows;
     const size_t rows = runs[0].data.rows;
     size_t going = attempts; /* the first so many have gone well so far */
@@ -73,7 +73,8 @@ static void launch_in_parts(attempt runs[MOST_ATTEMPTS], size_t attempts, const 
 }
 
 /* Finds where two runs differ: an element that kept each run's poison, or else the first. */
-static bool find_difference(failure *wrong, const batch *first, const batch *again, int poison) {
+static bool find_difference(failure *wrong, const batch *first, const batch *again,
+                            const int poisons[2]) {
     bool differs = false;
     FOR_OUTPUTS(tensor, first) {
         const size_t width = batch_width(first, tensor);
@@ -84,8 +85,8 @@ static bool find_difference(failure *wrong, const batch *first, const batch *aga
         for (size_t i = 0; i < left.count; i++) {
             const uint64_t one = array_bits(left, i), other = array_bits(right, i);
             const bool same = dtype_same(left.format, one, other);
-            const bool unwritten = one == poison_bits(left.format, POISON_NAN) &&
-                                   other == poison_bits(left.format, poison);
+            const bool unwritten = one == poison_bits(left.format, poisons[0]) &&
+                                   other == poison_bits(left.format, poisons[1]);
             if (same || (differs && !unwritten) || judge_ignores(first, tensor, i / width)) {
                 continue;
             }
@@ -125,6 +126,7 @@ typedef struct {
     const trial *run;
     const batch *first; /* with the outputs of the first launch */
     uint64_t first_row;
+    int first_poison;
 } repetition;
 
 /* Records how a launch ended, and keeps it as the evidence if it is the first to fail. */
@@ -154,7 +156,8 @@ static trial_status judge_again(const repetition *call, attempt *again) {
     const trial *run = call->run;
     judgement *found = &run->result->found;
     if (again->status == LAUNCH_DONE &&
-        find_difference(&again->wrong, call->first, &again->data, again->style.poison)) {
+        find_difference(&again->wrong, call->first, &again->data,
+                        (const int[]){call->first_poison, again->style.poison})) {
         judgement second = {.rows = call->first_row};
         if (!judge_repeats(&second, &run->posed->claim, &again->data, run->truth, run->why)) {
             return TRIAL_ERROR;
@@ -176,11 +179,6 @@ static trial_status run_twice(const repetition *call, const batch outputs[2], ui
     attempt runs[MOST_ATTEMPTS] = {
         {.data = outputs[0], .style = {placement, POISON_NAN, order, 0}},
         {.data = outputs[1], .style = {placement, POISON_LARGE, order + 1, 0}}};
-    if (call->run->posed->is_launched_once) {
-        runs[0].style.poison = POISON_LARGE; /* which is never a right answer */
-        launch_in_parts(runs, 1, call->run);
-        return judge_first(call, &runs[0]);
-    }
     launch_in_parts(runs, MOST_ATTEMPTS, call->run);
     const trial_status status = (order == 0 ? judge_first : judge_again)(call, &runs[0]);
     const bool goes_on = status == TRIAL_JUDGED && runs[0].status == LAUNCH_DONE &&
@@ -188,8 +186,23 @@ static trial_status run_twice(const repetition *call, const batch outputs[2], ui
     return goes_on ? judge_again(call, &runs[1]) : status;
 }
 
+/* One launch, under the poison that is never a right answer. A second only explains a failure. */
+static trial_status run_once(const repetition *call, batch spare) {
+    const unsigned placement = call->run->posed->placement;
+    attempt first = {.data = *call->first, .style = {placement, POISON_LARGE, 0, 0}};
+    attempt again = {.data = spare, .style = {placement, POISON_NAN, 1, 0}};
+    launch_in_parts(&first, 1, call->run);
+    const trial_status status = judge_first(call, &first);
+    if (status != TRIAL_JUDGED || first.status != LAUNCH_DONE ||
+        call->run->result->found.failed_rows == 0) {
+        return status;
+    }
+    launch_in_parts(&again, 1, call->run);
+    return judge_again(call, &again);
+}
+
 trial_status trial_call(const trial *run, batch *data) {
-    const bool more_orders = data->rows <= SMALL_CASE_ROWS &&
+    const bool more_orders = !run->posed->is_launched_once && data->rows <= SMALL_CASE_ROWS &&
                              batch_array(data, LEADING_INPUT).count <= SMALL_CASE_ELEMENTS &&
                              target_describe(run->subject->device.owner)->can_schedule;
     batch spare[] = {batch_inputs(data), batch_inputs(data)};
@@ -197,8 +210,11 @@ trial_status trial_call(const trial *run, batch *data) {
     if ((batch_allocate_outputs(data) && batch_allocate_outputs(&spare[0]) &&
          (!more_orders || batch_allocate_outputs(&spare[1]))) ||
         reason_no_memory(run->why)) {
-        const repetition call = {run, data, run->result->found.rows};
-        status = run_twice(&call, (const batch[]){*data, spare[0]}, 0);
+        const bool is_once = run->posed->is_launched_once;
+        const repetition call = {run, data, run->result->found.rows,
+                                 is_once ? POISON_LARGE : POISON_NAN};
+        status = is_once ? run_once(&call, spare[0])
+                         : run_twice(&call, (const batch[]){*data, spare[0]}, 0);
         if (status == TRIAL_JUDGED && run->result->found.failed_rows == 0 && more_orders) {
             status = run_twice(&call, spare, 2);
         }

@@ -155,7 +155,8 @@ WEAKENINGS = {
     "other code for the compiler": (
         "reference/argmax.c",
         "size_t reference_argmax(",
-        "#ifdef __FRAMAC__\n#else\n#define last_tie_wins skips_nan\n#endif\nsize_t reference_argmax(",
+        "#ifdef __FRAMAC__\n#else\n#define last_tie_wins skips_nan\n#endif\n"
+        "size_t reference_argmax(",
         "other code than the compiler",
     ),
     "an impossible precondition": (
