@@ -6,12 +6,12 @@
 #include <string.h>
 
 const dtype dtypes[FORMAT_END] = {
-    [FORMAT_BF16] = {"bf16", "bfloat16", "BF16", 2, 0x8000, 0x7f80, 0x7fc0, 8, -126, 127},
-    [FORMAT_F16] = {"f16", "float16", "F16", 2, 0x8000, 0x7c00, 0x7e00, 11, -14, 15},
-    [FORMAT_F32] = {"f32", "float32", "F32", 4, 0x80000000, 0x7f800000, 0x7fc00000, 24, -126, 127},
-    [FORMAT_BOOL] = {"bool", "bool", "BOOL", 1},
-    [FORMAT_I32] = {"i32", "int32", "I32", 4, 0x80000000},
-    [FORMAT_I64] = {"i64", "int64", "I64", 8, 0x8000000000000000},
+    [FORMAT_BF16] = {"bf16", "bfloat16", "BF16", 0x8000, 0x7f80, 0x7fc0, 2, 8, -126, 127},
+    [FORMAT_F16] = {"f16", "float16", "F16", 0x8000, 0x7c00, 0x7e00, 2, 11, -14, 15},
+    [FORMAT_F32] = {"f32", "float32", "F32", 0x80000000, 0x7f800000, 0x7fc00000, 4, 24, -126, 127},
+    [FORMAT_BOOL] = {"bool", "bool", "BOOL", .bytes = 1},
+    [FORMAT_I32] = {"i32", "int32", "I32", .sign = 0x80000000, .bytes = 4},
+    [FORMAT_I64] = {"i64", "int64", "I64", .sign = 0x8000000000000000, .bytes = 8},
 };
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };

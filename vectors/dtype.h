@@ -12,12 +12,12 @@ typedef struct {
     const char *name;             /* "bf16" */
     const char *long_name;        /* "bfloat16", as array libraries print it */
     const char *safetensors_name; /* "BF16" */
+    uint64_t sign;                /* the sign bit; 0 if there is none */
+    uint64_t infinity;            /* +inf; one less is the largest finite value */
+    uint64_t nan;                 /* the usual quiet NaN */
     unsigned bytes;
-    uint64_t sign;     /* the sign bit; 0 if there is none */
-    uint64_t infinity; /* +inf; one less is the largest finite value */
-    uint64_t nan;      /* the usual quiet NaN */
-    int precision;     /* significand bits, the hidden one included */
-    int min_exponent;  /* the smallest normal value is 2^min_exponent */
+    int precision;    /* significand bits, the hidden one included */
+    int min_exponent; /* the smallest normal value is 2^min_exponent */
     int max_exponent;
 } dtype;
 

@@ -111,7 +111,8 @@ static void add_at_edge(planner *plan, size_t columns, bool upward) {
                       [SUITE_FULL] = {(size_t)16 * MILLION, MILLION, 128000}};
     const size_t leeway = 256; /* for the far side of a round edge */
     columns = planner_served_width(plan, columns, upward);
-    for (suite_id suite = SUITE_SMOKE; suite <= plan->suite && columns > 0; suite++) {
+    for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL && suite <= plan->suite && columns > 0;
+         suite++) {
         if (columns <= affordable[suite].mixed_up_to + leeway) {
             plan_within(plan, plan_case(plan, &recipe_mixed, columns, 0),
                         12000 + 24 * affordable[suite].elements, columns > MILLION / 4 ? 1 : 3);

@@ -88,7 +88,7 @@ static void add_rows(planner *plan, const recipe *method, size_t columns, size_t
 static void add_peaks(planner *plan, size_t columns) {
     static const size_t every_run_up_to[] = {
         [SUITE_SMOKE] = 0, [SUITE_STANDARD] = 4099, [SUITE_FULL] = 16392};
-    for (suite_id suite = SUITE_SMOKE; suite <= plan->suite; suite++) {
+    for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL && suite <= plan->suite; suite++) {
         add_rows(plan, &recipe_low_peak, columns,
                  columns <= every_run_up_to[suite] ? (columns - 1) / RUN_COLUMNS + 2 : 2);
     }

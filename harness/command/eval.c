@@ -217,8 +217,7 @@ static bool answer_request(const eval_request *request, reason *why) {
     const batch *row = &posed.data;
     golden_row found = {0};
     bool answered = read_row(&posed, request, why);
-    const char *error = answered ? golden_find(&found, row, 0) : NULL;
-    answered = answered && (error == NULL || reason_set(why, "%s", error));
+    answered = answered && reason_take(why, golden_find(&found, row, 0));
     if (answered) {
         golden_store(row, 0, &found);
     }
@@ -243,7 +242,7 @@ int command_eval(int argc, char **argv) {
         json_decref(request.roundings);
         return command_fail(EXIT_USAGE, "out of memory");
     }
-    const bool parsed = parse_arguments(&request, argc, argv);
+    const bool parsed = parse_arguments(&request, argc, argv) && request.op != NULL;
     reason why = {"out of memory"};
     const bool gathered = !ferror(request.values);
     int status = EXIT_USAGE;

@@ -12,9 +12,10 @@
  * the golden values, in ULPs of the true results. */
 static const char *fill_golden(batch *data, array remainders[MOST_TENSORS]) {
     bool allocated = batch_allocate_outputs(data);
-    FOR_OUTPUTS(tensor, data) {
-        const array values = batch_array(data, tensor);
-        if (allocated && !dtype_is_integer(values.format)) {
+    for (tensor_id tensor = 0; allocated && tensor < MOST_TENSORS; tensor++) {
+        if (tensor >= data->kind.op->first_output && batch_has(data, tensor) &&
+            !dtype_is_integer(signature_format(&data->kind, tensor))) {
+            const array values = batch_array(data, tensor);
             remainders[tensor] =
                 (array){FORMAT_F16, values.count, calloc(values.count + 1, sizeof(uint16_t))};
             allocated = remainders[tensor].data != NULL;

@@ -195,7 +195,8 @@ static bool add_entry(json_t *header, uint64_t *offset, const safetensors_entry 
  * mapped file is aligned. */
 #define FOR_WIDEST_FIRST(entry, entries, count)                                                    \
     for (unsigned bytes = sizeof(uint64_t); bytes > 0; bytes /= 2)                                 \
-        for (const safetensors_entry *entry = (entries); (entry) < (entries) + (count); (entry)++) \
+        for (const safetensors_entry *(entry) = (entries); (entry) < (entries) + (count);          \
+             (entry)++)                                                                            \
             if (dtypes[(entry)->values.format].bytes == bytes)
 
 bool safetensors_write(const char *path, const safetensors_entry *entries, size_t count,

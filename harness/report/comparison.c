@@ -160,7 +160,8 @@ static bool compare_claims(json_t *changes, const json_t *before, const json_t *
                            const json_t *runs[2]) {
     contract was, is;
     sentence weaker = {0}, other = {0};
-    if (!(read_claim(&was, before) & read_claim(&is, after)) &&
+    const bool was_known = read_claim(&was, before), is_known = read_claim(&is, after);
+    if (!(was_known && is_known) &&
         !json_equal(json_object_get(before, "contract"), json_object_get(after, "contract"))) {
         sentence_add(&weaker, "; ", "a claim differs that this rowcert does not know");
     }
@@ -183,8 +184,8 @@ static bool compare_claims(json_t *changes, const json_t *before, const json_t *
             sentence_add(&weaker, "; ", "run with --%s", text_of(flag));
         }
     }
-    return add_words(changes, CHANGE_WEAKENED, after, &weaker) &
-           add_words(changes, CHANGE_REDECLARED, after, &other);
+    const bool added = add_words(changes, CHANGE_WEAKENED, after, &weaker);
+    return add_words(changes, CHANGE_REDECLARED, after, &other) && added;
 }
 
 static bool compare_kernels(json_t *changes, const json_t *before, const json_t *after,

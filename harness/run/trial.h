@@ -42,7 +42,7 @@ typedef struct {
 trial_status trial_call(const trial *run, batch *data);
 trial_status trial_reused(const trial *run, batch *data);
 trial_status trial_chain(const trial *run, const batch *inputs);
-trial_status trial_repeated(const trial *run, const batch *inputs);
+trial_status trial_repeated(const trial *of, const batch *inputs);
 
 /* Records what a launch that did not end well means for the trial. */
 trial_status trial_record(trial_result *result, launch_status status, const failure *wrong);

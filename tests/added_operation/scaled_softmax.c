@@ -30,9 +30,9 @@ static void draw_scale(draft *row) {
 const operation scaled_softmax_operation = {
     .name = "scaled_softmax",
     .summary = "the softmax of scale * x, in f32",
-    .tensors = {[X] = {"x", ROWS | COLUMNS},
-                [SCALE] = {"scale", 0, FIXED + FORMAT_F32, .plain = 1},
-                [Y] = {"y", ROWS | COLUMNS, FIXED + FORMAT_F32}},
+    .tensors = {[X] = {"x", .axes = ROWS | COLUMNS},
+                [SCALE] = {"scale", .axes = 0, .format = FIXED + FORMAT_F32, .plain = 1},
+                [Y] = {"y", .axes = ROWS | COLUMNS, .format = FIXED + FORMAT_F32}},
     .first_output = Y,
     .main = Y,
     .traits = OP_SUMS | OP_PROBABILITIES,

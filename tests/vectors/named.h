@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #define FOR_OPERATIONS(op)                                                                         \
-    for (const operation *const *next = operations, *op; ((op) = *next) != NULL; next++)
+    for (const operation *const *next = operations, *(op); ((op) = *next) != NULL; next++)
 
 static inline array named(const batch *data, const char *name) {
     const tensor_id tensor = operation_tensor(data->kind.op, name);

@@ -14,7 +14,8 @@ static const char *golden(const golden_question *asked) {
 const operation log_softmax_operation = {
     .name = "log_softmax",
     .summary = "(x-m) - log sum e^(x-m)",
-    .tensors = {[X] = {"x", ROWS | COLUMNS}, [Y] = {"y", ROWS | COLUMNS, .overwrites = "x"}},
+    .tensors = {[X] = {"x", .axes = ROWS | COLUMNS},
+                [Y] = {"y", .axes = ROWS | COLUMNS, .overwrites = "x"}},
     .first_output = Y,
     .main = Y,
     .traits = OP_SUMS | OP_PLAIN_SUM | OP_LOGARITHM | OP_EMPTY_ROWS,

@@ -16,12 +16,12 @@ static void plan_cases(planner *plan) {
     }
 }
 
-const operation logsumexp_operation = {.name = "logsumexp",
-                                       .summary = "m + log sum e^(x-m)",
-                                       .tensors = {[X] = {"x", ROWS | COLUMNS}, [Y] = {"y", ROWS}},
-                                       .first_output = Y,
-                                       .main = Y,
-                                       .traits =
-                                           OP_SUMS | OP_PLAIN_SUM | OP_LOGARITHM | OP_EMPTY_ROWS,
-                                       .golden = golden,
-                                       .plan = plan_cases};
+const operation logsumexp_operation = {
+    .name = "logsumexp",
+    .summary = "m + log sum e^(x-m)",
+    .tensors = {[X] = {"x", .axes = ROWS | COLUMNS}, [Y] = {"y", .axes = ROWS}},
+    .first_output = Y,
+    .main = Y,
+    .traits = OP_SUMS | OP_PLAIN_SUM | OP_LOGARITHM | OP_EMPTY_ROWS,
+    .golden = golden,
+    .plan = plan_cases};

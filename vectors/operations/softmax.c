@@ -14,7 +14,8 @@ static const char *golden(const golden_question *asked) {
 const operation softmax_operation = {
     .name = "softmax",
     .summary = "e^(x-m) / sum e^(x-m), where m is the row's maximum",
-    .tensors = {[X] = {"x", ROWS | COLUMNS}, [Y] = {"y", ROWS | COLUMNS, .overwrites = "x"}},
+    .tensors = {[X] = {"x", .axes = ROWS | COLUMNS},
+                [Y] = {"y", .axes = ROWS | COLUMNS, .overwrites = "x"}},
     .first_output = Y,
     .main = Y,
     .traits = OP_SUMS | OP_PLAIN_SUM | OP_PROBABILITIES | OP_EMPTY_ROWS,

@@ -50,7 +50,7 @@ static size_t count_teeth(const signature *kind, size_t length, size_t runs, dou
             teeth--;
         }
     }
-    return teeth;
+    return teeth > 0 ? teeth : 1;
 }
 
 /* The rows that show a dropped run, and then those that show a doubled one, if they are others. */
