@@ -68,7 +68,7 @@ void consider_rounding(ranking *list, const failed_row *seen) {
                 "Every result is the right one cut toward zero: the conversion to %s truncates "
                 "instead of rounding to nearest.",
                 name);
-    if (seen->op->traits & OP_PROBABILITIES) {
+    if (seen->op->traits & OP_PROBABILITIES && seen->format != FORMAT_F32) {
         ranking_add(list, CAUSE_DOUBLE_ROUNDING, weigh_distortion(seen, rounded_twice),
                     "Every result is that of rounding e^(x-m) to %s before dividing by the sum, "
                     "which is what --accuracy staged declares.",

@@ -3,9 +3,7 @@
 import json
 import os
 
-import numpy as np
 import pytest
-import rowcert as package
 
 REPORT = {"report.json", "report.html", "report.md", "junit.xml"}
 
@@ -61,12 +59,6 @@ def test_nor_do_the_other_commands(rowcert, green, command):
     assert os.listdir(green) == ["notes.txt"]
 
 
-def test_nor_does_python(green):
-    with pytest.raises(ValueError, match="accuracy"):
-        package.assert_conforms(lambda x: x, report_dir=green, accuracy="fine")
-    assert os.listdir(green) == ["notes.txt"]
-
-
 def test_help_and_a_report_that_is_being_read_remove_nothing(rowcert, run, green):
     run("--out", "out", "--help")
     rowcert("report", "out", "absent", "--out", "out", status=2, cwd=green.parent)
@@ -109,13 +101,6 @@ def test_a_run_without_guards_says_so(run, tmp_path):
     assert "no-guards" in run("--case", "*x33", "--no-guards", "--out", "out").stdout
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert "no-guards" in report["run"]["weakened_by"]
-
-
-def test_claims_apply_to_given_tensors():
-    x = np.zeros((2, 100), np.float32)
-    y = package.reference(x)
-    assert package.judge(x, y, columns=range(1, 10)).verdict == "no verdict"
-    assert package.judge(x, y, strided=True).document["kernels"][0]["contract"]["strided"] == "no"
 
 
 @pytest.mark.parametrize(("end", "is_noted"), [(",", True), ("", False)])

@@ -5,7 +5,6 @@ import os
 
 import numpy as np
 import pytest
-import rowcert as package
 
 CHECK = ["check", "--op", "softmax", "--input", "x.npy", "--output", "y.npy"]
 
@@ -86,9 +85,3 @@ def test_the_report_counts_the_rows_that_the_reference_saw(check, tmp_path, colu
     assert (kernel["by_reference"], kernel["confirmed"], kernel["confirmed_in_part"]) == counts
     assert "Of 9 rows, the reference" in printed
     assert "largest error allowed in a normalizer" in printed
-
-
-def test_python_can_send_every_row():
-    x = noise(9, 100)
-    assert package.check(x, softmax(x), reference="all").document["kernels"][0]["by_reference"] == 9
-    assert package.judge(x, softmax(x) * np.float32(1.001), reference="all").verdict == "fail"

@@ -183,3 +183,26 @@ def test_an_f32_result_of_an_f16_input_is_told_its_dtype():
     printed = " ".join(str(report).split())
     assert "y has dtype f32, not f16" in printed
     assert "--columns" not in printed
+
+
+def test_claims_apply_to_given_tensors():
+    x = np.zeros((2, 100), np.float32)
+    y = rowcert.reference(x)
+    assert rowcert.judge(x, y, columns=range(1, 10)).verdict == "no verdict"
+    assert rowcert.judge(x, y, strided=True).document["kernels"][0]["contract"]["strided"] == "no"
+
+
+def test_every_row_can_go_to_the_reference():
+    x = np.random.default_rng(0).normal(size=(9, 100)).astype(np.float32)
+    y = rowcert.reference(x)
+    assert rowcert.check(x, y, reference="all").document["kernels"][0]["by_reference"] == 9
+    assert rowcert.judge(x, y * np.float32(1.001), reference="all").verdict == "fail"
+
+
+def test_a_mistaken_call_leaves_no_earlier_pass_in_its_folder(tmp_path):
+    x = np.zeros((1, 2), np.float32)
+    rowcert.check(x, rowcert.reference(x)).write(tmp_path)
+    assert (tmp_path / "report.json").exists()
+    with pytest.raises(ValueError, match="accuracy"):
+        rowcert.assert_conforms(lambda x: x, report_dir=tmp_path, accuracy="fine")
+    assert list(tmp_path.iterdir()) == []
