@@ -72,6 +72,16 @@ VECTORIZED void dtype_decode_row(double *values, format_id format, const void *p
         memcpy(&bits, (const char *)packed + i * sizeof bits, sizeof bits);
         values[i] = decode(&type, bits);
     }
+    /* The processor's own conversion is quicker still, unless it has been set to flush. */
+    static volatile const float least = 0x1p-149F;
+    if (format == FORMAT_F32 && bits_of_double(least) != 0) {
+        for (size_t i = 0; i < count; i++) {
+            float value;
+            memcpy(&value, (const char *)packed + i * sizeof value, sizeof value);
+            values[i] = value;
+        }
+        return;
+    }
     for (size_t i = 0; quick == 4 && i < count; i++) {
         uint32_t bits;
         memcpy(&bits, (const char *)packed + i * sizeof bits, sizeof bits);

@@ -196,6 +196,7 @@ int command_check(int argc, char **argv) {
     if (!command_parse(&parser, &given, shared, argc, argv)) {
         return EXIT_USAGE;
     }
+    given.own.omits_plot = given.report.out == NULL;
     reason why;
     const double started = omp_get_wtime();
     run_result result;

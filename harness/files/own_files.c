@@ -282,6 +282,7 @@ bool own_files_pose(stored_problem *built, const own_files *files, format_id for
     }
     built->posed = problem_given(&claim, NULL);
     built->is_of_a_suite = false;
+    built->omits_plot = files->request->omits_plot;
     (void)problem_provide(&built->posed, files->at_hand); /* own_files_open() has found them all */
     bool posed = measure(built, files, why);
     FOR_TENSORS(tensor, &built->posed.data) {

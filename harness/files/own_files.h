@@ -16,6 +16,7 @@ typedef struct {
     shape form; /* of the leading input */
     int axis;
     text_options text;
+    bool omits_plot; /* no report files are to be written */
 } own_request;
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 /* A piece is small enough to stay in the cache between reading and judging. Where rows are
  * scattered, each piece costs a pass over much of the file, and is larger. */
-enum { PIECE_ELEMENTS = 1 << 18, SCATTERED_PIECE_ELEMENTS = 1 << 21 };
+enum { PIECE_ELEMENTS = 1 << 17, SCATTERED_PIECE_ELEMENTS = 1 << 21 };
 
 bool stored_declare(contract *claim, const char *declares, reason *why) {
     const char *unseen = NULL;
@@ -131,7 +131,7 @@ bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason
     const reading_id readings = is_rounded ? READING_COUNT : 1;
     batch pieces[READING_COUNT] = {0};
     bool done = true;
-    *verdict = (readings_verdict){0};
+    *verdict = (readings_verdict){.found.omits_plot = files->omits_plot};
     for (uint64_t first = 0; done && first < data->rows; first += most) {
         for (reading_id each = 0; done && each < readings; each++) {
             done = first > 0 || allocate_piece(&pieces[each], files, most, why);

@@ -11,6 +11,7 @@ typedef struct {
     int axis;   /* of the columns in it */
     stored_tensor tensors[MOST_TENSORS];
     bool is_of_a_suite;
+    bool omits_plot;
 } stored_problem;
 
 /* Adds declarations to a claim. Claims about memory are refused, since files cannot show them. */

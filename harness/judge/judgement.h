@@ -64,6 +64,7 @@ typedef struct {
     accuracy_id strictest; /* the strictest class that no row fails */
     figures figures;
     profile profile;
+    bool omits_plot;       /* of errors by distance, which only a report's files show */
     failure first_failure; /* if failed_rows > 0 */
     struct {
         bool is_found;

@@ -143,8 +143,8 @@ VECTORIZED static void plot(profile *seen, const chunk *part, const errors *each
 bool measure_errors(judgement *found, const output_view *view) {
     const format_limits values = limits_of(view->format, false);
     const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
-    const bool plotted = view->tensor == view->op->first_output && view->truth->distance != NULL &&
-                         bound_is_conclusive(&view->limit);
+    const bool plotted = !found->omits_plot && view->tensor == view->op->first_output &&
+                         view->truth->distance != NULL && bound_is_conclusive(&view->limit);
     bool all_correct = true;
     chunk part;
     errors each;

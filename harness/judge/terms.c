@@ -17,7 +17,7 @@ VECTORIZED void terms_survey(row_facts *facts, const double *x, size_t count) {
 #pragma omp simd reduction(max : maximum) reduction(min : least) reduction(+ : live, masked)
     for (size_t i = 0; i < count; i++) {
         const bool is_live = x[i] > -INFINITY;
-        maximum = larger(is_live ? x[i] : -INFINITY, maximum);
+        maximum = larger(x[i], maximum);
         least = smaller(is_live ? x[i] : INFINITY, least);
         live += is_live;
         masked += x[i] == -INFINITY;
