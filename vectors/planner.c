@@ -4,10 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_ELEMENTS = 1 << 23
-}; /* in a case that was moved to a wider row, unless it has one row */
-
 static size_t smaller(size_t left, size_t right) {
     return left < right ? left : right;
 }
@@ -112,7 +108,7 @@ static void add_at_served_width(planner *plan, case_spec spec) {
     if (spec.rows > 0) {
         const bool brief = plan->suite == SUITE_SMOKE || spec.placement != 0;
         const size_t wanted = brief ? 3 : spec.recipe->least_rows;
-        const size_t fit = MOST_ELEMENTS / spec.parts / spec.columns;
+        const size_t fit = MOST_CASE_ELEMENTS / spec.parts / spec.columns;
         const size_t fewest = smaller(smaller(spec.rows, wanted), fit > 0 ? fit : 1);
         spec.rows = planner_rows_within(plan, &spec, elements, fewest);
     }

@@ -4,6 +4,8 @@
 #include "vectors/recipes/recipe.h"
 
 enum { WIDEST_ROW = 1 << 25 };
+/* In a case whose rows follow from its width, unless it has one row. */
+enum { MOST_CASE_ELEMENTS = 1 << 23 };
 
 typedef struct planner {
     suite_id suite;

@@ -1,8 +1,6 @@
 /* Cases that leave no band of widths, and no place within a width, untried. */
 #include "vectors/plan.h"
 
-enum { MOST_ELEMENTS = 8 * MILLION }; /* in one case, unless it has one row */
-
 static case_spec mixed_at(const planner *plan, size_t columns, size_t turn) {
     const size_t power = (size_t)1 << (number_bits_for(columns) - (columns > 1));
     case_spec spec = plan_case(plan, &recipe_mixed, columns, turn);
@@ -73,7 +71,7 @@ void plan_between_powers(planner *plan, size_t widest_quarter, size_t widest) {
 }
 
 static void add_rows(planner *plan, const recipe *method, size_t columns, size_t rows) {
-    const size_t most = MOST_ELEMENTS / columns > 0 ? MOST_ELEMENTS / columns : 1;
+    const size_t most = MOST_CASE_ELEMENTS / columns > 0 ? MOST_CASE_ELEMENTS / columns : 1;
     case_spec spec = {.recipe = method, .parts = 1, .columns = columns, .is_launched_once = true};
     /* An earlier state would add to the sum of the teeth. */
     spec.omits_optional = operation_has(plan->op, OP_OPTIONAL_INPUTS) && method->finish != NULL;

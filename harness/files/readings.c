@@ -55,7 +55,7 @@ static size_t choose_corner(row_trials *row, size_t mask, size_t match) {
     return ranges;
 }
 
-/* Each result allows an span of common factors, and intervals on a line all meet if every two
+/* Each result allows an interval of common factors, and intervals on a line all meet if every two
  * of them do. So it is enough that each pair of results is seen at each pair of its ends. Two
  * numbers differ in some bit, so 2 + 2 log2(n) corners show them all. */
 static bool all_pass(row_trials *row, accuracy_id *strictest) {

@@ -51,7 +51,7 @@ const char *rowcert_problem_create(rowcert_problem **created, const char *op_nam
         return library_outcome(false);
     }
     *created = NULL;
-    const operation *op = op_name == NULL ? NULL : operation_find(op_name);
+    const operation *op = operation_find(op_name);
     format_id format;
     if (op == NULL) {
         return library_fail("there is no operation '%s'", op_name == NULL ? "" : op_name);
