@@ -79,7 +79,7 @@ def configure_provers(work: Path) -> Path:
 def run_frama_c(path: Path, configuration: Path, options: list[str]) -> tuple[int, str]:
     preprocessor = f"-cpp-extra-args=-I. -Iproofs/trusted -DOPEN_{path.stem.upper()}"
     done = subprocess.run(
-        ["frama-c", preprocessor, *OPTIONS, "-wp-timeout", str(SECONDS), str(path), *options],
+        ["frama-c", preprocessor, *OPTIONS, str(path), *options],
         cwd=ROOT,
         # Frama-C takes its working directory from PWD.
         env={**os.environ, "WHY3CONFIG": str(configuration), "PWD": str(ROOT)},
@@ -126,10 +126,11 @@ def read_claims(unit: Unit, log: str, table: Path) -> None:
 def prove(path: Path, configuration: Path, arguments: argparse.Namespace) -> Unit:
     unit = Unit(path)
     start = time.monotonic()
-    options = ["-wp-prover", "matching,general"]
+    options = ["-wp-timeout", str(arguments.seconds)]
+    options += ["-wp-prover", "smoke" if arguments.smoke else "matching,general"]
     if arguments.smoke:
-        options = ["-wp-prover", "smoke", "-wp-smoke-tests", f"-wp-prop={ALL_BUT_SMOKE}"]
-        options += ["-wp-smoke-timeout", str(SECONDS)]
+        options += ["-wp-smoke-tests", f"-wp-prop={ALL_BUT_SMOKE}"]
+        options += ["-wp-smoke-timeout", str(arguments.seconds)]
     if arguments.function:
         options += ["-wp-fct", arguments.function]
     if arguments.smoke or arguments.function:
@@ -195,6 +196,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("files", nargs="*", type=Path, help="default: reference and proofs")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
     parser.add_argument("--function", help="prove only this function, without the audit")
+    parser.add_argument("--seconds", type=int, default=SECONDS, help="for one prover on one goal")
     parser.add_argument("--smoke", action="store_true", help="look for contradictions instead")
     parser.add_argument("--pin", action="store_true", help="accept the specification as it is")
     return parser.parse_args()

@@ -11,33 +11,47 @@ enum { F32_ONE = 0x3f800000, F32_TWO = 0x40000000, F32_THREE = 0x40400000 };
 
 int main(void) {
     const format_id f32 = FORMAT_F32;
+    const dyadic zero = {0, 0}, one = {1, 0}, ulp = {1, -24};
+    const scaled_format unscaled = {f32, one};
     const state_formats state = {f32, f32};
-    const uint32_t x[] = {F32_ONE, F32_TWO, F32_THREE};
+    const uint64_t x[] = {F32_ONE, F32_TWO, F32_THREE};
     answer y[3];
     flash_answers flash;
     int failures = 0;
-    EXPECT(reference_log_softmax(y, f32, x, NULL, 3, false));
-    EXPECT(reference_logsumexp(y, f32, x, NULL, 3));
-    EXPECT(reference_normalizer(&y[0], &y[1], state, f32, x, NULL, 3));
+
+    const logit_entry entries[] = {{.x_low = F32_ONE, .role = ENTRY_SINK, .count = 1},
+                                   {.x_low = F32_TWO, .role = ENTRY_MASKED, .count = 1},
+                                   {.x_low = F32_THREE, .bias_low = F32_ONE, .count = 1}};
+    logits row = {
+        {f32, f32, {3, -2}, false, {5, 0}, one, CAP_NONE, FILL_ADDS, {-1, 0}}, entries, 3};
+    for (cap_place cap = CAP_AFTER_SCALE; cap <= CAP_NONE; cap++) {
+        row.stage.cap = cap;
+        row.stage.is_scale_negative = cap == CAP_AFTER_BIAS;
+        EXPECT(reference_softmax(y, unscaled, row, logits_top(row), false, true));
+        EXPECT(reference_logsumexp(y, f32, row, logits_top(row)));
+        EXPECT(reference_normalizer(&y[0], &y[1], state, row, logits_top(row)));
+    }
+    const flash_formats formats = {state, f32, unscaled};
     EXPECT(reference_merge(&y[0], &y[1], state, x, x, 3));
-    EXPECT(reference_flash_update(y, &flash, state, F32_TWO, F32_THREE, f32, x, NULL, 3));
-    EXPECT(reference_flash_update(y, &flash, state, 0, 0, f32, x, NULL, 3));
+    EXPECT(reference_flash_update(y, &flash, formats, F32_TWO, F32_THREE, f32, x, NULL, 3));
+    EXPECT(reference_flash_update(y, &flash, formats, 0, 0, f32, x, NULL, 3));
 
     /* Both pairs of parts average to one midpoint, which no precision would settle by itself. */
-    const uint32_t lse[] = {F32_TWO, F32_TWO, F32_ONE, F32_ONE};
-    const uint32_t outputs[] = {F32_ONE, F32_ONE + 1, F32_ONE, F32_ONE + 1};
+    const uint64_t lse[] = {F32_TWO, F32_TWO, F32_ONE, F32_ONE};
+    const uint64_t outputs[] = {F32_ONE, F32_ONE + 1, F32_ONE, F32_ONE + 1};
     const uint16_t groups[] = {0, 0, 1, 1};
     for (log_base base = BASE_E; base <= BASE_2; base++) {
-        const attention_rules rules = {base, MARKER_MINUS_INFINITY};
-        EXPECT(reference_attention_lse(y, lse, 4, rules));
-        EXPECT(reference_attention_output(y, f32, outputs, lse, groups, 4, rules));
+        attention_column column = {base, {f32, lse, f32, NULL, 4}, f32, outputs, true, groups};
+        EXPECT(reference_attention_lse(y, column.parts, base, MARKER_MINUS_INFINITY));
+        EXPECT(reference_attention_output(y, f32, column, MARKER_MINUS_INFINITY));
+        column.parts.weights = lse;
+        EXPECT(reference_merge_partials(y, f32, column, false));
     }
 
     /* One result is correctly rounded, and the other an ULP off, within its bound. */
-    EXPECT(reference_softmax(y, f32, x, NULL, 3, false));
-    const dyadic zero = {0, 0}, one = {1, 0}, ulp = {1, -24};
-    const bounded_result results[] = {{y[0], zero, zero, zero, y[0].bits, false},
-                                      {y[2], ulp, ulp, zero, y[2].bits + 1, false}};
+    EXPECT(reference_softmax(y, unscaled, row, logits_top(row), false, false));
+    const bounded_result results[] = {{y[0], zero, zero, zero, y[0].bits, false, 0},
+                                      {y[2], ulp, ulp, zero, y[2].bits + 1, false, 0}};
     EXPECT(decision_passes(results, 2, f32, one, one, one));
     return failures > 0;
 }

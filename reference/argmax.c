@@ -2,13 +2,13 @@
 
 #include "reference/encoding.h"
 
-int32_t argmax_rank(format_id format, uint32_t bits, argmax_rules rules) {
+int64_t argmax_rank(format_id format, uint64_t bits, argmax_rules rules) {
     if (encoding_classify(format, bits) == KIND_NAN) {
-        return rules.skips_nan ? INT32_MIN : INT32_MAX;
+        return rules.skips_nan ? INT64_MIN : INT64_MAX;
     }
-    const int32_t key = encoding_key(format, bits);
-    const int32_t least_normal = encoding_hidden_bit(format);
-    /* The subnormals of f16 are far above 2^-126. */
+    const int64_t key = encoding_key(format, bits);
+    const int64_t least_normal = encoding_hidden_bit(format);
+    /* The subnormals of f16 are normal values of f32, which is what compares them. */
     const bool tiny = format != FORMAT_F16 && -least_normal < key && key < least_normal;
     return rules.flushes_subnormals && tiny ? 0 : key;
 }
@@ -23,7 +23,7 @@ argmax_partial argmax_combine(argmax_partial left, argmax_partial right, bool la
     return left.index < right.index ? left : right;
 }
 
-size_t reference_argmax(format_id format, const uint32_t *x, size_t length, argmax_rules rules) {
+size_t reference_argmax(format_id format, const uint64_t *x, size_t length, argmax_rules rules) {
     argmax_partial best = {argmax_rank(format, x[0], rules), 0};
     /*@ loop invariant 0 <= i <= length;
         loop invariant best.index < i && best.rank == rank_of(format, x[best.index], rules);

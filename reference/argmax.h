@@ -10,12 +10,12 @@
 typedef struct {
     bool last_tie_wins;
     bool skips_nan;          /* NaN loses to everything; otherwise it beats everything */
-    bool flushes_subnormals; /* magnitudes below 2^-126 count as zero */
+    bool flushes_subnormals; /* subnormals count as zero, but for those of f16 */
 } argmax_rules;
 
 /* The winner of part of a row. */
 typedef struct {
-    int32_t rank;
+    int64_t rank;
     size_t index;
 } argmax_partial;
 
@@ -27,7 +27,7 @@ typedef struct {
 /*@ assigns \nothing;
     ensures \result == rank_of(format, bits, rules);
 */
-int32_t argmax_rank(format_id format, uint32_t bits, argmax_rules rules);
+int64_t argmax_rank(format_id format, uint64_t bits, argmax_rules rules);
 
 /*@ assigns \nothing;
     ensures \result == combined(left, right, last_tie_wins);
@@ -39,4 +39,4 @@ argmax_partial argmax_combine(argmax_partial left, argmax_partial right, bool la
     assigns \nothing;
     ensures is_argmax(format, x, length, rules, \result);
 */
-size_t reference_argmax(format_id format, const uint32_t *x, size_t length, argmax_rules rules);
+size_t reference_argmax(format_id format, const uint64_t *x, size_t length, argmax_rules rules);

@@ -1,6 +1,6 @@
-/* With w = base^(lse - max), and for any centre c,
+/* With w = base^(exponent - max), n a part's numerator and s its weight, and for any centre c,
  *
- *     mean = c + sum of (output - c) * w / sum of w.
+ *     mean = c + sum of (n - c * s) * w / sum of s * w.
  *
  * Precision alone cannot place a mean that is exactly a midpoint or zero, or a hair from one. So
  * each attempt takes as c the short number nearest to the last one's result, leaves out the
@@ -16,28 +16,39 @@
 #endif
 
 /* More than a midpoint of any format has. */
-enum { CENTRE_BITS = 30 };
+enum { CENTRE_BITS = 56 };
 
 /*@ requires usable(sum) && is_precision(precision);
+    requires is_column(column) && j < column.parts.length && present(PARTS, j);
     assigns ENDS(sum);
     ensures \forall real s; \old(holds(sum, s)) ==>
-      holds(sum, s + moved(base, exact(output) - exact(centre), exact(lse), exact(anchor)));
+      holds(sum, s + deviation_term(column, exact(centre), exact(anchor), j));
 */
-static void add_deviation(interval *sum, int32_t precision, log_base base, dyadic output,
-                          dyadic centre, dyadic lse, dyadic anchor) {
-    interval power;
+static void add_deviation(interval *sum, int32_t precision, attention_column column, size_t j,
+                          dyadic centre, dyadic anchor) {
+    const dyadic weight = terms_weight(column.parts, j);
     interval term;
-    terms_init_power(&power, precision, base, lse, anchor);
-    terms_init_gap(&term, precision, output, centre);
-    interval_multiply(&term, &power);
+    interval other;
+    interval_init(&term, precision, encoding_decode(column.format, column.outputs[j]));
+    if (column.is_normalized) {
+        interval_scale(&term, weight);
+    }
+    /*@ assert holds(&term, numerator(column, j)); */
+    interval_init(&other, precision, centre);
+    interval_scale(&other, weight);
+    interval_subtract(&term, &other);
+    interval_clear(&other);
+    terms_init_power(&other, precision, column.base,
+                     encoding_decode(column.parts.format, column.parts.x[j]), anchor);
+    interval_multiply(&term, &other);
     interval_add(sum, &term);
     interval_clear(&term);
-    interval_clear(&power);
+    interval_clear(&other);
 }
 
-/* The sum of (output - centre) * base^(lse - anchor) over the parts first .. end - 1. */
+/* The sum of (n - centre * s) * base^(exponent - anchor) over the parts first .. end - 1. */
 /*@ requires \valid(sum) && is_column(column) && is_precision(precision);
-    requires first <= end <= column.parts;
+    requires first <= end <= column.parts.length;
     assigns WHOLE(sum);
     ensures usable: usable(sum);
     ensures value: holds(sum, DEVIATION(anchor, first, end));
@@ -51,39 +62,37 @@ static void init_deviation(interval *sum, int32_t precision, attention_column co
         loop variant end - j;
     */
     for (size_t j = first; j < end; j++) {
-        if (encoding_classify(FORMAT_F32, column.lse[j]) == KIND_FINITE) {
-            add_deviation(sum, precision, column.base,
-                          encoding_decode(column.format, column.outputs[j]), centre,
-                          encoding_decode(FORMAT_F32, column.lse[j]), anchor);
+        if (terms_is_present(column.parts, j)) {
+            add_deviation(sum, precision, column, j, centre, anchor);
         }
     }
 }
 
-/*@ requires is_column(column) && first < column.parts;
+/*@ requires is_column(column) && first < column.parts.length;
     assigns \nothing;
-    ensures first < \result <= column.parts;
+    ensures first < \result <= column.parts.length;
 */
 static size_t end_of_group(attention_column column, size_t first) {
     size_t end = first + 1;
-    /*@ loop invariant first < end <= column.parts;
+    /*@ loop invariant first < end <= column.parts.length;
         loop assigns end;
-        loop variant column.parts - end;
+        loop variant column.parts.length - end;
     */
-    while (end < column.parts && column.groups[end] == column.groups[first]) {
+    while (end < column.parts.length && column.groups[end] == column.groups[first]) {
         end++;
     }
     return end;
 }
 
-/*@ requires is_column(column) && is_precision(precision) && first < end <= column.parts;
+/*@ requires is_column(column) && is_precision(precision) && first < end <= column.parts.length;
     assigns \nothing;
     ensures \result != 0 ==>
-      DEVIATION(max, first, column.parts) == DEVIATION(max, end, column.parts);
+      DEVIATION(max, first, column.parts.length) == DEVIATION(max, end, column.parts.length);
 */
 static bool group_cancels(int32_t precision, attention_column column, size_t first, size_t end,
                           dyadic centre) /*@ ghost (dyadic max) */ {
     const dyadic zero = {0, 0};
-    const dyadic anchor = encoding_decode(FORMAT_F32, column.lse[first]);
+    const dyadic anchor = encoding_decode(column.parts.format, column.parts.x[first]);
     /*@ ghost deviation_moves(column, first, end, centre, anchor, max); */
     /*@ ghost deviation_splits(column, first, end, centre, max); */
     interval sum;
@@ -95,18 +104,17 @@ static bool group_cancels(int32_t precision, attention_column column, size_t fir
 
 /*@ requires is_column(column) && is_precision(precision);
     assigns \nothing;
-    ensures \result <= column.parts;
-    ensures DEVIATION(max, \result, column.parts) == DEVIATION(max, 0, column.parts);
+    ensures \result <= column.parts.length;
+    ensures DEVIATION(max, \result, column.parts.length) == DEVIATION(max, 0, column.parts.length);
 */
 static size_t count_cancelling_parts(int32_t precision, attention_column column,
                                      dyadic centre) /*@ ghost (dyadic max) */ {
     size_t first = 0;
-    /*@ loop invariant first <= column.parts;
-        loop invariant DEVIATION(max, first, column.parts) == DEVIATION(max, 0, column.parts);
-        loop assigns first;
-        loop variant column.parts - first;
+    /*@ loop invariant first <= column.parts.length;
+        loop invariant DEVIATION(max, first, column.parts.length) == DEVIATION(max, 0,
+       column.parts.length); loop assigns first; loop variant column.parts.length - first;
     */
-    while (first < column.parts) {
+    while (first < column.parts.length) {
         const size_t end = end_of_group(column, first);
         if (!group_cancels(precision, column, first, end, centre) /*@ ghost (max) */) {
             break;
@@ -116,20 +124,21 @@ static size_t count_cancelling_parts(int32_t precision, attention_column column,
     return first;
 }
 
-/* The sum of (output - centre) * w over all parts. */
+/* The sum of (n - centre * s) * w over all parts. */
 /*@ requires \valid(sum) && is_column(column) && is_precision(precision);
     assigns WHOLE(sum);
     ensures usable: usable(sum);
-    ensures value: holds(sum, DEVIATION(max, 0, column.parts));
+    ensures value: holds(sum, DEVIATION(max, 0, column.parts.length));
 */
 static void init_whole_deviation(interval *sum, int32_t precision, attention_column column,
                                  dyadic centre, dyadic max) {
     const size_t first = count_cancelling_parts(precision, column, centre) /*@ ghost (max) */;
-    const dyadic anchor =
-        first < column.parts ? encoding_decode(FORMAT_F32, column.lse[first]) : max;
-    /*@ ghost deviation_moves(column, first, column.parts, centre, anchor, max); */
+    const dyadic anchor = first < column.parts.length
+                              ? encoding_decode(column.parts.format, column.parts.x[first])
+                              : max;
+    /*@ ghost deviation_moves(column, first, column.parts.length, centre, anchor, max); */
     interval scale;
-    init_deviation(sum, precision, column, first, column.parts, centre, anchor);
+    init_deviation(sum, precision, column, first, column.parts.length, centre, anchor);
     terms_init_power(&scale, precision, column.base, anchor, max);
     interval_multiply(sum, &scale);
     interval_clear(&scale);
@@ -138,15 +147,15 @@ static void init_whole_deviation(interval *sum, int32_t precision, attention_col
 /*@ requires \valid(mean) && is_column(column) && is_precision(precision) && has_part(column);
     assigns WHOLE(mean);
     ensures usable: usable(mean);
-    ensures value: holds(mean, column_mean(column, max));
+    ensures value: holds(mean, column_mean(column, exact(max)));
 */
 static void init_mean(interval *mean, int32_t precision, attention_column column, dyadic centre,
                       dyadic max) {
-    const terms weights = {FORMAT_F32, column.lse, WEIGHTS_ARE_COUNTS, NULL, column.parts};
+
     interval total;
     interval offset;
     init_whole_deviation(mean, precision, column, centre, max);
-    terms_init_sum(&total, precision, column.base, weights, max);
+    terms_init_sum(&total, precision, column.base, column.parts, max);
     /*@ ghost deviation_recentres(column, centre, max); */
     interval_divide(mean, &total);
     interval_init(&offset, precision, centre);
@@ -171,30 +180,77 @@ static dyadic choose_centre(const interval *mean) {
 /*@ requires \valid(y) && \valid(centre) && \separated(y, centre);
     requires is_column(column) && is_precision(precision) && has_part(column);
     assigns FIELDS(y), *centre;
-    ensures rounded: \result != 0 ==> answers(y, column.format, \old(column_mean(column, max)));
-    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+    ensures rounded: \result != 0 ==> answers(y, format, \old(column_mean(column, exact(max))));
+    ensures untouched: \result == 0 ==> UNTOUCHED(y, Pre);
 */
-static bool attempt(answer *y, dyadic *centre, int32_t precision, attention_column column,
-                    dyadic max) {
+static bool attempt(answer *y, format_id format, dyadic *centre, int32_t precision,
+                    attention_column column, dyadic max) {
     interval mean;
     init_mean(&mean, precision, column, *centre, max);
-    const bool settled = rounding_settle(y, column.format, &mean);
+    const bool settled = rounding_settle(y, format, &mean);
     *centre = choose_centre(&mean);
     interval_clear(&mean);
     return settled;
 }
 
-bool attention_mean(answer *y, attention_column column, dyadic max) {
+/*@ requires \valid(y) && is_column(column) && has_part(column);
+    assigns FIELDS(y);
+    ensures \result != 0 ==> answers(y, format, \old(column_mean(column, exact(max))));
+*/
+static bool settle_mean(answer *y, format_id format, attention_column column, dyadic max) {
     dyadic centre = {0, 0};
     /*@ loop invariant PRECISION_FIRST <= precision;
-        loop invariant y->bits == \at(y->bits, Pre);
+        loop invariant UNTOUCHED(y, Pre);
         loop assigns precision, FIELDS(y), centre;
         loop variant PRECISION_CAP - precision;
     */
     for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
-        if (attempt(y, &centre, precision, column, max)) {
+        if (attempt(y, format, &centre, precision, column, max)) {
             return true;
         }
     }
     return false;
+}
+
+/*@ requires is_column(column);
+    assigns \nothing;
+    ensures \result != 0 <==> has_output(column, kind);
+*/
+static bool finds_output(attention_column column, value_kind kind) {
+    /*@ loop invariant 0 <= j <= column.parts.length;
+        loop invariant !outputs_contain(column, j, kind);
+        loop assigns j;
+        loop variant column.parts.length - j;
+    */
+    for (size_t j = 0; j < column.parts.length; j++) {
+        if (terms_is_present(column.parts, j) &&
+            encoding_classify(column.format, column.outputs[j]) == kind) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*@ requires is_column(column);
+    assigns \nothing;
+    ensures is_kind_of_mean(\result, column);
+*/
+static value_kind kind_of_mean(attention_column column) {
+    const bool plus = finds_output(column, KIND_PLUS_INFINITY);
+    const bool minus = finds_output(column, KIND_MINUS_INFINITY);
+    if (finds_output(column, KIND_NAN) || (plus && minus)) {
+        return KIND_NAN;
+    }
+    return plus ? KIND_PLUS_INFINITY : minus ? KIND_MINUS_INFINITY : KIND_FINITE;
+}
+
+bool attention_mean(answer *y, format_id format, attention_column column, value_kind empty) {
+    const size_t top = terms_top(column.parts);
+    const value_kind kind = top == column.parts.length ? empty : kind_of_mean(column);
+    if (kind != KIND_FINITE || top == column.parts.length) {
+        rounding_special(y, format, kind);
+        return true;
+    }
+    return settle_mean(y, format, column,
+                       encoding_decode(column.parts.format, column.parts.x[top]));
 }

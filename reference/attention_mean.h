@@ -1,40 +1,32 @@
-/* The weighted mean of one column of merge_attention's outputs. */
+/* The weighted mean of one column of the outputs of attention parts. */
 #pragma once
 
 #include "reference/answer.h"
-#include "reference/base.h"
-#include "reference/encoding.h"
+#include "reference/attention_rules.h"
+#include "reference/terms.h"
 
-#include <stddef.h>
-
+/* Part j has the output outputs[j], and the weight and the exponent of term j.
+ *
+ * Neighbours with one number in `groups` are a group. Any order and grouping gives right answers.
+ * To get an answer every time, group the parts that can cancel each other exactly, and put the
+ * highest exponent first, among the groups and within each. */
 typedef struct {
     log_base base;
+    terms parts;
     format_id format; /* of the outputs */
-    const uint32_t *outputs;
-    const uint32_t *lse;
+    const uint64_t *outputs;
+    bool is_normalized; /* each output has been divided by its part's weight */
     const uint16_t *groups;
-    size_t parts;
 } attention_column;
 
 #ifdef __FRAMAC__
 #include "proofs/logic/merge_attention.h"
 #endif
 
-/*@ predicate is_column(attention_column column) =
-      column.parts <= ATTENTION_MOST_PARTS &&
-      \valid_read(column.outputs + (0 .. column.parts - 1)) &&
-      \valid_read(column.lse + (0 .. column.parts - 1)) &&
-      \valid_read(column.groups + (0 .. column.parts - 1));
-
-    predicate has_part(attention_column column) = has_entry(PARTS(column.lse), column.parts);
-
-    logic real column_mean(attention_column column, dyadic max) =
-      mean_of(column.base, column.format, column.outputs, column.lse, column.parts, exact(max));
-*/
-
-/* Over the parts whose log-sum-exp is finite. `max` is the largest of those. */
-/*@ requires \valid(y) && is_column(column) && has_part(column);
+/* An infinite output of a part that is present gives that infinity; a NaN, or both infinities, give
+ * NaN. With no part present, it gives the value of kind `empty`. */
+/*@ requires \valid(y) && is_column(column) && is_kind(empty);
     assigns FIELDS(y);
-    ensures \result != 0 ==> answers(y, column.format, \old(column_mean(column, max)));
+    ensures \result != 0 ==> is_mean{Pre, Post}(y, format, column, empty);
 */
-bool attention_mean(answer *y, attention_column column, dyadic max);
+bool attention_mean(answer *y, format_id format, attention_column column, value_kind empty);

@@ -1,14 +1,7 @@
 /* The conventions of merge_attention. */
 #pragma once
 
-#include "reference/base.h"
-
 enum { ATTENTION_MOST_PARTS = 65535 };
 
 /* A part whose log-sum-exp is -inf is empty under every marker. */
 typedef enum { MARKER_MINUS_INFINITY, MARKER_PLUS_INFINITY, MARKER_EITHER } empty_marker;
-
-typedef struct {
-    log_base base;
-    empty_marker marker;
-} attention_rules;

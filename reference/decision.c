@@ -2,17 +2,6 @@
 
 #define LARGEST_SIGNIFICAND 0x4000000000000000UL
 
-/*@ assigns \nothing;
-    ensures \result != 0 ==> exact(left) <= exact(right);
-*/
-static bool is_at_most(dyadic left, dyadic right) {
-    interval x;
-    interval_init(&x, PRECISION_FIRST, left);
-    const bool below = interval_is_below(&x, right, true);
-    interval_clear(&x);
-    return below;
-}
-
 /* One end of what may be rounded, if the truth is `truth`. */
 /*@ requires \valid(end) && exact(factor) > 0;
     assigns WHOLE(end);
@@ -25,10 +14,7 @@ static void init_end(interval *end, dyadic truth, dyadic reach, dyadic factor, d
                      bool upper) {
     interval_init(end, PRECISION_FIRST, truth);
     interval_move(end, reach, upper);
-    interval scale;
-    interval_init(&scale, PRECISION_FIRST, factor);
-    interval_multiply(end, &scale);
-    interval_clear(&scale);
+    interval_scale(end, factor);
     interval_move(end, absolute, upper);
 }
 
@@ -43,7 +29,7 @@ static void init_end(interval *end, dyadic truth, dyadic reach, dyadic factor, d
 static bool is_in_range(bounded_result result, format_id format, dyadic factor) {
     const int64_t size = (int64_t)result.truth.significand;
     const int64_t multiple = result.truth.negative ? -size : size;
-    const int32_t key = encoding_key(format, result.bits);
+    const int64_t key = encoding_key(format, result.bits);
     interval low;
     interval high;
     init_end(&low, (dyadic){multiple + 2, result.truth.exponent}, result.below, factor,
@@ -51,8 +37,8 @@ static bool is_in_range(bounded_result result, format_id format, dyadic factor) 
     init_end(&high, (dyadic){multiple - 2, result.truth.exponent}, result.above, factor,
              result.absolute, true);
     const bool flushed = result.flushes && key == 0 &&
-                         interval_is_below(&low, (dyadic){1, -126}, true) &&
-                         interval_is_above(&high, (dyadic){-1, -126}, true);
+                         interval_is_below(&low, (dyadic){1, result.flushed_exponent}, true) &&
+                         interval_is_above(&high, (dyadic){-1, result.flushed_exponent}, true);
     const bool rounded = rounding_reaches(&low, &high, format, key);
     interval_clear(&low);
     interval_clear(&high);
@@ -82,7 +68,8 @@ static bool passes(bounded_result result, format_id format, dyadic factor) {
 
 bool decision_passes(const bounded_result *results, size_t count, format_id format, dyadic factor,
                      dyadic least, dyadic most) {
-    if (factor.significand <= 0 || !is_at_most(least, factor) || !is_at_most(factor, most)) {
+    if (factor.significand <= 0 || !dyadic_is_below(least, factor, true) ||
+        !dyadic_is_below(factor, most, true)) {
         return false;
     }
     /*@ loop invariant 0 <= i <= count;

@@ -8,8 +8,9 @@
 typedef struct {
     answer truth;
     dyadic below, above, absolute;
-    uint32_t bits; /* what the kernel gave */
-    bool flushes;  /* a value of up to 2^-126 in size may also become zero */
+    uint64_t bits; /* what the kernel gave */
+    bool flushes;  /* a value of up to 2^flushed_exponent in size may also become zero */
+    int32_t flushed_exponent;
 } bounded_result;
 
 #ifdef __FRAMAC__

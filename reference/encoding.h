@@ -1,4 +1,7 @@
-/* What a bit pattern means. Bits above the width of the format are ignored. */
+/* What a bit pattern means. Bits above the width of the format are ignored.
+ *
+ * A format of 8 bits is held in 16 here: the sign is bit 15, the magnitude after its largest finite
+ * one is an infinity, and those beyond are NaN. vectors/dtype.h says what is stored for these. */
 #pragma once
 
 #include "reference/format.h"
@@ -14,6 +17,13 @@ typedef struct {
     int32_t exponent;
 } dyadic;
 
+/* clang-format off */
+#define BY_FORMAT(f, bf16, f16, f32, f64, e4m3, e5m2)                                              \
+    ((f) == FORMAT_BF16 ? (bf16) : (f) == FORMAT_F16 ? (f16) : (f) == FORMAT_F32 ? (f32) :         \
+     (f) == FORMAT_F64 ? (f64) : (f) == FORMAT_E4M3 || (f) == FORMAT_E4M3FNUZ ? (e4m3) : (e5m2))
+/* clang-format on */
+#define IS_FNUZ(f) ((f) == FORMAT_E4M3FNUZ || (f) == FORMAT_E5M2FNUZ)
+
 #ifdef __FRAMAC__
 #include "proofs/logic/encoding.h"
 #endif
@@ -22,7 +32,7 @@ typedef struct {
 /*@ assigns \nothing;
     ensures \result == hidden_bit(format);
 */
-int32_t encoding_hidden_bit(format_id format);
+int64_t encoding_hidden_bit(format_id format);
 /*@ assigns \nothing;
     ensures \result == fraction_bits(format);
 */
@@ -38,24 +48,24 @@ int32_t encoding_least_exponent(format_id format);
 /*@ assigns \nothing;
     ensures \result == infinity(format);
 */
-int32_t encoding_infinity(format_id format);
+int64_t encoding_infinity(format_id format);
 
 /*@ assigns \nothing;
     ensures \result == sign_bit(format);
 */
-uint32_t encoding_sign_bit(format_id format);
+uint64_t encoding_sign_bit(format_id format);
 
 /* A pattern's magnitude bits with its sign: consecutive values have consecutive keys. */
 /*@ assigns \nothing;
     ensures key: \result == key_of(format, bits);
     ensures range: -sign_bit(format) < \result < sign_bit(format);
 */
-int32_t encoding_key(format_id format, uint32_t bits);
+int64_t encoding_key(format_id format, uint64_t bits);
 
 /*@ assigns \nothing;
     ensures \result == kind_of(format, bits);
 */
-value_kind encoding_classify(format_id format, uint32_t bits);
+value_kind encoding_classify(format_id format, uint64_t bits);
 
 /* The usual pattern of a kind: +0, an infinity or the quiet NaN. */
 /*@ requires is_kind(kind);
@@ -63,25 +73,24 @@ value_kind encoding_classify(format_id format, uint32_t bits);
     ensures kind: kind_of(format, \result) == kind && is_pattern(format, \result);
     ensures zero: kind == KIND_FINITE ==> key_of(format, \result) == 0;
 */
-uint32_t encoding_of_kind(format_id format, value_kind kind);
+uint64_t encoding_of_kind(format_id format, value_kind kind);
 
 /*@ requires 0 <= magnitude <= infinity(format);
     assigns \nothing;
     ensures key: key_of(format, \result) == (negative != 0 ? -magnitude : magnitude);
     ensures width: is_pattern(format, \result);
 */
-uint32_t encoding_compose(format_id format, bool negative, int32_t magnitude);
+uint64_t encoding_compose(format_id format, bool negative, int64_t magnitude);
 
 /* Halfway between the values of `key` and of the next key. */
 /*@ requires -infinity(format) <= key < infinity(format);
     assigns \nothing;
     ensures 2 * exact(\result) == key_value(format, key) + key_value(format, key + 1);
 */
-dyadic encoding_midpoint(format_id format, int32_t key);
+dyadic encoding_midpoint(format_id format, int64_t key);
 
 /* The value of a finite pattern. */
 /*@ assigns \nothing;
     ensures value: exact(\result) == value_of(format, bits);
-    ensures range: is_modest(\result);
 */
-dyadic encoding_decode(format_id format, uint32_t bits);
+dyadic encoding_decode(format_id format, uint64_t bits);

@@ -1,9 +1,25 @@
 #include "reference/fold.h"
 
-bool fold_is_broken(state_formats state, uint32_t max, uint32_t sum) {
+bool fold_is_broken(state_formats state, uint64_t max, uint64_t sum) {
     const value_kind max_kind = encoding_classify(state.max, max);
     return max_kind == KIND_NAN || max_kind == KIND_PLUS_INFINITY ||
            encoding_classify(state.sum, sum) != KIND_FINITE || encoding_key(state.sum, sum) < 0;
+}
+
+bool fold_has_broken(state_formats state, const uint64_t *maxima, const uint64_t *sums,
+                     size_t length) {
+    /*@ loop invariant 0 <= i <= length;
+        loop invariant \forall integer k; 0 <= k < i ==>
+          !is_broken_state(state, maxima[k], sums[k]);
+        loop assigns i;
+        loop variant length - i;
+    */
+    for (size_t i = 0; i < length; i++) {
+        if (fold_is_broken(state, maxima[i], sums[i])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void fold_special(answer *max, answer *sum, state_formats state, bool broken) {
@@ -16,7 +32,7 @@ void fold_special(answer *max, answer *sum, state_formats state, bool broken) {
     ensures rounded: \result != 0 ==> answers(sum, format,
       \old(total(BASE_E, ROW_OF(row), row.length, exact(peak))) +
       moved(BASE_E, exact(old_sum), exact(old_max), exact(peak)));
-    ensures untouched: \result == 0 ==> sum->bits == \old(sum->bits);
+    ensures untouched: \result == 0 ==> UNTOUCHED(sum, Pre);
 */
 static bool attempt(answer *sum, int32_t precision, format_id format, terms row, dyadic peak,
                     dyadic old_max, dyadic old_sum) {
@@ -31,7 +47,7 @@ static bool attempt(answer *sum, int32_t precision, format_id format, terms row,
 bool fold_state(answer *max, answer *sum, state_formats state, terms row, dyadic peak,
                 dyadic old_max, dyadic old_sum) {
     /*@ loop invariant PRECISION_FIRST <= precision;
-        loop invariant sum->bits == \at(sum->bits, Pre);
+        loop invariant UNTOUCHED(sum, Pre);
         loop assigns precision, FIELDS(sum);
         loop variant PRECISION_CAP - precision;
     */

@@ -1,4 +1,4 @@
-/* What normalizer, merge and flash_update share: folding terms into a state. */
+/* What the operations on states share: special ones, and folding terms into one. */
 #pragma once
 
 #include "reference/rounding.h"
@@ -8,7 +8,14 @@
 /*@ assigns \nothing;
     ensures \result != 0 <==> is_broken_state(state, max, sum);
 */
-bool fold_is_broken(state_formats state, uint32_t max, uint32_t sum);
+bool fold_is_broken(state_formats state, uint64_t max, uint64_t sum);
+
+/*@ requires \valid_read(maxima + (0 .. length - 1)) && \valid_read(sums + (0 .. length - 1));
+    assigns \nothing;
+    ensures \result != 0 <==> has_broken_state(state, maxima, sums, length);
+*/
+bool fold_has_broken(state_formats state, const uint64_t *maxima, const uint64_t *sums,
+                     size_t length);
 
 /* The state (NaN, NaN) if `broken`, and otherwise (-inf, 0). */
 /*@ requires are_outputs(max, sum);

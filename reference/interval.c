@@ -91,6 +91,13 @@ void interval_multiply(interval *x, const interval *factor) {
     end_multiply(&x->upper, factor, true);
 }
 
+void interval_scale(interval *x, dyadic factor) {
+    interval y;
+    interval_init(&y, PRECISION_FIRST, factor);
+    interval_multiply(x, &y);
+    interval_clear(&y);
+}
+
 /* An end that points away from zero takes the smaller divisor. */
 /*@ requires usable_end(x) && usable(divisor) && \separated(x, divisor);
     assigns END(x);
@@ -167,6 +174,31 @@ void interval_logarithm(interval *x, log_base base) {
     end_logarithm(&x->upper, base, true);
 }
 
+/* x + max(y - x, 0), since the proofs assume no comparison of two MPFR numbers. */
+/*@ requires usable_end(x) && usable_end(y) && \separated(x, y);
+    assigns END(x), END(y);
+    ensures \forall real a, b; \old(bounds(x, upper, a) && bounds(y, upper, b)) ==>
+      bounds(x, upper, greater(a, b));
+*/
+static void end_raise(interval_end *x, interval_end *y, bool upper) {
+    mpfr_sub(y->value, y->value, x->value, outwards(upper));
+    if (!mpfr_number_p(y->value) || mpfr_cmp_si_2exp(y->value, 0, 0) > 0) {
+        mpfr_add(x->value, x->value, y->value, outwards(upper));
+    }
+    x->strict = false;
+}
+
+void interval_raise(interval *x, interval *y) {
+    end_raise(&x->lower, &y->lower, false);
+    /*@ assert \forall real b; \at(holds(y, b), Pre) ==> bounds(&y->upper, 1, b); */
+    end_raise(&x->upper, &y->upper, true);
+}
+
+void interval_forget(interval *x) {
+    mpfr_set_nan(x->lower.value);
+    mpfr_set_nan(x->upper.value);
+}
+
 bool interval_is_above(const interval *x, dyadic limit, bool or_equal) {
     if (!mpfr_number_p(x->lower.value)) {
         return false;
@@ -206,11 +238,10 @@ int64_t interval_estimate_multiple(const interval *x, int32_t exponent) {
     return multiple > ESTIMATE_LIMIT ? ESTIMATE_LIMIT : multiple;
 }
 
-bool dyadic_is_less(dyadic left, dyadic right) {
-    mpfr_t exact;
-    mpfr_init2(exact, SIGNIFICAND_BITS);
-    mpfr_set_si_2exp(exact, left.significand, left.exponent, MPFR_RNDD);
-    const int order = mpfr_cmp_si_2exp(exact, right.significand, right.exponent);
-    mpfr_clear(exact);
-    return order < 0;
+bool dyadic_is_below(dyadic left, dyadic right, bool or_equal) {
+    interval x;
+    interval_init(&x, PRECISION_FIRST, left);
+    const bool below = interval_is_below(&x, right, or_equal);
+    interval_clear(&x);
+    return below;
 }

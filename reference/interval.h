@@ -61,6 +61,13 @@ void interval_move(interval *x, dyadic step, bool upwards);
       holds(x, times(a, b));
 */
 void interval_multiply(interval *x, const interval *factor);
+
+/*@ requires usable(x);
+    assigns ENDS(x);
+    ensures \forall real a; \old(holds(x, a)) && exact(factor) > 0 ==>
+      holds(x, times(a, exact(factor)));
+*/
+void interval_scale(interval *x, dyadic factor);
 /*@ requires usable(x) && usable(divisor) && \separated(x, divisor);
     assigns ENDS(x);
     ensures \forall real a, b; \old(holds(x, a) && holds(divisor, b)) && b > 0 ==>
@@ -77,6 +84,20 @@ void interval_power(interval *x, log_base base);
     ensures \forall real a; \old(holds(x, a)) && a > 0 ==> holds(x, logarithm(base, a));
 */
 void interval_logarithm(interval *x, log_base base);
+
+/* The greater of the two. It spoils y. */
+/*@ requires usable(x) && usable(y) && \separated(x, y);
+    assigns ENDS(x), ENDS(y);
+    ensures \forall real a, b; \old(holds(x, a) && holds(y, b)) ==> holds(x, greater(a, b));
+*/
+void interval_raise(interval *x, interval *y);
+
+/* Makes it say nothing, so that the next precision is tried. */
+/*@ requires usable(x);
+    assigns ENDS(x);
+    ensures \forall real a; holds(x, a);
+*/
+void interval_forget(interval *x);
 
 /* True only if the number is certainly above, or below, `limit`. */
 /*@ requires usable(x);
@@ -105,8 +126,9 @@ int32_t interval_estimate_exponent(const interval *x);
 */
 int64_t interval_estimate_multiple(const interval *x, int32_t exponent);
 
-/*@ requires is_modest(left);
-    assigns \nothing;
-    ensures \result != 0 <==> exact(left) < exact(right);
+/* True only if it certainly is. */
+/*@ assigns \nothing;
+    ensures \result != 0 ==>
+      exact(left) < exact(right) || (or_equal != 0 && exact(left) == exact(right));
 */
-bool dyadic_is_less(dyadic left, dyadic right);
+bool dyadic_is_below(dyadic left, dyadic right, bool or_equal);

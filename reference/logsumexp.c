@@ -1,59 +1,44 @@
 #include "reference/logsumexp.h"
 
 #include "reference/rounding.h"
-#include "reference/terms.h"
 
 /*@ requires \valid(y) && is_precision(precision);
-    requires readable(row) && has_entry(ROW_OF(row), row.length);
+    requires is_logits(row) && top < row.length && counts(row, top);
     assigns FIELDS(y);
-    ensures rounded: \result != 0 ==> answers(y, row.format,
-      exact(max) + logarithm(base, \old(total(base, ROW_OF(row), row.length, exact(max)))));
-    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+    ensures \result != 0 ==>
+      answers(y, format, logit_at(row, top) + logarithm(BASE_E, whole_sum(row, top)));
 */
-static bool attempt(answer *y, int32_t precision, log_base base, terms row, dyadic max) {
+static bool attempt(answer *y, int32_t precision, format_id format, logits row, size_t top) {
+    interval peak;
     interval result;
-    interval offset;
-    terms_init_sum(&result, precision, base, row, max);
-    interval_logarithm(&result, base);
-    interval_init(&offset, precision, max);
-    interval_add(&result, &offset);
-    const bool settled = rounding_settle(y, row.format, &result);
-    interval_clear(&offset);
+    stage_init(&peak, precision, row.stage, row.entries[top]);
+    logits_init_sum(&result, precision, row, top, &peak);
+    interval_logarithm(&result, BASE_E);
+    interval_add(&result, &peak);
+    const bool settled = rounding_settle(y, format, &result);
     interval_clear(&result);
+    interval_clear(&peak);
     return settled;
 }
 
-bool logsumexp_of_finite(answer *y, log_base base, format_id format, const uint32_t *x,
-                         const uint32_t *counts, size_t length, value_kind empty) {
-    const terms row = {format, x, WEIGHTS_ARE_COUNTS, counts, length};
-    const size_t top = terms_top(row);
-    if (top == length) {
-        rounding_special(y, format, empty);
+bool reference_logsumexp(answer *y, format_id format, logits row, size_t top) {
+    const bool has_nan = logits_contain(row, KIND_NAN);
+    if (has_nan || logits_contain(row, KIND_PLUS_INFINITY)) {
+        rounding_special(y, format, has_nan ? KIND_NAN : KIND_PLUS_INFINITY);
         return true;
     }
-    const dyadic max = encoding_decode(format, x[top]);
+    if (top == row.length) {
+        rounding_special(y, format, KIND_MINUS_INFINITY);
+        return true;
+    }
     /*@ loop invariant PRECISION_FIRST <= precision;
-        loop invariant y->bits == \at(y->bits, Pre);
         loop assigns precision, FIELDS(y);
         loop variant PRECISION_CAP - precision;
     */
     for (int32_t precision = PRECISION_FIRST; precision <= PRECISION_CAP; precision *= 2) {
-        if (attempt(y, precision, base, row, max)) {
+        if (attempt(y, precision, format, row, top)) {
             return true;
         }
     }
     return false;
-}
-
-bool reference_logsumexp(answer *y, format_id format, const uint32_t *x, const uint32_t *counts,
-                         size_t length) {
-    if (terms_contain(format, x, length, KIND_NAN)) {
-        rounding_special(y, format, KIND_NAN);
-        return true;
-    }
-    if (terms_contain(format, x, length, KIND_PLUS_INFINITY)) {
-        rounding_special(y, format, KIND_PLUS_INFINITY);
-        return true;
-    }
-    return logsumexp_of_finite(y, BASE_E, format, x, counts, length, KIND_MINUS_INFINITY);
 }

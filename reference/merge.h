@@ -1,16 +1,7 @@
-/* normalizer and merge: the state of a row, and of several states. */
+/* merge: several states to one. */
 #pragma once
 
 #include "reference/state.h"
-
-/*@ requires are_outputs(max, sum) && is_row(x, counts, length);
-    assigns FIELDS(max), FIELDS(sum);
-    ensures broken: \old(is_poisoned(format, x, length)) ==> gives_broken(max, sum, state);
-    ensures state: \old(!is_poisoned(format, x, length)) && \result != 0 ==>
-      is_state_of{Pre, Post}(max, sum, state, COUNTED(format, x, counts), length);
-*/
-bool reference_normalizer(answer *max, answer *sum, state_formats state, format_id format,
-                          const uint32_t *x, const uint32_t *counts, size_t length);
 
 /*@ requires are_outputs(max, sum) && state.sum != FORMAT_COUNT;
     requires \valid_read(maxima + (0 .. length - 1)) && \valid_read(sums + (0 .. length - 1));
@@ -20,5 +11,5 @@ bool reference_normalizer(answer *max, answer *sum, state_formats state, format_
     ensures state: \old(!has_broken_state(state, maxima, sums, length)) && \result != 0 ==>
       is_state_of{Pre, Post}(max, sum, state, state.max, maxima, state.sum, sums, length);
 */
-bool reference_merge(answer *max, answer *sum, state_formats state, const uint32_t *maxima,
-                     const uint32_t *sums, size_t length);
+bool reference_merge(answer *max, answer *sum, state_formats state, const uint64_t *maxima,
+                     const uint64_t *sums, size_t length);

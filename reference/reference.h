@@ -11,4 +11,6 @@
 #include "reference/logsumexp.h"
 #include "reference/merge.h"
 #include "reference/merge_attention.h"
+#include "reference/merge_partials.h"
+#include "reference/normalizer.h"
 #include "reference/softmax.h"

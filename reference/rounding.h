@@ -14,7 +14,7 @@
 /*@ requires \valid(y) && usable(x) && \separated(y, x);
     assigns FIELDS(y);
     ensures rounded: \forall real v; \result != 0 && \old(holds(x, v)) ==> answers(y, format, v);
-    ensures untouched: \result == 0 ==> y->bits == \old(y->bits);
+    ensures untouched: \result == 0 ==> UNTOUCHED(y, Pre);
 */
 bool rounding_settle(answer *y, format_id format, const interval *x);
 
@@ -31,7 +31,7 @@ bool rounding_exact(answer *y, format_id format, dyadic value);
     ensures \forall real a, b; \result != 0 && holds(low, a) && holds(high, b) ==>
       spans(format, a, b, key);
 */
-bool rounding_reaches(const interval *low, const interval *high, format_id format, int32_t key);
+bool rounding_reaches(const interval *low, const interval *high, format_id format, int64_t key);
 
 /* Zero, an infinity or NaN. */
 /*@ requires \valid(y) && is_kind(kind);

@@ -1,28 +1,19 @@
-/* softmax and log_softmax. Each fills y[0 .. length). */
+/* softmax and log_softmax. */
 #pragma once
 
 #include "reference/answer.h"
-#include "reference/format.h"
-
-#include <stddef.h>
+#include "reference/logits.h"
 
 #ifdef __FRAMAC__
 #include "proofs/logic/softmax.h"
 #endif
 
-/* Under `masked_is_zero` a row of -inf gives zeros, or their logarithms; otherwise NaN. */
-/*@ requires is_row(x, counts, length) && is_output_row(y, x, counts, length);
-    assigns y[0 .. length - 1];
-    ensures \result != 0 ==>
-      is_softmax{Pre, Post}(y, COUNTED(format, x, counts), length, masked_is_zero, 0);
+/* Fills y[0 .. row.length). `top` is logits_top(). Under `masked_is_zero` a row of -inf gives
+ * zeros, or their logarithms; otherwise NaN. Logarithms are not scaled. */
+/*@ requires is_logits(row) && is_anchor(row, top) && exact(to.scale) > 0;
+    requires \valid(y + (0 .. row.length - 1));
+    assigns y[0 .. row.length - 1];
+    ensures \result != 0 ==> is_softmax(y, to, row, top, masked_is_zero, logarithmic);
 */
-bool reference_softmax(answer *y, format_id format, const uint32_t *x, const uint32_t *counts,
-                       size_t length, bool masked_is_zero);
-
-/*@ requires is_row(x, counts, length) && is_output_row(y, x, counts, length);
-    assigns y[0 .. length - 1];
-    ensures \result != 0 ==>
-      is_softmax{Pre, Post}(y, COUNTED(format, x, counts), length, masked_is_zero, 1);
-*/
-bool reference_log_softmax(answer *y, format_id format, const uint32_t *x, const uint32_t *counts,
-                           size_t length, bool masked_is_zero);
+bool reference_softmax(answer *y, scaled_format to, logits row, size_t top, bool masked_is_zero,
+                       bool logarithmic);

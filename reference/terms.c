@@ -1,6 +1,6 @@
 #include "reference/terms.h"
 
-bool terms_contain(format_id format, const uint32_t *x, size_t length, value_kind kind) {
+bool terms_contain(format_id format, const uint64_t *x, size_t length, value_kind kind) {
     /*@ loop invariant 0 <= i <= length;
         loop invariant \forall integer k; 0 <= k < i ==> kind_of(format, x[k]) != kind;
         loop assigns i;
@@ -14,32 +14,24 @@ bool terms_contain(format_id format, const uint32_t *x, size_t length, value_kin
     return false;
 }
 
-bool terms_are_poisoned(format_id format, const uint32_t *x, size_t length) {
+bool terms_are_poisoned(format_id format, const uint64_t *x, size_t length) {
     return terms_contain(format, x, length, KIND_NAN) ||
            terms_contain(format, x, length, KIND_PLUS_INFINITY);
 }
 
-/*@ requires readable(row) && i < row.length;
-    assigns \nothing;
-    ensures exact(\result) == weight(row.weight_format, row.weights, i);
-*/
-static dyadic weight_at(terms row, size_t i) {
+dyadic terms_weight(terms row, size_t i) {
     if (row.weights == NULL) {
         return (dyadic){1, 0};
     }
     if (row.weight_format == WEIGHTS_ARE_COUNTS) {
-        return (dyadic){row.weights[i], 0};
+        return (dyadic){row.weights[i] < INT64_MAX ? (int64_t)row.weights[i] : INT64_MAX, 0};
     }
     return encoding_decode(row.weight_format, row.weights[i]);
 }
 
-/*@ requires readable(row) && i < row.length;
-    assigns \nothing;
-    ensures \result != 0 <==> present(ROW_OF(row), i);
-*/
-static bool is_present(terms row, size_t i) {
+bool terms_is_present(terms row, size_t i) {
     return encoding_classify(row.format, row.x[i]) == KIND_FINITE &&
-           weight_at(row, i).significand > 0;
+           terms_weight(row, i).significand > 0;
 }
 
 size_t terms_top(terms row) {
@@ -53,8 +45,9 @@ size_t terms_top(terms row) {
         loop variant row.length - i;
     */
     for (size_t i = 0; i < row.length; i++) {
-        if (is_present(row, i) && (top == row.length || encoding_key(row.format, row.x[i]) >
-                                                            encoding_key(row.format, row.x[top]))) {
+        if (terms_is_present(row, i) &&
+            (top == row.length ||
+             encoding_key(row.format, row.x[i]) > encoding_key(row.format, row.x[top]))) {
             top = i;
         }
     }
@@ -96,8 +89,8 @@ void terms_init_sum(interval *sum, int32_t precision, log_base base, terms row, 
         loop variant row.length - i;
     */
     for (size_t i = 0; i < row.length; i++) {
-        if (is_present(row, i)) {
-            terms_add(sum, precision, base, weight_at(row, i),
+        if (terms_is_present(row, i)) {
+            terms_add(sum, precision, base, terms_weight(row, i),
                       encoding_decode(row.format, row.x[i]), anchor);
         }
     }

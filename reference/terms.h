@@ -11,9 +11,9 @@
 /* An entry is present if its x is finite and its weight is positive. */
 typedef struct {
     format_id format;
-    const uint32_t *x;
+    const uint64_t *x;
     format_id weight_format;
-    const uint32_t *weights; /* NULL: each is 1 */
+    const uint64_t *weights; /* NULL: each is 1 */
     size_t length;
 } terms;
 
@@ -30,14 +30,26 @@ typedef struct {
     assigns \nothing;
     ensures \result != 0 <==> contains(format, x, length, kind);
 */
-bool terms_contain(format_id format, const uint32_t *x, size_t length, value_kind kind);
+bool terms_contain(format_id format, const uint64_t *x, size_t length, value_kind kind);
 
 /* Whether there is a NaN or a +inf. */
 /*@ requires \valid_read(x + (0 .. length - 1));
     assigns \nothing;
     ensures \result != 0 <==> is_poisoned(format, x, length);
 */
-bool terms_are_poisoned(format_id format, const uint32_t *x, size_t length);
+bool terms_are_poisoned(format_id format, const uint64_t *x, size_t length);
+
+/*@ requires readable(row) && i < row.length;
+    assigns \nothing;
+    ensures exact(\result) == weight(row.weight_format, row.weights, i);
+*/
+dyadic terms_weight(terms row, size_t i);
+
+/*@ requires readable(row) && i < row.length;
+    assigns \nothing;
+    ensures \result != 0 <==> present(ROW_OF(row), i);
+*/
+bool terms_is_present(terms row, size_t i);
 
 /* The index of the largest entry that is present, or the length if none is. */
 /*@ requires readable(row);

@@ -16,14 +16,14 @@ void array_pack(array values, const uint64_t *bits) {
     }
 }
 
-VECTORIZED void array_to_words(uint32_t *words, array values) {
+VECTORIZED void array_to_words(uint64_t *words, array values) {
     const unsigned bytes = dtypes[values.format].bytes;
     /* With a constant width, a loop is vectorized. */
     for (size_t i = 0; bytes == 2 && i < values.count; i++) {
-        words[i] = (uint32_t)dtype_load(values.data, i, 2);
+        words[i] = dtype_load(values.data, i, 2);
     }
     for (size_t i = 0; bytes != 2 && i < values.count; i++) {
-        words[i] = (uint32_t)dtype_load(values.data, i, bytes);
+        words[i] = dtype_load(values.data, i, bytes);
     }
 }
 

@@ -41,10 +41,9 @@ static inline void array_set(array values, size_t i, double value) {
 
 void array_fill(array values, uint64_t bits);
 
-/* From one value a word, as recipes draw them, and to one a word, as the reference takes them. The
- * latter is for formats of up to 32 bits. */
+/* From one value a word, as recipes draw them, and to one a word, as the reference takes them. */
 void array_pack(array values, const uint64_t *bits);
-void array_to_words(uint32_t *words, array values);
+void array_to_words(uint64_t *words, array values);
 
 bool array_equals(array left, array right);
 

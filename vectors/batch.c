@@ -1,13 +1,40 @@
 #include "vectors/batch.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-format_id signature_format(const signature *kind, tensor_id tensor) {
-    const unsigned rule = kind->op->tensors[tensor].format;
-    const bool is_f32 = (rule == AS_STATE_MAX && kind->state == STATE_F32) ||
+static format_id format_by_rule(const signature *kind, unsigned rule) {
+    if (rule >= FIXED || kind->formats[rule] > 0) {
+        return (format_id)(rule >= FIXED ? rule - FIXED : kind->formats[rule] - 1U);
+    }
+    if (rule == AS_RESCALE) {
+        return format_by_rule(kind, AS_STATE_SUM);
+    }
+    const bool is_f32 = rule == AS_F32 || (rule == AS_STATE_MAX && kind->state == STATE_F32) ||
                         (rule == AS_STATE_SUM && kind->state != STATE_STORAGE);
-    return rule >= FIXED ? (format_id)(rule - FIXED) : is_f32 ? FORMAT_F32 : kind->format;
+    return is_f32 && kind->format != FORMAT_F64 ? FORMAT_F32 : kind->format;
+}
+
+format_id signature_format(const signature *kind, tensor_id tensor) {
+    return format_by_rule(kind, kind->op->tensors[tensor].format);
+}
+
+bool signature_asks_the_same(const signature *left, const signature *right) {
+    const stage_conventions *one = &left->stage, *other = &right->stage;
+    return left->op == right->op && left->format == right->format && left->state == right->state &&
+           left->convention[CONVENTION_EMPTY_LSE] == right->convention[CONVENTION_EMPTY_LSE] &&
+           left->convention[CONVENTION_LSE_BASE] == right->convention[CONVENTION_LSE_BASE] &&
+           (left->declared ^ right->declared) % (1U << left->op->first_output) == 0 &&
+           memcmp(left->formats, right->formats, sizeof left->formats) == 0 &&
+           left->saturates == right->saturates && left->out_scale == right->out_scale &&
+           left->magnitude == right->magnitude && left->hides_garbage == right->hides_garbage &&
+           left->has_normalized_parts == right->has_normalized_parts &&
+           one->takes_any_scale == other->takes_any_scale &&
+           one->shares_bias == other->shares_bias && one->is_prescaled == other->is_prescaled &&
+           one->mask_hides == other->mask_hides && one->adds_fill == other->adds_fill &&
+           one->zeroes_hidden == other->zeroes_hidden && one->cap == other->cap &&
+           one->tanh == other->tanh && one->fill == other->fill;
 }
 
 bool batch_has(const batch *data, tensor_id tensor) {
@@ -51,6 +78,15 @@ array batch_array(const batch *data, tensor_id tensor) {
                    data->tensors[tensor]};
 }
 
+double batch_plain(const batch *data, tensor_id tensor) {
+    const tensor_spec *spec = &data->kind.op->tensors[tensor];
+    const format_id format = signature_format(&data->kind, tensor);
+    if (format == FORMAT_BOOL) {
+        return !data->kind.stage.mask_hides;
+    }
+    return dtype_is_integer(format) ? fmin(spec->plain, (double)data->columns) : spec->plain;
+}
+
 static bool allocate(batch *data, tensor_id first, tensor_id end) {
     size_t count = 1;
     for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
@@ -65,8 +101,9 @@ static bool allocate(batch *data, tensor_id first, tensor_id end) {
         if (values.data == NULL) {
             return false;
         }
-        if (data->kind.op->tensors[tensor].axes == 0) {
-            array_set(values, 0, data->kind.op->tensors[tensor].plain);
+        const tensor_spec *spec = &data->kind.op->tensors[tensor];
+        if (spec->axes == 0 || (spec->is_declared && batch_plain(data, tensor) != 0)) {
+            array_fill(values, dtype_encode(values.format, batch_plain(data, tensor)));
         }
     }
     return true;

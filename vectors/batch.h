@@ -7,16 +7,48 @@
 /* The formats of a state (m, s): the dtype and f32, both f32, or both the dtype. */
 typedef enum { STATE_MIXED, STATE_F32, STATE_STORAGE } state_id;
 
+/* A tanh is within 2 ULPs, or is the hardware's, or is made from an exponential. */
+typedef enum { TANH_FULL, TANH_APPROX, TANH_BY_EXP } tanh_id;
+
+/* Where libraries differ on the logit stage. All zero by default. */
+typedef struct {
+    bool is_prescaled; /* log2(e) may be folded into each term, so that no step is exact */
+    bool takes_any_scale, shares_bias, mask_hides, adds_fill;
+    bool zeroes_hidden; /* a hidden entry has probability 0 even where its row has no answer */
+    int tanh;           /* a tanh_id */
+    int cap;            /* a cap_place */
+    double fill;        /* what a mask puts in place of -inf; 0 for nothing */
+} stage_conventions;
+
 /* Everything but the sizes that decides what the inputs and the right answer are. */
 typedef struct {
     const operation *op;
     format_id format; /* the kernel's dtype */
     state_id state;
     int convention[CONVENTION_COUNT];
-    unsigned declared; /* bit t: the kernel declares tensor t */
+    unsigned declared;  /* bit t: the kernel declares tensor t */
+    int formats[FIXED]; /* of each AS_ rule: one more than a format, or 0 for the default */
+    bool saturates;     /* an AS_OUTPUT tensor has its largest value in place of an infinity */
+    double out_scale;   /* multiplies that tensor; 0 for none */
+    double magnitude;   /* of the finite logits that are claimed; 0 for any */
+    bool hides_garbage; /* hidden entries, and empty parts, may hold anything */
+    bool has_normalized_parts;
+    stage_conventions stage;
 } signature;
 
 format_id signature_format(const signature *kind, tensor_id tensor);
+
+static inline double signature_out_scale(const signature *kind, tensor_id tensor) {
+    return kind->out_scale > 0 && kind->op->tensors[tensor].format == AS_OUTPUT ? kind->out_scale
+                                                                                : 1;
+}
+
+static inline bool signature_saturates(const signature *kind, tensor_id tensor) {
+    return kind->saturates && kind->op->tensors[tensor].format == AS_OUTPUT;
+}
+
+/* Whether the two get the same inputs from a case, and can share an oracle. */
+bool signature_asks_the_same(const signature *left, const signature *right);
 
 /* Whether the main result is a place in the row, which is right or wrong and has no error. */
 static inline bool signature_gives_index(const signature *kind) {
@@ -56,8 +88,11 @@ static inline double batch_value(const batch *data, tensor_id tensor, size_t i) 
     return array_value(batch_array(data, tensor), i);
 }
 
-/* Allocate tensors for the sizes that are set: zeros, but a parameter has its plain value. False if
- * the sizes overflow or memory is short. */
+/* An input's simplest value: a mask keeps, and a length is that of the row. */
+double batch_plain(const batch *data, tensor_id tensor);
+
+/* Allocate tensors for the sizes that are set: zeros, but a parameter or a declared input has its
+ * plain value. False if the sizes overflow or memory is short. */
 bool batch_allocate_inputs(batch *data);
 bool batch_allocate_outputs(batch *data);
 void batch_free_outputs(batch *data);

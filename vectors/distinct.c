@@ -10,8 +10,8 @@ typedef struct {
     int bits;
 } table;
 
-static uint32_t *find_slot(const table *index, const uint32_t *values, uint32_t value) {
-    size_t slot = (value * RANDOM_GOLDEN) >> (64 - index->bits);
+static uint32_t *find_slot(const table *index, const uint64_t *values, uint64_t value) {
+    size_t slot = ((value ^ value >> 32) * RANDOM_GOLDEN) >> (64 - index->bits);
     while (index->slots[slot] != 0 && values[index->slots[slot] - 1] != value) {
         slot = (slot + 1) & (((size_t)1 << index->bits) - 1);
     }
@@ -30,7 +30,7 @@ static bool grow(table *index, const distinct *found) {
 }
 
 /* Adds the value if it is new. Clears *ok if memory is short. */
-static inline uint32_t place_of(distinct *found, table *index, uint32_t value, bool *ok) {
+static inline uint32_t place_of(distinct *found, table *index, uint64_t value, bool *ok) {
     uint32_t *slot = find_slot(index, found->values, value);
     if (*slot != 0) {
         return *slot - 1;
@@ -41,13 +41,13 @@ static inline uint32_t place_of(distinct *found, table *index, uint32_t value, b
     return (uint32_t)found->count - 1;
 }
 
-bool distinct_find(distinct *found, const uint32_t *row, size_t length) {
+bool distinct_find(distinct *found, const uint64_t *row, size_t length) {
     *found = (distinct){0};
     if (length > INT32_MAX) {
         return false;
     }
-    found->values = reallocarray(NULL, length + 1, sizeof(uint32_t));
-    found->counts = calloc(length + 1, sizeof(uint32_t));
+    found->values = reallocarray(NULL, length + 1, sizeof(uint64_t));
+    found->counts = calloc(length + 1, sizeof(uint64_t));
     found->which = reallocarray(NULL, length + 1, sizeof(uint32_t));
     table index = {.bits = 4};
     bool ok = found->values && found->counts && found->which && grow(&index, found);
@@ -60,11 +60,11 @@ bool distinct_find(distinct *found, const uint32_t *row, size_t length) {
 }
 
 size_t distinct_count(array row, size_t most) {
-    distinct found = {.values = reallocarray(NULL, most + 1, sizeof(uint32_t))};
+    distinct found = {.values = reallocarray(NULL, most + 1, sizeof(uint64_t))};
     table index = {.bits = 4};
     bool ok = found.values != NULL && grow(&index, &found);
     for (size_t i = 0; ok && i < row.count && found.count <= most; i++) {
-        (void)place_of(&found, &index, (uint32_t)array_bits(row, i), &ok);
+        (void)place_of(&found, &index, array_bits(row, i), &ok);
     }
     free(index.slots);
     free(found.values);

@@ -9,13 +9,13 @@
 
 typedef struct {
     size_t count;
-    uint32_t *values; /* in order of first appearance */
-    uint32_t *counts;
+    uint64_t *values; /* in order of first appearance */
+    uint64_t *counts;
     uint32_t *which; /* for each entry of the row, its place in `values` */
 } distinct;
 
 /* False if memory is short or the row has 2^31 entries. distinct_free() it in either case. */
-bool distinct_find(distinct *found, const uint32_t *row, size_t length);
+bool distinct_find(distinct *found, const uint64_t *row, size_t length);
 /* How many a row has, or most + 1 if it has more, or if memory is short. */
 size_t distinct_count(array row, size_t most);
 

@@ -1,5 +1,6 @@
 #include "vectors/dtype.h"
 
+#include "reference/encoding.h"
 #include "vectors/simd.h"
 
 #include <math.h>
@@ -9,6 +10,14 @@ const dtype dtypes[FORMAT_END] = {
     [FORMAT_BF16] = {"bf16", "bfloat16", "BF16", 0x8000, 0x7f80, 0x7fc0, 2, 8, -126, 127},
     [FORMAT_F16] = {"f16", "float16", "F16", 0x8000, 0x7c00, 0x7e00, 2, 11, -14, 15},
     [FORMAT_F32] = {"f32", "float32", "F32", 0x80000000, 0x7f800000, 0x7fc00000, 4, 24, -126, 127},
+    [FORMAT_F64] = {"f64", "float64", "F64", 0x8000000000000000, 0x7ff0000000000000,
+                    0x7ff8000000000000, 8, 53, -1022, 1023},
+    [FORMAT_E4M3] = {"e4m3", "float8_e4m3fn", "F8_E4M3", 0x8000, 0x7f, 0x83, 1, 4, -6, 8},
+    [FORMAT_E5M2] = {"e5m2", "float8_e5m2", "F8_E5M2", 0x8000, 0x7c, 0x7e, 1, 3, -14, 15},
+    [FORMAT_E4M3FNUZ] = {"e4m3fnuz", "float8_e4m3fnuz", "F8_E4M3FNUZ", 0x8000, 0x80, 0x84, 1, 4, -7,
+                         7},
+    [FORMAT_E5M2FNUZ] = {"e5m2fnuz", "float8_e5m2fnuz", "F8_E5M2FNUZ", 0x8000, 0x80, 0x82, 1, 3,
+                         -15, 15},
     [FORMAT_BOOL] = {"bool", "bool", "BOOL", .bytes = 1},
     [FORMAT_I32] = {"i32", "int32", "I32", .sign = 0x80000000, .bytes = 4},
     [FORMAT_I64] = {"i64", "int64", "I64", .sign = 0x8000000000000000, .bytes = 8},
@@ -48,7 +57,7 @@ static inline double decode(const dtype *type, uint64_t bits) {
 }
 
 bool dtype_find(format_id *format, const char *name) {
-    for (format_id candidate = 0; candidate < FORMAT_COUNT; candidate++) {
+    for (format_id candidate = 0; candidate < DTYPE_COUNT; candidate++) {
         if (strcmp(name, dtypes[candidate].name) == 0) {
             *format = candidate;
             return true;
@@ -57,9 +66,55 @@ bool dtype_find(format_id *format, const char *name) {
     return false;
 }
 
+enum { BYTE_SIGN = 0x80, BYTE_MAGNITUDE = 0x7f };
+
+static bool is_fp8(format_id format) {
+    return format >= DTYPE_COUNT && format < FORMAT_COUNT;
+}
+
+static uint64_t stored_nan(format_id format) {
+    return IS_FNUZ(format) ? BYTE_SIGN : BYTE_MAGNITUDE;
+}
+
+uint64_t dtype_widen(format_id format, uint64_t bits) {
+    if (!is_fp8(format)) {
+        return bits;
+    }
+    const uint64_t magnitude = bits & BYTE_MAGNITUDE;
+    return (IS_FNUZ(format) ? bits : magnitude) == stored_nan(format)
+               ? dtypes[format].nan
+               : (bits & BYTE_SIGN ? dtypes[format].sign : 0) | magnitude;
+}
+
+uint64_t dtype_narrow(format_id format, uint64_t pattern) {
+    if (!is_fp8(format)) {
+        return pattern;
+    }
+    const uint64_t magnitude = pattern & ~dtypes[format].sign;
+    if (magnitude >= dtypes[format].infinity && format != FORMAT_E5M2) {
+        return stored_nan(format);
+    }
+    const bool has_sign = magnitude != pattern && (magnitude > 0 || !IS_FNUZ(format));
+    return (has_sign ? BYTE_SIGN : 0) | magnitude;
+}
+
+double dtype_value(format_id format, uint64_t pattern) {
+    const dtype *type = &dtypes[format];
+    if (!is_fp8(format)) {
+        return format == FORMAT_F64 ? double_of_bits(pattern) : decode(type, pattern);
+    }
+    const uint64_t magnitude = pattern & ~type->sign;
+    const dyadic exact = encoding_decode(format, magnitude);
+    const double special = magnitude == type->infinity ? INFINITY : NAN;
+    const double size = magnitude < type->infinity
+                            ? (double)exact.significand * power_of_two(exact.exponent)
+                            : special;
+    return magnitude == pattern ? size : -size;
+}
+
 double dtype_decode(format_id format, uint64_t bits) {
     return dtype_is_integer(format) ? (double)dtype_integer(format, bits)
-                                    : decode(&dtypes[format], bits);
+                                    : dtype_value(format, dtype_widen(format, bits));
 }
 
 /* Each width has a loop of its own, so that its loads are vectorized. */
@@ -67,6 +122,10 @@ VECTORIZED void dtype_decode_row(double *values, format_id format, const void *p
                                  size_t count) {
     const dtype type = dtypes[format];
     const unsigned quick = dtype_is_integer(format) ? 0 : type.bytes;
+    if (format == FORMAT_F64 && count > 0) {
+        memcpy(values, packed, count * sizeof *values);
+        return;
+    }
     for (size_t i = 0; quick == 2 && i < count; i++) {
         uint16_t bits;
         memcpy(&bits, (const char *)packed + i * sizeof bits, sizeof bits);
@@ -92,13 +151,13 @@ VECTORIZED void dtype_decode_row(double *values, format_id format, const void *p
     }
 }
 
-uint64_t dtype_encode(format_id format, double value) {
+static uint64_t pattern_of(format_id format, double value) {
     const dtype *type = &dtypes[format];
-    if (dtype_is_integer(format)) {
-        return (uint64_t)(int64_t)value & UINT64_MAX >> (64 - 8 * type->bytes);
-    }
     if (isnan(value)) {
         return type->nan;
+    }
+    if (format == FORMAT_F64) {
+        return bits_of_double(value);
     }
     const uint64_t sign = signbit(value) ? type->sign : 0;
     if (fabs(value) >= power_of_two(type->max_exponent + 1)) {
@@ -110,9 +169,24 @@ uint64_t dtype_encode(format_id format, double value) {
     const double units = fabs(value) * power_of_two(type->precision - 1 - exponent);
     const uint64_t significand = (uint64_t)((units + 0x1p52) - 0x1p52);
     const uint64_t below = (uint64_t)(exponent - type->min_exponent) << (type->precision - 1);
-    return sign | (below + significand);
+    return sign | (below + significand < type->infinity ? below + significand : type->infinity);
+}
+
+uint64_t dtype_encode(format_id format, double value) {
+    return dtype_is_integer(format)
+               ? (uint64_t)(int64_t)value & UINT64_MAX >> (64 - 8 * dtypes[format].bytes)
+               : dtype_narrow(format, pattern_of(format, value));
+}
+
+double dtype_round(format_id format, double value) {
+    return dtype_value(format, pattern_of(format, value));
+}
+
+double dtype_largest(format_id format) {
+    return dtype_value(format, dtypes[format].infinity - 1);
 }
 
 double dtype_ulp(format_id format, double value) {
-    return power_of_two(binade(&dtypes[format], value) - (dtypes[format].precision - 1));
+    return power_of_two(binade(&dtypes[format], value)) *
+           power_of_two(1 - dtypes[format].precision);
 }

@@ -8,17 +8,51 @@
 /* Recipes look a little ahead on the tour. */
 enum { SPARE_ROWS = 2 };
 
+/* Brings finite logits within the magnitude that is claimed. */
+static uint64_t within_magnitude(format_id format, uint64_t bits, double magnitude) {
+    uint64_t most = dtype_encode(format, magnitude);
+    most -= dtype_decode(format, most) > magnitude;
+    const uint64_t sign = bits & dtypes[format].sign;
+    return number_is_finite(format, bits) && bits - sign > most ? sign | most : bits;
+}
+
+static void limit_logits(draft *row, double magnitude) {
+    for (size_t i = 0; magnitude > 0 && i < row->length; i++) {
+        row->values[i] = within_magnitude(row->format, row->values[i], magnitude);
+    }
+}
+
+/* An earlier state's maximum is a logit too, unless it marks the state as empty. */
+static void limit_earlier_state(const draft *row, double magnitude) {
+    const operation *op = row->row.kind.op;
+    if (magnitude > 0 && operation_has(op, OP_OPTIONAL_INPUTS) && !row->row.omits_optional &&
+        array_value(states_sums(row), 0) != 0) {
+        const array max =
+            batch_array(&row->row, operation_tensor(op, op->tensors[op->maximum].feeds));
+        array_set_bits(max, 0, within_magnitude(max.format, array_bits(max, 0), magnitude));
+    }
+}
+
 static void draw_row(draft *row, const recipe *method) {
     const operation *op = row->row.kind.op;
+    const random_stream shared = row->shared;
     memset(row->values, 0, row->length * sizeof *row->values);
     if (row->length > 0) {
         method->draw(row);
     }
+    /* Terms that are bent leave z a rounding away from what was drawn. */
+    const double magnitude = row->row.kind.magnitude * (method->bends != 0 ? 0.875 : 1);
+    limit_logits(row, magnitude);
     if (op->draw != NULL) {
         op->draw(row);
     }
     if (method->finish != NULL) {
         method->finish(row);
+    }
+    limit_earlier_state(row, magnitude);
+    if (stage_terms(&row->row.kind) != 0) {
+        row->shared = shared; /* every row must draw the same parameters */
+        dress_row(row, method);
     }
     array_pack(batch_array(&row->row, op->logits), row->values);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "reference/state.h"
-#include "vectors/batch.h"
-#include "vectors/distinct.h"
+#include "vectors/entries.h"
 
 /* The answers to one row, for each output that it has. An index is an answer's `bits`; where a
  * convention leaves it open (`any`, `unspecified`, `either`), the answer is the default's. */
@@ -30,17 +29,22 @@ void golden_store(const batch *data, size_t row, const golden_row *found);
 /* Both, for every row. */
 const char *golden_fill(const batch *data);
 
-/* The true result as a double; NaN or an infinity if it is one. */
-double golden_value(const answer *result, format_id format);
+/* The true result; NaN or an infinity if it is one. */
+long double golden_value(const answer *result, format_id format);
+
+/* What an output stores for it. */
+uint64_t golden_bits(const answer *result, const signature *kind, tensor_id tensor);
 
 /* What an operation's `golden` is given. */
 typedef struct golden_question {
     batch row;
     answer *const *answers;        /* to be filled, for each output */
-    uint32_t *words[MOST_TENSORS]; /* the floating-point inputs, as the reference takes them */
+    uint64_t *words[MOST_TENSORS]; /* the floating-point inputs, as the reference takes them */
     /* Under OP_PLAIN_SUM: the distinct logits, and room for a result for each. Those are then
      * spread over an elementwise first output. */
     distinct x;
+    logits logits; /* with `top`, under OP_STAGE */
+    size_t top;
     answer *for_each;
 } golden_question;
 
@@ -48,6 +52,16 @@ static inline state_formats golden_state(const golden_question *asked) {
     const signature *kind = &asked->row.kind;
     return (state_formats){signature_format(kind, kind->op->maximum),
                            signature_format(kind, kind->op->main)};
+}
+
+static inline scaled_format golden_format(const golden_question *asked, tensor_id tensor) {
+    const signature *kind = &asked->row.kind;
+    return (scaled_format){signature_format(kind, tensor),
+                           dyadic_of(signature_out_scale(kind, tensor))};
+}
+
+static inline bool golden_masks_to_zero(const golden_question *asked) {
+    return asked->row.kind.convention[CONVENTION_MASKED_ROW] == MASKED_GIVES_ZERO;
 }
 
 /* What `golden` returns for what a function of the reference did. */

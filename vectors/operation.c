@@ -39,16 +39,29 @@ tensor_id operation_tensor(const operation *op, const char *name) {
 
 bool operation_has(const operation *op, unsigned traits) {
     unsigned held = op->traits | (op->maximum != 0 ? OP_GIVES_STATE : 0);
+    held |= op->stage != 0 ? OP_STAGE : 0;
+    held |= (held & OP_WEIGHTS) ? OP_TAKES_STATES : 0;
     held |= tensor_has_axis(op, LEADING_INPUT, AXIS_PARTS) ? OP_PARTS : 0;
+    held |= (held & OP_STAGE) || ((held & OP_PARTS) && (held & OP_WEIGHTS)) ? OP_HIDES : 0;
+    held |= op->tensors[op->first_output].format == AS_OUTPUT ? OP_OUTPUT : 0;
     held |= (held & OP_SUMS) && operation_axis(op) == AXIS_COLUMNS ? OP_LANES : 0;
     held |= tensor_has_axis(op, op->first_output, AXIS_COLUMNS) ? OP_ELEMENTS : 0;
-    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+    const bool needs_tensors = traits & (OP_IN_PLACE | OP_OPTIONAL_INPUTS | OP_TAKES_STATES);
+    for (tensor_id tensor = 0; needs_tensors && tensor < MOST_TENSORS; tensor++) {
         const tensor_spec *spec = &op->tensors[tensor];
         held |= spec->overwrites != NULL ? OP_IN_PLACE : 0;
         held |= spec->is_optional ? OP_OPTIONAL_INPUTS : 0;
         held |= tensor < op->first_output && spec->format == AS_STATE_SUM ? OP_TAKES_STATES : 0;
     }
     return (held & traits) == traits;
+}
+
+bool operation_has_rule(const operation *op, size_t rule) {
+    bool found = false;
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        found = found || op->tensors[tensor].format == rule;
+    }
+    return found;
 }
 
 sizes_text operation_sizes(const operation *op, const size_t size[AXIS_COUNT],

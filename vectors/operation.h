@@ -21,9 +21,18 @@ extern const char *const axis_names[AXIS_COUNT];
         size_t size[AXIS_COUNT];                                                                   \
     }
 
-/* What decides a tensor's format: the kernel's dtype, its claim `state`, or nothing, as in
- * FIXED + FORMAT_F32. */
-enum { AS_DTYPE, AS_STATE_MAX, AS_STATE_SUM, FIXED };
+/* What decides a tensor's format: the kernel's dtype, a claim, or nothing, as in FIXED +
+ * FORMAT_F32. signature_format() has the defaults. */
+enum {
+    AS_DTYPE,
+    AS_OUTPUT,
+    AS_BIAS,
+    AS_STATE_MAX,
+    AS_STATE_SUM,
+    AS_RESCALE,
+    AS_F32, /* but f64 where the dtype is */
+    FIXED
+};
 
 typedef struct {
     const char *name;
@@ -36,6 +45,10 @@ typedef struct {
     const char *feeds;      /* the input that this output becomes in a chain's later call */
 } tensor_spec;
 
+static inline bool tensor_is_of_a_state(const tensor_spec *spec) {
+    return spec->format >= AS_STATE_MAX && spec->format <= AS_RESCALE;
+}
+
 /* A place in an operation's tensors. The leading input has every axis. */
 typedef unsigned tensor_id;
 enum { LEADING_INPUT, MOST_TENSORS = 10, NO_TENSOR = MOST_TENSORS };
@@ -47,14 +60,20 @@ enum {
     OP_LOGARITHM = 1 << 3,     /* it takes the logarithm of the sum */
     OP_EMPTY_ROWS = 1 << 4,    /* a row of no columns has an answer */
     OP_TILE_LAYOUTS = 1 << 5,  /* it can be padded, in strips, or have repeated states */
+    OP_LINEAR = 1 << 6,        /* its first output may be scaled before it is stored */
+    OP_WEIGHTS = 1 << 7,       /* each logit has a weight, in `sum_in` */
+    OP_ON_REQUEST = 1 << 8,    /* it is exported only if it is named */
     /* These follow from the tensors. */
-    OP_PARTS = 1 << 6,
-    OP_LANES = 1 << 7,    /* its sum runs over the columns, which lanes share */
-    OP_ELEMENTS = 1 << 8, /* its first output has a value for each column */
-    OP_IN_PLACE = 1 << 9,
-    OP_OPTIONAL_INPUTS = 1 << 10,
-    OP_TAKES_STATES = 1 << 11,
-    OP_GIVES_STATE = 1 << 12
+    OP_PARTS = 1 << 9,
+    OP_LANES = 1 << 10,    /* its sum runs over the columns, which lanes share */
+    OP_ELEMENTS = 1 << 11, /* its first output has a value for each column */
+    OP_IN_PLACE = 1 << 12,
+    OP_OPTIONAL_INPUTS = 1 << 13,
+    OP_TAKES_STATES = 1 << 14,
+    OP_GIVES_STATE = 1 << 15,
+    OP_STAGE = 1 << 16,
+    OP_HIDES = 1 << 17, /* it has the stage, or partials that may be empty */
+    OP_OUTPUT = 1 << 18 /* its first output is AS_OUTPUT */
 };
 
 typedef struct operation operation;
@@ -71,6 +90,7 @@ struct operation {
     tensor_id logits;  /* the input that is summed or searched, and that recipes draw */
     tensor_id main;    /* the output that shows what became of a special row; of a state, its sum */
     tensor_id maximum; /* the output that is a state's maximum; 0 if there is none */
+    tensor_id stage;   /* the first of its STAGE_TENSORS; 0 if it has none */
     unsigned traits;
     unsigned conventions; /* bit i: convention i bears on it */
     /* If its calls can be chained: the operation whose answer to the whole row they end with. */
@@ -99,6 +119,9 @@ tensor_id operation_tensor(const operation *op, const char *name);
 
 /* Whether it has all of these traits. */
 bool operation_has(const operation *op, unsigned traits);
+
+/* Whether a tensor has this AS_ rule for its format. */
+bool operation_has_rule(const operation *op, size_t rule);
 
 static inline bool operation_has_convention(const operation *op, convention_id rule) {
     return op->conventions >> rule & 1U;

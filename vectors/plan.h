@@ -59,6 +59,13 @@ static inline size_t plan_band_end(size_t columns) {
 /* At each width that is listed so far, the rows that hunt through its columns. */
 void plan_hunts(planner *plan);
 
+/* plan_terms.c */
+
+/* Cases for each term of the logit stage that is taken. */
+void plan_terms(planner *plan);
+/* All of them at once, at a width that is listed. */
+void plan_fused(planner *plan, size_t columns);
+
 /* launches.c */
 
 /* One launch of `rows` rows, at the narrowest served width from 3 up. If that is too much for a

@@ -82,6 +82,9 @@ static void add_full(planner *plan) {
 }
 
 void plan_rows(planner *plan) {
+    if (plan->level != SUITE_HUGE) {
+        plan_terms(plan);
+    }
     if (plan->level == SUITE_SMOKE) {
         plan_smoke(plan, &smoke_rows, 2051);
         plan_length(plan, &recipe_gpt2_logits, 2, GPT2_VOCABULARY);

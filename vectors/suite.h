@@ -12,8 +12,8 @@ extern const char suite_too_wide[];
 const char *suite_list(case_list *list, suite_id suite, const signature *kind,
                        const widths *served);
 
-/* Makes a case's inputs; batch_free() them. Seed 0 gives the published vectors. They depend on
- * `kind` through op, format, state and the empty-lse marker alone. Safe to call from several
+/* Makes a case's inputs; batch_free() them. Seed 0 gives the published vectors. They are the same
+ * for signatures that ask the same. Safe to call from several
  * threads. Returns NULL, or why it could not. */
 const char *case_generate(batch *data, const case_spec *spec, const signature *kind, uint64_t seed);
 

@@ -113,6 +113,9 @@ void plan_hunts(planner *plan) {
         while (plan->list.cases[first].columns != columns) {
             first++;
         }
+        if (first == i) {
+            plan_fused(plan, columns);
+        }
         if (first == i && columns >= narrowest) {
             hunt_at(plan, columns);
         }

@@ -46,3 +46,11 @@ void text_replace(char *text, char from, char to) {
         *text++ = to;
     }
 }
+
+bool text_skip(const char **cursor, char mark) {
+    if (**cursor != mark) {
+        return false;
+    }
+    ++*cursor;
+    return true;
+}

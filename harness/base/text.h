@@ -20,3 +20,6 @@ int text_find(const char *const *words, const char *word);
 bool text_matches(const char *glob, const char *name);
 
 void text_replace(char *text, char from, char to);
+
+/* Steps over `mark`, if that is next. */
+bool text_skip(const char **cursor, char mark);

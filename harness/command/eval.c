@@ -74,7 +74,7 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         }
         return 0;
     case ARGP_KEY_END:
-        if (state->arg_num == 0 || request->format == FORMAT_COUNT) {
+        if (state->arg_num == 0 || request->format == DTYPE_COUNT) {
             argp_error(state, state->arg_num == 0 ? "name an operation" : "--dtype is needed");
         }
         return 0;
@@ -89,7 +89,7 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 
 static bool parse_arguments(eval_request *request, int argc, char **argv) {
     struct argp_option list[MOST_INPUTS + 2] = {
-        {"dtype", KEY_DTYPE, "bf16|f16|f32", 0, "The storage format", 0},
+        {"dtype", KEY_DTYPE, "bf16|f16|f32|f64", 0, "The storage format", 0},
         {"json", KEY_JSON, NULL, 0, "Print `bits`, or for argmax `index`, as JSON", 0}};
     list_inputs(request);
     for (size_t i = 1; i < request->input_count; i++) {
@@ -105,6 +105,7 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
             "Give the exact answer for one row, the rule behind it, and what each accuracy class "
             "allows.\vValues are decimals, hex floats, inf, -inf or nan.\n\nExamples:\n"
             "  rowcert eval softmax --dtype bf16 -- -inf -inf -inf\n"
+            "  rowcert eval softmax --dtype f16 --scale 0.125 --mask '1 0 1' --sink 2 -- 8 9 16\n"
             "  rowcert eval merge --dtype f32 --max-in='0 1' --sum-in='3 1'\n"
             "  rowcert eval merge_attention --dtype f16 --lse-in='0 1' -- 1 2  3 4"};
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
@@ -169,9 +170,10 @@ static bool fill_tensor(batch *row, tensor_id tensor, const pasted *list,
         if (!number.exact &&
             json_array_append_new(
                 request->roundings,
-                json_sprintf("%s is not a value of %s: rounded to %.9g (0x%0*" PRIx64 ").",
-                             list->words[i], dtypes[format].name, dtype_decode(format, number.bits),
-                             2 * (int)dtypes[format].bytes, number.bits)) != 0) {
+                json_sprintf("%s is not a value of %s: rounded to %.*g (0x%0*" PRIx64 ").",
+                             list->words[i], dtypes[format].name, dtype_digits(format),
+                             dtype_decode(format, number.bits), 2 * (int)dtypes[format].bytes,
+                             number.bits)) != 0) {
             return reason_no_memory(why);
         }
     }
@@ -210,7 +212,13 @@ static bool print_json(const batch *row, const eval_request *request, reason *wh
 
 static bool answer_request(const eval_request *request, reason *why) {
     contract claim = contract_default(request->op, request->format);
-    if (!contract_parse(&claim, request->declared.text, why)) {
+    unsigned at_hand = 0;
+    for (tensor_id tensor = 0; tensor < request->op->first_output; tensor++) {
+        const size_t input = find_input(request, request->op->tensors[tensor].name);
+        at_hand |= (unsigned)(request->inputs[input].text != NULL) << tensor;
+    }
+    if (!contract_parse(&claim, request->declared.text, why) ||
+        !contract_bring(&claim, at_hand, why)) {
         return false;
     }
     problem posed = problem_given(&claim, NULL);
@@ -235,9 +243,8 @@ static bool answer_request(const eval_request *request, reason *why) {
 int command_eval(int argc, char **argv) {
     char *values = NULL;
     size_t size = 0;
-    eval_request request = {.format = FORMAT_COUNT,
-                            .values = open_memstream(&values, &size),
-                            .roundings = json_array()};
+    eval_request request = {
+        .format = DTYPE_COUNT, .values = open_memstream(&values, &size), .roundings = json_array()};
     if (request.values == NULL) {
         json_decref(request.roundings);
         return command_fail(EXIT_USAGE, "out of memory");

@@ -31,7 +31,8 @@ int command_export(int argc, char **argv) {
         .args_doc = "DIR",
         .doc =
             "Write a suite's inputs and golden values to DIR/CASE.safetensors, and their list to "
-            "DIR/manifest.json.\vThe suite is smoke unless --suite names another. Run your "
+            "DIR/manifest.json.\vThe suite is smoke unless --suite names another. f64 and "
+            "merge_partials are there only if --dtype or --op names them. Run your "
             "kernel on each file, save its results under the same file name in a second folder, "
             "and judge them with `rowcert check --vectors DIR --results DIR2`."};
     arguments given = {.chosen.suite = SUITE_SMOKE};

@@ -82,7 +82,7 @@ static int list_cases(const list_request *request) {
     size_t listed = 0;
     reason why;
     for (size_t i = 0; i < operation_count; i++) {
-        for (format_id format = 0; format < FORMAT_COUNT; format++) {
+        for (format_id format = 0; format < DTYPE_COUNT; format++) {
             if (!print_cases(&listed, request, operations[i], format, &why)) {
                 return command_fail(EXIT_USAGE, "%s", why.text);
             }

@@ -68,7 +68,7 @@ format_id option_dtype(struct argp_state *state, const char *text) {
     format_id format = 0;
     if (!dtype_find(&format, text)) {
         char known[64] = "";
-        for (format_id each = 0; each < FORMAT_COUNT; each++) {
+        for (format_id each = 0; each < DTYPE_COUNT; each++) {
             text_append(known, sizeof known, "%s%s", each > 0 ? "|" : "", dtypes[each].name);
         }
         argp_error(state, "--dtype takes %s, not '%s'", known, text);
@@ -151,7 +151,7 @@ static const struct argp *options_selection(void) {
     static const struct argp_option list[] = {
         {.doc = "Which cases:"},
         {"op", KEY_OP, "OP", 0, "One operation; `rowcert list operations` names them", 0},
-        {"dtype", KEY_DTYPE, "bf16|f16|f32", 0, "One storage format", 0},
+        {"dtype", KEY_DTYPE, "bf16|f16|f32|f64", 0, "One storage format", 0},
         {"suite", KEY_SUITE, "smoke|standard|full|huge", 0, "The set of cases", 0},
         {"seed", KEY_SEED, "N", 0, "Other draws of the same recipes (default 0)", 0},
         {"case", KEY_CASE, "GLOB", 0, "Only the cases whose ids match", 0},

@@ -1,5 +1,6 @@
 /* Hypotheses that the kernel is sound, but not as it is declared. The judge itself tests them. */
 #include "harness/diagnose/hypotheses.h"
+#include "vectors/stage.h"
 
 static bool passes_as(const failed_row *seen, const contract *claim) {
     return judge_passes(claim, seen->row, seen->truth);
@@ -31,6 +32,13 @@ void consider_conventions(ranking *list, const failed_row *seen) {
                        "A row of -inf gives probability zero");
         try_convention(list, seen, CONVENTION_MASKED_ROW, MASKED_GIVES_NAN, CAUSE_MASKED_ROW_RULE,
                        "A row of -inf gives NaN");
+    }
+    contract other = *seen->claim;
+    other.kind.stage.zeroes_hidden = operation_has(seen->op, OP_STAGE | OP_ELEMENTS);
+    if (!failed_row_is_ordinary(seen) && passes_as(seen, &other)) {
+        ranking_add(list, CAUSE_HIDDEN_ZERO, FITS,
+                    "Hidden entries have probability 0 though their row has no answer: the row "
+                    "passes with --zeroes-hidden.");
     }
     for (int marker = 0; conventions[CONVENTION_EMPTY_LSE].values[marker] != NULL; marker++) {
         try_convention(list, seen, CONVENTION_EMPTY_LSE, marker, CAUSE_EMPTY_MARKER,
@@ -110,6 +118,9 @@ void consider_class(ranking *list, const failed_row *seen) {
                         "The row meets %s, not %s: it does not fail with --accuracy %s.",
                         accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
                         accuracy_names[other.accuracy]);
+            if (other.accuracy == ACCURACY_MIXED && stage_terms(&other.kind) != 0) {
+                ranking_keep(list, CAUSE_NARROW_LOGITS);
+            }
             return;
         }
     }

@@ -29,7 +29,7 @@ static fit weigh_without(const failed_row *seen, term_pattern left_out) {
     /* What is left out of the sum may still count for the maximum. */
     const fit how = model_weigh(seen, state);
     return how == RULED_OUT && state.max < seen->whole.max
-               ? model_weigh(seen, model_shifted(state, seen->whole.max))
+               ? model_weigh(seen, model_shifted(seen, state, seen->whole.max))
                : how;
 }
 

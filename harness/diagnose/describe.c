@@ -19,7 +19,7 @@ void describe_values(char *text, size_t size, array values, size_t most) {
             text_append(text, size, "%snan",
                         array_bits(values, i) & dtypes[values.format].sign ? "-" : "");
         } else {
-            text_append(text, size, "%.9g", value);
+            text_append(text, size, "%.*g", dtype_digits(values.format), value);
         }
         if (length > 2) {
             text_append(text, size, " x %zu", length);

@@ -1,8 +1,6 @@
 /* Hypotheses that elements are changed on their way into the exponential, or out of it. */
 #include "harness/diagnose/hypotheses.h"
 
-#include <stdlib.h>
-
 enum { FARTHEST_MOVE = 1024 };
 
 static bool holds_result_of(const failed_row *seen, partial state, size_t place, size_t i) {
@@ -89,46 +87,6 @@ void consider_scale(ranking *list, const failed_row *seen) {
                         ? "exp2 is taken without the factor log2(e)"
                         : "a temperature is left in, or log2(e) has too few digits");
     }
-}
-
-/* Much else gives the NaN of an overflow, a few equal results, or a slight error in one number. */
-static bool shows_its_input(const failed_row *seen) {
-    if (seen->truth_fits || !failed_row_is_ordinary(seen)) {
-        return false;
-    }
-    if (!operation_has(seen->op, OP_ELEMENTS)) {
-        return isfinite(seen->value[seen->main][0]) &&
-               (!seen->sum_alone || fabs(sum_log_error(seen)) > 8 * sum_log_doubt(seen));
-    }
-    double results[CONVINCING];
-    size_t count = 0;
-    for (size_t i = 0; i < seen->count; i++) {
-        if (isfinite(seen->y[i])) {
-            count = note_distinct(results, count, CONVINCING, seen->y[i]);
-        }
-    }
-    return count == CONVINCING && !seen->sum_alone;
-}
-
-void consider_narrow_input(ranking *list, const failed_row *seen) {
-    batch narrowed = *seen->row;
-    array x = batch_array(&narrowed, seen->op->logits);
-    narrowed.tensors[seen->op->logits] = x.data = malloc(array_bytes(x) + 1);
-    for (format_id format = 0; x.data != NULL && format < FORMAT_COUNT; format++) {
-        if (dtypes[format].precision >= dtypes[x.format].precision) {
-            continue;
-        }
-        for (size_t i = 0; i < seen->count; i++) {
-            array_set(x, i, dtype_round(format, seen->x[i]));
-        }
-        if (judge_passes(seen->claim, &narrowed, NULL)) {
-            ranking_add(list, CAUSE_NARROW_INPUT, fits_if(shows_its_input(seen)),
-                        "The results are right for the input rounded to %s: it passes through "
-                        "that format.",
-                        dtypes[format].name);
-        }
-    }
-    free(x.data);
 }
 
 /* Whether each wrong element has the result of the column `move` before or after it. */

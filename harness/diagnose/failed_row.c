@@ -1,6 +1,7 @@
 #include "harness/diagnose/failed_row.h"
 
 #include "harness/base/text.h"
+#include "harness/judge/logits.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,7 @@ partial partial_merge(const failed_row *seen, partial left, partial right) {
     const partial low = left.max > right.max ? right : left;
     const double gap = high.max - low.max;
     if (seen->op->traits & OP_SUMS) {
-        high.sum += low.sum * (gap < 200 ? exp(-gap) : 0);
+        high.sum += low.sum * (gap < 750 ? exp(-gap) : 0);
     }
     return high;
 }
@@ -52,6 +53,13 @@ partial partial_of(const failed_row *seen, size_t first, size_t end) {
     return state;
 }
 
+void failed_row_read_states(failed_row *seen) {
+    seen->weight = seen->value[operation_tensor(seen->op, "sum_in")];
+    for (size_t i = 0; i < seen->count; i++) {
+        seen->x[i] = state_logit(seen->x[i], seen->weight[i]);
+    }
+}
+
 static double *decode(array values) {
     double *decoded = calloc(values.count + 1, sizeof *decoded);
     if (decoded != NULL) {
@@ -64,7 +72,7 @@ static bool read_terms(failed_row *seen) {
     FOR_TENSORS(tensor, seen->row) {
         const array values = batch_array(seen->row, tensor);
         if (!dtype_is_integer(values.format)) {
-            seen->limits[tensor] = limits_of(values.format, false);
+            seen->limits[tensor] = limits_of(values.format);
         }
         if ((seen->value[tensor] = decode(values)) == NULL) {
             return false;
@@ -74,6 +82,11 @@ static bool read_terms(failed_row *seen) {
     seen->first_nan = seen->count = batch_width(seen->row, seen->op->logits);
     if ((seen->x = decode(batch_array(seen->row, seen->op->logits))) == NULL) {
         return false;
+    }
+    if (stage_terms(&seen->row->kind) != 0) {
+        const stage_row stage = stage_of(seen->row);
+        (void)logits_find(&(logit_arrays){.z = seen->x}, &(double){0}, &stage, &seen->row->kind);
+        seen->earlier = partial_term(stage.sink, 1, seen->count);
     }
     if (seen->model->read != NULL) {
         seen->model->read(seen);
@@ -101,19 +114,36 @@ static bool sum_terms(failed_row *seen) {
     return true;
 }
 
-static void set_allowances(failed_row *seen) {
-    const accuracy_id claimed = seen->claim->accuracy;
+static void allow_for_logits(failed_row *seen) {
+    reason unasked;
+    const row_truth *truth = oracle_estimate(seen->truth, &seen->row->kind, 0, &unasked);
+    if (truth == NULL) {
+        return;
+    }
+    const stage_facts *stage = &truth->facts.stage;
+    const double u = seen->steps.full_unit, h = seen->steps.half_unit;
+    seen->logit_error = u * stage->full.near + h * stage->half.near;
+    seen->far_error = u * fmax(stage->full.far, stage->full.middle / NEAR_DISTANCE) +
+                      h * fmax(stage->half.far, stage->half.middle / NEAR_DISTANCE) +
+                      seen->steps.rounding;
+    seen->sum_error += 2 * seen->logit_error;
+    seen->term_error += 2 * seen->logit_error;
+}
+
+void failed_row_allow(failed_row *seen, arithmetic steps) {
     const double max = isfinite(seen->whole.max) ? seen->whole.max : 0;
     const size_t live = seen->count - seen->masked + 1;
     const row_facts facts = {
         .length = seen->count, .live = live, .maximum = max, .weight = (double)live, .sum = 1};
-    seen->steps =
-        arithmetic_of(claimed > ACCURACY_PRECISE ? claimed : ACCURACY_PRECISE, seen->claim, 0);
+    seen->steps = steps;
     const error_bound term = arithmetic_term(&seen->steps, &facts);
     const double depth = arithmetic_depth(&seen->steps, &facts);
     seen->sum_error = arithmetic_sum(&seen->steps, &facts, depth).relative;
     seen->term_error = term.relative + seen->steps.division;
     seen->underflow = term.absolute + seen->steps.flushing;
+    if (stage_terms(&seen->row->kind) != 0) {
+        allow_for_logits(seen);
+    }
 }
 
 bool failed_row_read(failed_row *seen, const fault_model *model, const contract *claim,
@@ -124,6 +154,7 @@ bool failed_row_read(failed_row *seen, const fault_model *model, const contract 
                          .op = claim->kind.op,
                          .model = model,
                          .format = claim->kind.format,
+                         .y_format = signature_format(&claim->kind, claim->kind.op->first_output),
                          .noun = model->noun != NULL ? model->noun : "column",
                          .main = claim->kind.op->main,
                          .earlier = PARTIAL_EMPTY,
@@ -132,7 +163,9 @@ bool failed_row_read(failed_row *seen, const fault_model *model, const contract 
     if (seen->truth == NULL || !read_terms(seen) || !sum_terms(seen)) {
         return false;
     }
-    set_allowances(seen);
+    const accuracy_id least =
+        claim->accuracy > ACCURACY_PRECISE ? claim->accuracy : ACCURACY_PRECISE;
+    failed_row_allow(seen, arithmetic_of(least, claim, 0));
     return true;
 }
 

@@ -52,14 +52,15 @@ struct failed_row {
     const failure *wrong;
     const operation *op;
     const fault_model *model;
-    format_id format; /* the kernel's dtype */
+    format_id format;   /* the kernel's dtype */
+    format_id y_format; /* of the first output */
     const char *noun;
 
     /* The terms weight * e^x. An empty one has x = -inf. In a search, x is the entry's rank. */
     size_t count;
     double *x;
     const double *weight; /* NULL: all 1 */
-    partial earlier;      /* an earlier state; otherwise empty */
+    partial earlier;      /* an earlier state or a sink; otherwise empty */
     partial whole;        /* of everything */
     partial *groups;      /* of each PARTIAL_TERMS terms */
     size_t masked;        /* terms that are -inf or empty */
@@ -75,6 +76,8 @@ struct failed_row {
     arithmetic steps;
     double sum_error, term_error; /* relative */
     double underflow;             /* absolute, of one term */
+    double logit_error; /* absolute, of those near the maximum; the two above include it */
+    double far_error;   /* of the others, for each unit of their distance */
 
     oracle *truth;
 
@@ -90,8 +93,14 @@ bool failed_row_read(failed_row *seen, const fault_model *model, const contract 
                      const batch *row, const failure *wrong);
 void failed_row_free(failed_row *seen);
 
+/* Sets the allowances to those of this arithmetic. */
+void failed_row_allow(failed_row *seen, arithmetic steps);
+
 /* A state's maximum as a logit: -inf if it is empty, and NaN if it makes no sense. */
 double state_logit(double max, double sum);
+
+/* The `read` of an operation with OP_WEIGHTS. */
+void failed_row_read_states(failed_row *seen);
 
 /* The state of the one term weight * e^x, which is at `at`. */
 partial partial_term(double x, double weight, size_t at);

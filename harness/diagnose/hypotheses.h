@@ -8,7 +8,11 @@ hypothesis consider_conventions, consider_prescaling, consider_depth, consider_c
 /* specials.c */
 hypothesis consider_masks, consider_empty_states, consider_padding, consider_laundering;
 /* maximum.c */
-hypothesis consider_shift, consider_partial_maximum;
+hypothesis consider_shift, consider_partial_maximum, consider_slack;
+/* stage.c, sink.c */
+hypothesis consider_stage, consider_sink;
+/* formats.c */
+hypothesis consider_narrow_input, consider_narrow_output, consider_f32_steps;
 /* coverage.c */
 hypothesis consider_omissions, consider_repeats;
 /* sums.c */
@@ -17,11 +21,17 @@ hypothesis consider_rescaling, consider_overflow, consider_offset, consider_narr
 /* rounding.c */
 hypothesis consider_rounding, consider_exponential;
 /* elements.c */
-hypothesis consider_floor, consider_scale, consider_narrow_input, consider_misplacing;
+hypothesis consider_floor, consider_scale, consider_misplacing;
 
 /* Adds `cause` if the row passes under another value of a convention. */
 void try_convention(ranking *list, const failed_row *seen, convention_id rule, int value,
                     cause_id cause, const char *words);
+
+/* How well the results fit subtracting `shift` in place of the maximum. */
+fit weigh_shift(const failed_row *seen, double shift);
+
+/* Adds that an empty part's output is multiplied by 0, if NaN stands where that would put it. */
+void try_empty_outputs(ranking *list, const failed_row *seen);
 
 /* Adds that NaN comes of merging empty states or parts. */
 void blame_empty_states(ranking *list, const failed_row *seen);

@@ -1,17 +1,21 @@
 /* Hypotheses that something other than the row's maximum is subtracted. */
 #include "harness/diagnose/hypotheses.h"
 
-/* e^x leaves the range of f32 beyond this, one way or the other. */
-static const double EXP_RANGE = 87;
+enum { MOST_SLACK = 16 }; /* that could be meant */
 
-static fit weigh_shift(const failed_row *seen, double shift) {
-    const partial state = model_shifted(seen->whole, shift);
+/* e^x leaves the range of the arithmetic beyond this, one way or the other. */
+static double exp_range(const failed_row *seen) {
+    return floor(-log(flushed_below(seen->format)));
+}
+
+fit weigh_shift(const failed_row *seen, double shift) {
+    const partial state = model_shifted(seen, seen->whole, shift);
     if (isnan(state.sum) || seen->first_nan < seen->count) {
         return RULED_OUT;
     }
     if (seen->truth_fits) { /* a term that the shift makes subnormal loses digits */
         const bool is_subnormal =
-            seen->wrong->has_input && seen->x[seen->wrong->column] - shift < -EXP_RANGE;
+            seen->wrong->has_input && seen->x[seen->wrong->column] - shift < -exp_range(seen);
         return is_subnormal ? NOT_RULED_OUT : RULED_OUT;
     }
     /* Where the sum is subnormal, flushing and rounding decide the outputs. */
@@ -46,8 +50,7 @@ void consider_shift(ranking *list, const failed_row *seen) {
         /* So large a value also overflows a kernel that scales before it subtracts. */
         const fit how = weigh_shift(seen, 0);
         ranking_add(list, CAUSE_NO_MAXIMUM, how == FITS && max > 0x1p30 ? LAST_RESORT : how,
-                    "The results are those of e^x in f32, with the maximum, %.9g, not subtracted.",
-                    max);
+                    "The results are those of e^x, with the maximum, %.9g, not subtracted.", max);
     }
 }
 
@@ -80,18 +83,23 @@ void consider_partial_maximum(ranking *list, const failed_row *seen) {
     }
     if (seen->op->maximum != 0) {
         const double used = seen->value[seen->op->maximum][0];
-        const bool overflowed = max - used > EXP_RANGE && !isfinite(seen->value[seen->main][0]);
+        const bool overflowed =
+            max - used > exp_range(seen) && !isfinite(seen->value[seen->main][0]);
         if (used < max && used >= smaller(seen->least, seen->earlier.max)) {
-            ranking_add(list, CAUSE_PARTIAL_MAXIMUM, overflowed ? FITS : weigh_shift(seen, used),
+            const fit how = overflowed ? FITS : weigh_shift(seen, used);
+            const bool may_lag =
+                how == FITS && used == seen->earlier.max && max - used <= MOST_SLACK;
+            ranking_add(list, CAUSE_PARTIAL_MAXIMUM, may_lag ? NOT_RULED_OUT : how,
                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
-                        "has that term: the maximum is taken over part of the row.",
+                        "has that term: the maximum is taken over part of the row. One that lags "
+                        "on purpose is declared with --max-slack.",
                         used, max, seen->noun, seen->whole.at);
         }
         return;
     }
     /* With nothing else to go by, a partial maximum is as good as a shift of 0. */
     const double lowest_shift = seen->masked > 0 ? smaller(seen->least, 0) : seen->least;
-    if (max - lowest_shift < EXP_RANGE - log((double)seen->count)) {
+    if (max - lowest_shift < exp_range(seen) - log((double)seen->count)) {
         return;
     }
     fit how = RULED_OUT;
@@ -106,4 +114,17 @@ void consider_partial_maximum(ranking *list, const failed_row *seen) {
                 "The exponential of the %.9g in column %zu overflows: what is subtracted is the "
                 "maximum of only part of the row.",
                 max, seen->whole.at);
+}
+
+void consider_slack(ranking *list, const failed_row *seen) {
+    const double offset = seen->value[seen->op->maximum][0] - seen->whole.max;
+    contract other = *seen->claim;
+    other.max_slack = ceil(fabs(offset) * 100) / 100;
+    if (other.max_slack > seen->claim->max_slack && other.max_slack <= MOST_SLACK &&
+        judge_passes(&other, seen->row, seen->truth)) {
+        ranking_add(list, CAUSE_SLACK_MAXIMUM, FITS,
+                    "The maximum is given %.3g too %s, and the rest follows from it: the row "
+                    "passes with --max-slack %g.",
+                    fabs(offset), offset > 0 ? "high" : "low", other.max_slack);
+    }
 }

@@ -8,7 +8,10 @@ span model_around(double value, double relative, double absolute) {
     return (span){value - room, value + room};
 }
 
-double model_in_f32(double value) {
+double model_in_range(const failed_row *seen, double value) {
+    if (seen->format == FORMAT_F64) {
+        return value;
+    }
     return value > FLT_MAX ? INFINITY : (value < FLT_TRUE_MIN / 2.0 ? 0 : value);
 }
 
@@ -18,7 +21,8 @@ double model_gap(partial state, double x) {
 }
 
 double model_term_error(const failed_row *seen, double gap) {
-    return seen->term_error + seen->steps.per_distance * smaller(fabs(gap), MODEL_FARTHEST);
+    return seen->term_error +
+           (seen->steps.per_distance + seen->far_error) * smaller(fabs(gap), MODEL_FARTHEST);
 }
 
 double model_sum_error(const failed_row *seen, partial state) {
@@ -31,13 +35,13 @@ double model_sum_error(const failed_row *seen, partial state) {
 
 span model_exponential(const failed_row *seen, partial state, double x) {
     const double gap = model_gap(state, x);
-    return model_around(model_in_f32(exp(gap)), model_term_error(seen, gap),
+    return model_around(model_in_range(seen, exp(gap)), model_term_error(seen, gap),
                         x == -INFINITY ? 0 : seen->underflow);
 }
 
 span model_logarithm(const failed_row *seen, double value, double size, double of_sum) {
     const double own = seen->steps.logarithm_near_one + 2 * seen->steps.logarithm * size;
-    return model_around(value, 2 * seen->steps.rounding, of_sum + own);
+    return model_around(value, 2 * seen->steps.rounding + seen->far_error, of_sum + own);
 }
 
 static normalizer normalizer_of(const failed_row *seen, partial state) {
@@ -49,9 +53,9 @@ span model_element(const failed_row *seen, partial state, size_t i) {
     return seen->model->element(seen, &by, i);
 }
 
-span model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
+static span unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
     const double got = seen->value[tensor][i];
-    const double overflow = seen->limits[tensor].overflow;
+    const double overflow = (double)limits_overflow(&seen->limits[tensor]);
     if (isinf(got)) {
         return got > 0 ? (span){overflow, got} : (span){got, -overflow};
     }
@@ -59,6 +63,15 @@ span model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
     const double below = binade_of(values, fabs(got) * (1 - values->half_ulp)) * values->half_ulp;
     const double above = binade_of(values, fabs(got)) * values->half_ulp;
     return got < 0 ? (span){got - above, got + below} : (span){got - below, got + above};
+}
+
+span model_unrounded(const failed_row *seen, tensor_id tensor, size_t i) {
+    const signature *kind = &seen->claim->kind;
+    const span stored = unrounded(seen, tensor, i);
+    const double scale = signature_out_scale(kind, tensor);
+    const double open = signature_saturates(kind, tensor) ? seen->limits[tensor].largest : INFINITY;
+    return (span){stored.low < -open ? -INFINITY : stored.low / scale,
+                  stored.high > open ? INFINITY : stored.high / scale};
 }
 
 bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, span range) {
@@ -91,8 +104,8 @@ static bool elements_fit(const failed_row *seen, partial state) {
 static bool maximum_fits(const failed_row *seen, partial state) {
     const double lowest = dtype_decode(seen->format, dtype_lowest(seen->format));
     const bool both_empty = state.max == -INFINITY && seen->value[seen->op->maximum][0] <= lowest;
-    if (!both_empty &&
-        !model_rounds_to(seen, seen->op->maximum, 0, model_around(state.max, 0, 0))) {
+    if (!both_empty && !model_rounds_to(seen, seen->op->maximum, 0,
+                                        model_around(state.max, 0, seen->logit_error))) {
         return false;
     }
     return (seen->model->rest_fits == NULL || seen->model->rest_fits(seen, state)) &&
@@ -104,7 +117,15 @@ static span log_sum_exp(const failed_row *seen, partial state, double of_sum) {
     return model_logarithm(seen, state.max + log_sum, fabs(log_sum), of_sum);
 }
 
+/* The state as counted from the kernel's own maximum, if that is within the declared slack. */
+static partial with_slack(const failed_row *seen, partial state) {
+    const double given = seen->op->maximum != 0 ? seen->value[seen->op->maximum][0] : NAN;
+    return fabs(given - state.max) < seen->claim->max_slack ? model_shifted(seen, state, given)
+                                                            : state;
+}
+
 bool model_fits(const failed_row *seen, partial state) {
+    state = with_slack(seen, state);
     const double error = model_sum_error(seen, state);
     if (seen->op->maximum != 0) {
         return model_rounds_to(seen, seen->main, 0, model_around(state.sum, error, 0)) &&
@@ -116,9 +137,9 @@ bool model_fits(const failed_row *seen, partial state) {
     return seen->model->element != NULL && elements_fit(seen, state);
 }
 
-partial model_shifted(partial state, double shift) {
+partial model_shifted(const failed_row *seen, partial state, double shift) {
     const double sum = state.max == INFINITY ? INFINITY : state.sum * exp(state.max - shift);
-    return (partial){shift, model_in_f32(sum), state.at};
+    return (partial){shift, model_in_range(seen, sum), state.at};
 }
 
 static void narrow(span *range, double low, double high) {
@@ -152,8 +173,9 @@ bool model_sum_alone(span *log_factor, const failed_row *seen) {
     }
     const span got = model_unrounded(seen, seen->main, 0);
     if (seen->op->maximum != 0) {
-        *log_factor = (span){log(got.low / seen->whole.sum), log(got.high / seen->whole.sum)};
-        if (!maximum_fits(seen, seen->whole)) {
+        const partial right = with_slack(seen, seen->whole);
+        *log_factor = (span){log(got.low / right.sum), log(got.high / right.sum)};
+        if (!maximum_fits(seen, right)) {
             return false;
         }
     } else if (!tensor_has_axis(seen->op, seen->main, AXIS_COLUMNS)) {

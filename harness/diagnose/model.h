@@ -18,8 +18,8 @@ double model_term_error(const failed_row *seen, double gap);
 span model_exponential(const failed_row *seen, partial state, double x);
 span model_logarithm(const failed_row *seen, double value, double size, double of_sum);
 
-/* A positive value as f32 holds it, as far as overflow and underflow go. */
-double model_in_f32(double value);
+/* A positive value as the kernel's arithmetic holds it, as far as overflow and underflow go. */
+double model_in_range(const failed_row *seen, double value);
 
 /* What element `i` of y may be before it is rounded. */
 span model_element(const failed_row *seen, partial state, size_t i);
@@ -30,8 +30,8 @@ bool model_rounds_to(const failed_row *seen, tensor_id tensor, size_t i, span ra
 /* Whether the outputs that a state decides follow from `state`. */
 bool model_fits(const failed_row *seen, partial state);
 
-/* The same terms, summed in f32 after subtracting `shift` instead of their maximum. */
-partial model_shifted(partial state, double shift);
+/* The same terms, summed after subtracting `shift` instead of their maximum. */
+partial model_shifted(const failed_row *seen, partial state, double shift);
 
 /* If a wrong sum is all that is wrong with an ordinary row: the logarithms of the factors by which
  * it may be off, rounding errors of the sum aside. */

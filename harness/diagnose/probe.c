@@ -22,7 +22,7 @@ bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *w
     if (make_zeros(&zeros, row)) {
         FOR_INPUTS(tensor, row) {
             const array input = batch_array(&zeros, tensor);
-            array_fill(input, dtype_encode(input.format, row->kind.op->tensors[tensor].plain));
+            array_fill(input, dtype_encode(input.format, batch_plain(row, tensor)));
         }
         seen = experiment_run_alone(setup, &zeros, 0, PLAIN);
     }

@@ -4,6 +4,7 @@
 #include "harness/base/stored.h"
 #include "harness/base/text.h"
 #include "harness/diagnose/describe.h"
+#include "vectors/stage.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -212,7 +213,7 @@ static bool read_input(problem *posed, const json_t *document, reason *why) {
         valid = valid && read_tensor(batch_array(data, tensor), data->kind.op->tensors[tensor].name,
                                      inputs, why);
     }
-    return valid;
+    return valid && problem_validate(posed, why);
 }
 
 bool reproducer_pose(problem *posed, const reproducer *kept, const contract *claim, reason *why) {
@@ -221,6 +222,11 @@ bool reproducer_pose(problem *posed, const reproducer *kept, const contract *cla
         return reason_set(why, "the reproducer is for %s in %s, and the kernel for %s in %s",
                           saved->op->name, dtypes[saved->format].name, claim->kind.op->name,
                           dtypes[claim->kind.format].name);
+    }
+    if (stage_terms(saved) != stage_terms(&claim->kind) ||
+        saved->stage.mask_hides != claim->kind.stage.mask_hides) {
+        return reason_set(
+            why, "the reproducer has other terms than the kernel; see --takes and --mask-true");
     }
     *posed = kept->posed;
     posed->claim = *claim;

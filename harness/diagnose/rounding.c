@@ -5,7 +5,7 @@
 typedef span distortion(const failed_row *seen, span right);
 
 static double toward_zero(const failed_row *seen, double value) {
-    const format_id format = seen->format;
+    const format_id format = seen->y_format;
     const uint64_t bits = dtype_encode(format, value);
     return dtype_decode(format, fabs(dtype_decode(format, bits)) > fabs(value) ? bits - 1 : bits);
 }
@@ -17,8 +17,8 @@ static span truncated(const failed_row *seen, span right) {
 static span rounded_twice(const failed_row *seen, span right) {
     const double sum = seen->whole.sum;
     const double room = 1 + seen->sum_error + seen->term_error;
-    return (span){dtype_round(seen->format, right.low * sum) / sum / room,
-                  dtype_round(seen->format, right.high * sum) / sum * room};
+    return (span){dtype_round(seen->y_format, right.low * sum) / sum / room,
+                  dtype_round(seen->y_format, right.high * sum) / sum * room};
 }
 
 static span flushed(const failed_row *seen, span right) {
@@ -49,7 +49,7 @@ static fit weigh_distortion(const failed_row *seen, distortion *distort) {
 }
 
 void consider_rounding(ranking *list, const failed_row *seen) {
-    const char *name = dtypes[seen->format].name;
+    const char *name = dtypes[seen->y_format].name;
     if (!failed_row_is_ordinary(seen) || seen->wrong->tensor != seen->op->first_output) {
         return;
     }
@@ -68,7 +68,8 @@ void consider_rounding(ranking *list, const failed_row *seen) {
                 "Every result is the right one cut toward zero: the conversion to %s truncates "
                 "instead of rounding to nearest.",
                 name);
-    if (seen->op->traits & OP_PROBABILITIES && seen->format != FORMAT_F32) {
+    if (seen->op->traits & OP_PROBABILITIES && dtypes[seen->y_format].bytes == 2 &&
+        seen->format != FORMAT_F64) {
         ranking_add(list, CAUSE_DOUBLE_ROUNDING, weigh_distortion(seen, rounded_twice),
                     "Every result is that of rounding e^(x-m) to %s before dividing by the sum, "
                     "which is what --accuracy staged declares.",
@@ -126,7 +127,7 @@ void consider_exponential(ranking *list, const failed_row *seen) {
     }
     /* In 16 bits, anything coarser could as well be a second rounding. */
     const double unit = seen->limits[seen->op->first_output].half_ulp;
-    const double coarsest = seen->format == FORMAT_F32 ? 0x1p-6 : unit / 4;
+    const double coarsest = dtypes[seen->y_format].bytes > 2 ? 0x1p-6 : unit / 4;
     const double excess = excess_error(seen);
     const bool sum_is_near =
         !seen->sum_alone || fabs(sum_log_error(seen)) < coarsest + sum_log_doubt(seen);

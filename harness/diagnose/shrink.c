@@ -1,5 +1,7 @@
 #include "harness/diagnose/shrink.h"
 
+#include "vectors/stage.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -49,9 +51,10 @@ static void charge(shrinking *run, const problem *next, const trial_result *trie
 static bool try_problem(shrinking *run, problem next, bool is_made) {
     trial_result tried = {0};
     bool is_kept = false;
-    if (is_made && can_go_on(run) && problem_excluded(&next) == NULL) {
+    reason unasked;
+    if (is_made && can_go_on(run) && problem_excluded(&next) == NULL &&
+        problem_validate(&next, &unasked)) {
         diagnosis found;
-        reason unasked;
         const bool judged =
             investigate_trial(&tried, &found, run->subject, &next, &unasked) == TRIAL_JUDGED;
         charge(run, &next, &tried);
@@ -143,6 +146,7 @@ static bool attempt_cut(shrinking *run, axis_id axis, size_t first, size_t count
     if (is_made) {
         batch_copy(&next.data, 0, old, 0, axis, first);
         batch_copy(&next.data, first, old, first + count, axis, extent - first - count);
+        stage_cut(&next.data, first, count);
     }
     return try_problem(run, next, is_made);
 }
@@ -206,7 +210,8 @@ static bool attempt_fill(shrinking *run, tensor_id tensor, size_t first, size_t 
 static void simplify(shrinking *run, tensor_id tensor, size_t first, size_t end) {
     const operation *op = run->best->data.kind.op;
     const double own = batch_value(&run->best->data, tensor, first);
-    if (attempt_fill(run, tensor, first, end, op->tensors[tensor].plain) || isnan(own)) {
+    if (attempt_fill(run, tensor, first, end, batch_plain(&run->best->data, tensor)) ||
+        isnan(own)) {
         return;
     }
     if (is_even(stretch_of(run, tensor, first, end))) {

@@ -38,6 +38,34 @@ void consider_empty_states(ranking *list, const failed_row *seen) {
     }
 }
 
+/* True if y is NaN in just the columns where an empty part's output is not finite. */
+static bool empty_outputs_spread(const failed_row *seen) {
+    const batch *row = seen->row;
+    for (size_t column = 0; column < row->columns; column++) {
+        bool from_empty = false;
+        bool from_live = false;
+        for (size_t part = 0; part < row->parts; part++) {
+            if (!isfinite(seen->value[LEADING_INPUT][part * row->columns + column])) {
+                *(seen->x[part] == -INFINITY ? &from_empty : &from_live) = true;
+            }
+        }
+        const bool is_culprit = column == seen->wrong->column;
+        const bool is_nan = isnan(seen->y[column]);
+        if (((is_culprit || !from_live) && is_nan != from_empty) || (is_culprit && !is_nan)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void try_empty_outputs(ranking *list, const failed_row *seen) {
+    if (seen->wrong->tensor == seen->op->first_output && empty_outputs_spread(seen)) {
+        ranking_add(list, CAUSE_EMPTY_PART_OUTPUT, FITS,
+                    "y is NaN in exactly the columns where an empty part's output is not finite: "
+                    "it is multiplied by its weight of 0 instead of being left out.");
+    }
+}
+
 static void try_padding(ranking *list, const failed_row *seen, double value) {
     for (size_t tile = 2; tile <= 1 << 16; tile *= 2) {
         const size_t added = (tile - seen->count % tile) % tile;

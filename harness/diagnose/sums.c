@@ -60,7 +60,7 @@ void consider_overflow(ranking *list, const failed_row *seen) {
     partial state = seen->whole;
     state.sum = INFINITY;
     if (seen->format == FORMAT_F16 && failed_row_is_ordinary(seen) &&
-        seen->whole.sum >= limits_of(FORMAT_F16, false).overflow && model_fits(seen, state)) {
+        isinf(dtype_round(FORMAT_F16, seen->whole.sum)) && model_fits(seen, state)) {
         ranking_add(list, CAUSE_SUM_OVERFLOW, FITS,
                     "The results are those of an infinite sum, and %.6g is beyond f16: the sum is "
                     "held in that format. Keep it in f32, or claim fewer --columns.",

@@ -1,5 +1,7 @@
 #include "harness/diagnose/surroundings.h"
 
+#include "vectors/stage.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -117,6 +119,25 @@ static bool fails_when_moved(investigation *on) {
     return fails;
 }
 
+/* Whether the row passes once every row has its values of one term. */
+static bool blame_term(investigation *on, term_id term) {
+    const batch inputs = batch_inputs(on->call);
+    batch alike;
+    const bool is_made = batch_repeat(&alike, &inputs, inputs.rows);
+    batch own = batch_sizes(&inputs);
+    own.tensors[own.kind.op->stage + term] = inputs.tensors[own.kind.op->stage + term];
+    for (size_t row = 0; is_made && row < alike.rows; row++) {
+        batch_copy(&alike, row, &own, on->row, AXIS_ROWS, 1);
+    }
+    const bool passes =
+        is_made && observation_passes(experiment_run(&on->setup, &alike, on->row, on->style));
+    batch_free(&alike);
+    ranking_add(&on->list, CAUSE_OTHER_ROW_TERM, passes ? CONFIRMED : RULED_OUT,
+                "Row %zu passes once every row has its %s: the kernel reads that of another row.",
+                on->row, term_names[term]);
+    return passes;
+}
+
 /* The row passes alone and aligned, and fails where it stood. */
 static void blame_position(investigation *on) {
     launch_style reordered = on->style;
@@ -128,6 +149,11 @@ static void blame_position(investigation *on) {
         return;
     }
     const size_t offset = misalignment(on);
+    for (term_id term = TERM_BIAS; term < TERM_COUNT; term++) {
+        if (stage_takes(&on->call->kind, term) && blame_term(on, term)) {
+            return;
+        }
+    }
     const bool fails_unaligned = offset > 0 && fails_when_moved(on);
     if (!fails_unaligned) {
         surroundings_blame_placement(on);

@@ -3,6 +3,7 @@
 
 #include "harness/base/text.h"
 #include "harness/judge/judge.h"
+#include "vectors/stage.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,7 +19,8 @@ typedef struct {
 /* Enough digits to tell a value from its neighbours. */
 static cell value_cell(format_id format, double value) {
     cell shown = {""};
-    const int digits = 2 + dtypes[format].precision * 3 / 10;
+    /* A value of 8 bits is short enough to be shown whole. */
+    const int digits = dtypes[format].bytes == 1 ? 9 : 2 + dtypes[format].precision * 3 / 10;
     text_append(shown.text, sizeof shown.text, isnan(value) ? "nan" : "%.*g", digits, value);
     return shown;
 }
@@ -41,20 +43,32 @@ static double own_input(const batch *row, tensor_id tensor, size_t i) {
     return tensor_is_elementwise(op, tensor) ? batch_value(row, op->logits, i) : NAN;
 }
 
+static bool is_hidden(const batch *row, size_t i) {
+    if (stage_terms(&row->kind) == 0) {
+        return false;
+    }
+    const stage_row stage = stage_of(row);
+    return i >= stage.length ||
+           (stage.cap != CAP_AFTER_MASK &&
+            (stage_masks(&stage, i)
+                 ? stage.fill == FILL_NONE
+                 : stage.bias.data != NULL && array_value(stage.bias, i) == -INFINITY));
+}
+
 static bool is_index(const batch *row, tensor_id tensor) {
     return dtype_is_integer(signature_format(&row->kind, tensor));
 }
 
 static cell true_cell(const answer *result, format_id format, double input) {
     if (!result->is_real) {
-        return bits_cell(format, result->bits);
+        return value_cell(format, dtype_value(format, result->bits));
     }
     /* The reference gives a magnitude below 2^-4096 as zero, as a long double would soon after. */
     const long double size = ldexpl((long double)result->significand, result->exponent);
     cell shown = {""};
     const bool vanished = size == 0 && isfinite(input);
-    text_append(shown.text, sizeof shown.text, vanished ? "0 to 1,200 places" : "%.16Lg",
-                result->negative && size != 0 ? -size : size);
+    text_append(shown.text, sizeof shown.text, vanished ? "0 to 1,200 places" : "%.*Lg",
+                format == FORMAT_F64 ? 18 : 16, result->negative && size != 0 ? -size : size);
     return shown;
 }
 
@@ -72,24 +86,27 @@ static void print_answers(FILE *stream, const batch *row, const golden_row *foun
     const operation *op = row->kind.op;
     if (signature_gives_index(&row->kind)) {
         const size_t index = found->of[op->main]->bits;
-        const array logits = batch_array(row, op->logits);
+        const array x = batch_array(row, op->logits);
         fprintf(stream, "index %zu, which holds %s\n", index,
-                bits_cell(logits.format, array_bits(logits, index)).text);
+                bits_cell(x.format, array_bits(x, index)).text);
         return;
     }
     const bool by_input = tensor_is_elementwise(op, op->first_output);
-    fprintf(stream, "%-10s%-*s%-26s%-19s%s\n", "", by_input ? 17 : 0,
-            by_input ? op->tensors[op->logits].name : "", "true value", "correctly rounded",
-            "bits");
+    const int wider = row->kind.format == FORMAT_F64 ? 8 : 0;
+    fprintf(stream, "%-10s%-*s%-26s%-*s%s\n", "", by_input ? 17 + wider : 0,
+            by_input ? op->tensors[op->logits].name : "", "true value", 19 + wider,
+            "correctly rounded", "bits");
     FOR_OUTPUTS(tensor, row) {
         const array right = batch_array(row, tensor);
         for (size_t i = 0; i < right.count; i++) {
             const double input = own_input(row, tensor, i);
             const cell shown = value_cell(signature_format(&row->kind, op->logits), input);
-            fprintf(stream, "%-10s%-*s%-26s%-19s0x%0*" PRIx64 "\n", name_cell(row, tensor, i).text,
-                    by_input ? 17 : 0, tensor_is_elementwise(op, tensor) ? shown.text : "",
-                    true_cell(&found->of[tensor][i], right.format, input).text,
-                    bits_cell(right.format, array_bits(right, i)).text,
+            fprintf(stream, "%-10s%-*s%-26s%-*s0x%0*" PRIx64 "\n", name_cell(row, tensor, i).text,
+                    by_input ? 17 + wider : 0, tensor_is_elementwise(op, tensor) ? shown.text : "",
+                    true_cell(&found->of[tensor][i], right.format,
+                              is_hidden(row, i) ? -INFINITY : input)
+                        .text,
+                    19 + wider, bits_cell(right.format, array_bits(right, i)).text,
                     2 * (int)dtypes[right.format].bytes, array_bits(right, i));
         }
     }
@@ -201,6 +218,11 @@ bool explain_print(FILE *stream, const batch *row, const golden_row *found, cons
                    reason *why) {
     const operation *op = row->kind.op;
     fprintf(stream, "%s in %s: %s\n\n", op->name, dtypes[row->kind.format].name, op->summary);
+    if (stage_terms(&row->kind) != 0) {
+        fputs("Its x is the logit softcap tanh(scale x / softcap) + slope bias, with the terms "
+              "given.\n\n",
+              stream);
+    }
     print_answers(stream, row, found);
     fputc('\n', stream);
     print_wrapped(stream, explain_rule(row));

@@ -30,11 +30,12 @@ static const char *fill_golden(batch *data, array remainders[MOST_TENSORS]) {
             const size_t width = batch_width(data, tensor);
             for (size_t i = 0; error == NULL && i < width; i++) {
                 const answer *result = &found.of[tensor][i];
-                array_set_bits(values, row * width + i, result->bits);
+                array_set_bits(values, row * width + i, golden_bits(result, &data->kind, tensor));
                 if (remainders[tensor].data != NULL) {
-                    const double truth = golden_value(result, values.format);
-                    const double ulps = (truth - dtype_decode(values.format, result->bits)) /
-                                        dtype_ulp(values.format, truth);
+                    const long double truth = golden_value(result, values.format);
+                    const double ulps =
+                        (double)((truth - dtype_value(values.format, result->bits)) /
+                                 dtype_ulp(values.format, (double)truth));
                     array_set(remainders[tensor], row * width + i, isfinite(ulps) ? ulps : 0);
                 }
             }

@@ -2,6 +2,8 @@
  */
 #include "harness/files/check.h"
 
+#include "vectors/stage.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,11 +16,18 @@ typedef struct {
 static uint64_t misfits(const own_files *files, const stored_problem *stored, tensor_id tensor) {
     const text_tensor *text = own_files_text(files, tensor);
     const format_id format = signature_format(&stored->posed.claim.kind, tensor);
-    return text != NULL && !dtype_is_integer(format) ? text->misfits[format] : 0;
+    return text != NULL && format < DTYPE_COUNT ? text->misfits[format] : 0;
 }
 
 static void write_notes(FILE *notes, const own_check *check) {
+    const own_request *request = check->files.request;
     for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        if (stage_owns(request->op, tensor) && check->files.source_of[tensor] != NULL &&
+            request->paths[tensor] == NULL) {
+            (void)fprintf(notes,
+                          "note: %s is a term of the logits; --takes lists those that count\n",
+                          check->files.tensors[tensor].label);
+        }
         const text_tensor *text = own_files_text(&check->files, tensor);
         if (text == NULL) {
             continue;
@@ -103,22 +112,26 @@ static bool is_whole(const own_check *check, reason *why) {
     return true;
 }
 
-/* Text of a 16-bit kernel's results would fail as f32. */
+/* Text of a 16-bit kernel's results would fail as f32, and widened results as f64. */
 static bool fits_no_other_format(const own_check *check, reason *why) {
     own_check *other = malloc(sizeof *other);
     bool clear = other != NULL || reason_no_memory(why);
-    for (format_id format = 0; clear && format < FORMAT_COUNT; format++) {
-        bool fits = format != check->stored.posed.claim.kind.format &&
-                    own_files_pose(&other->stored, &check->files, format, why);
+    const format_id assumed = check->stored.posed.claim.kind.format;
+    for (format_id format = 0; clear && format < assumed; format++) {
+        bool fits = own_files_pose(&other->stored, &check->files, format, why);
         FOR_OUTPUTS(tensor, &check->stored.posed.data) {
             fits = fits && misfits(&check->files, &other->stored, tensor) == 0;
         }
-        clear = !fits || stored_judge(&other->verdict, &other->stored, why);
-        if (fits && clear && other->verdict.found.failed_rows == 0) {
+        /* An f64 that the format does not hold cannot be read. */
+        const bool is_read = fits && stored_judge(&other->verdict, &other->stored, why);
+        clear = !fits || is_read || assumed == FORMAT_F64;
+        if (is_read && other->verdict.found.failed_rows == 0) {
             clear = reason_set(why,
-                               "%s: text does not show the kernel's format, and these results are "
-                               "wrong for f32 but may be right for %s: give --dtype",
-                               check->files.tensors[LEADING_INPUT].label, dtypes[format].name);
+                               "%s: %s does not show the kernel's format, and these results are "
+                               "wrong for %s but may be right for %s: give --dtype",
+                               check->files.tensors[LEADING_INPUT].label,
+                               assumed == FORMAT_F64 ? "f64" : "text", dtypes[assumed].name,
+                               dtypes[format].name);
         }
     }
     free(other);
@@ -147,7 +160,7 @@ static bool check_opened(run_result *result, own_check *check, FILE *notes, reas
         !own_files_pose(&check->stored, &check->files, format, why)) {
         return false;
     }
-    if (assumed) {
+    if (assumed && format == FORMAT_F32) {
         (void)fputs("note: the text is read as f32; --dtype names another format\n", notes);
     }
     write_notes(notes, check);

@@ -41,7 +41,7 @@ static bool attach(stored_problem *files, tensor_id tensor, const source *opened
     const format_id format = signature_format(kind, tensor);
     const bool is_index = dtype_is_integer(format);
     const bool fits = element_is_integer(type)
-                          ? is_index || (type->bytes == 2 && dtypes[format].bytes == 2)
+                          ? is_index || (type->bytes <= 2 && type->bytes == dtypes[format].bytes)
                           : type->kind == ELEMENT_FORMAT && type->format == format;
     return fits ? stored_attach(files, tensor, &stored, why)
                 : reason_set(why, "%s: it holds %s, but this case needs %s", stored.label,
@@ -159,7 +159,10 @@ static bool check_cases(size_t *golden, const task *tasks, size_t count,
  * narrow a scope that was left open, but not what the vectors were made for. */
 static bool make_claim(contract *claim, const listing *list, const char *declares, reason *why) {
     static const char *const scope[] = {"columns", "column-multiple", "rows", "parts", NULL};
-    static const char *const fixed[] = {"state", "empty-lse", "edges", NULL};
+    static const char *const fixed[] = {"state",      "max-dtype", "sum-dtype", "empty-lse",
+                                        "edges",      "takes",     "scales",    "bias-rows",
+                                        "bias-dtype", "mask-true", "mask-fill", "fill",
+                                        "hidden",     "magnitude", NULL};
     const contract plain = *claim;
     if (!stored_declare(claim, list->declares, why)) {
         return false;
@@ -194,9 +197,14 @@ typedef struct {
 static bool add_kernel(run_result *result, task_list *work, const listing *list,
                        const vectors_request *request, const listed_case *kind, reason *why) {
     size_t taken = 0;
+    bool is_expected = export_takes(&request->chosen, kind->op, kind->format);
     for (const listed_case *entry = list->cases; entry < list->cases + list->count; entry++) {
-        taken += entry->op == kind->op && entry->format == kind->format &&
-                 listed_case_is_chosen(&request->chosen, entry);
+        const bool is_own = entry->op == kind->op && entry->format == kind->format;
+        is_expected = is_expected || is_own;
+        taken += is_own && listed_case_is_chosen(&request->chosen, entry);
+    }
+    if (!is_expected) {
+        return true;
     }
     contract claim = contract_default(kind->op, kind->format);
     if (taken == 0) {
@@ -265,7 +273,7 @@ static bool check_listed(run_result *result, const listing *list, const vectors_
     bool done = work.tasks != NULL ? describe_run(result, list, &request->chosen, why)
                                    : reason_no_memory(why);
     for (size_t i = 0; i < operation_count; i++) {
-        for (format_id format = 0; done && format < FORMAT_COUNT; format++) {
+        for (format_id format = 0; done && format < DTYPE_COUNT; format++) {
             const listed_case kind = {.op = operations[i], .format = format};
             done = add_kernel(result, &work, list, request, &kind, why);
         }
@@ -287,7 +295,7 @@ static bool check_listed(run_result *result, const listing *list, const vectors_
 
 bool check_vectors(run_result *result, const vectors_request *request, FILE *notes, reason *why) {
     listing list = {0};
-    const bool done = run_result_start(result, "files", operation_count * FORMAT_COUNT, why) &&
+    const bool done = run_result_start(result, "files", operation_count * DTYPE_COUNT, why) &&
                       listing_read(&list, request->vectors, why) &&
                       listing_covers(&list, request->vectors, why) &&
                       check_listed(result, &list, request, notes, why);

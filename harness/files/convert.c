@@ -19,7 +19,7 @@ static void swap_bytes(unsigned char *elements, size_t count, unsigned size) {
 
 /* The element's value. A huge integer is only near, which leaves it as far out of range. */
 static double element_value(const element_type *type, const unsigned char *element) {
-    if (type->kind == ELEMENT_DOUBLE || type->kind == ELEMENT_PRINTED) {
+    if (type->kind == ELEMENT_PRINTED) {
         double value; /* a printed_number starts with its value */
         memcpy(&value, element, sizeof value);
         return value;
@@ -48,7 +48,7 @@ static bool convert(uint64_t *bits, const unsigned char *element, const stored_t
         return isfinite(value) && dtype_decode(format, *bits) == held;
     }
     *bits = dtype_encode(format, value);
-    return isnan(value) || dtype_decode(format, *bits) == value;
+    return isnan(value) || stored->is_rounded || dtype_decode(format, *bits) == value;
 }
 
 static bool holds_bits(const element_type *type, format_id format) {
@@ -63,7 +63,8 @@ bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint6
     }
     const size_t width = axis == AXIS_NONE ? 1 : stored->form.extent[axis];
     const unsigned size = stored->type.bytes;
-    const bool direct = holds_bits(&stored->type, values.format);
+    const bool direct = holds_bits(&stored->type, values.format) &&
+                        !(stored->is_rounded && element_is_integer(&stored->type));
     unsigned char *dense = direct ? values.data : reallocarray(NULL, values.count, size);
     bool done = dense != NULL
                     ? gather_rows(dense, stored, axis, first_row, values.count / width, why)
@@ -78,7 +79,7 @@ bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint6
                reason_set(why, "row %" PRIu64 ", column %zu holds %.17g, which is no %s%s",
                           first_row + i / width, i % width,
                           element_value(&stored->type, dense + i * size),
-                          is_index ? "index" : dtypes[values.format].name,
+                          values.format == FORMAT_I64 ? "index" : dtypes[values.format].name,
                           is_index ? "" : " value. Save what the kernel read or wrote");
         array_set_bits(values, i, bits);
     }

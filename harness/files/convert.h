@@ -6,6 +6,6 @@
 
 /* Fills `values` with whole rows. They run along `axis`, and are counted in C order over the other
  * axes. Integers of a float's width are bit patterns. A value of another format must fit exactly,
- * and printed numbers alone are rounded. */
+ * and only printed numbers and parameters are rounded. */
 bool tensor_read_rows(array values, const stored_tensor *stored, int axis, uint64_t first_row,
                       reading_id reading, reason *why);

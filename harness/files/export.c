@@ -17,6 +17,11 @@ bool listed_case_is_chosen(const selection *chosen, const listed_case *entry) {
            text_matches(chosen->case_glob, entry->spec.id);
 }
 
+bool export_takes(const selection *chosen, const operation *op, format_id format) {
+    return (chosen->op != NULL || !operation_has(op, OP_ON_REQUEST)) &&
+           (chosen->dtype != NULL || format != FORMAT_F64);
+}
+
 static bool make_room(listing *list, size_t more, reason *why) {
     listed_case *cases = reallocarray(list->cases, list->count + more + 1, sizeof *cases);
     list->cases = cases != NULL ? cases : list->cases;
@@ -59,8 +64,10 @@ static bool plan(listing *list, const selection *chosen, reason *why) {
         return reason_set(why, "--case or the declarations are too long");
     }
     for (size_t i = 0; i < operation_count; i++) {
-        for (format_id format = 0; format < FORMAT_COUNT; format++) {
-            if (!add_cases(list, chosen, operations[i], format, why)) {
+        for (format_id format = 0; format < DTYPE_COUNT; format++) {
+            if (export_takes(chosen, operations[i], format) &&
+                text_matches(chosen->dtype, dtypes[format].name) &&
+                !add_cases(list, chosen, operations[i], format, why)) {
                 return false;
             }
         }

@@ -14,3 +14,7 @@ bool export_vectors(export_totals *totals, const char *folder, const selection *
 
 /* Whether the filters take this case. */
 bool listed_case_is_chosen(const selection *chosen, const listed_case *entry);
+
+/* Scripts read every file of an export, so f64 and OP_ON_REQUEST are there only if they are named.
+ */
+bool export_takes(const selection *chosen, const operation *op, format_id format);

@@ -46,7 +46,9 @@ static element_type element_described(const char *description) {
     } else if (strcmp(code, "V2") == 0 || strcmp(code, "bfloat16") == 0) {
         type = element_of_format(FORMAT_BF16); /* ml_dtypes and MLX save it as two opaque bytes */
     } else if (strcmp(code, "f8") == 0) {
-        type = element_of_double();
+        type = element_of_format(FORMAT_F64);
+    } else if (strcmp(code, "b1") == 0 || strcmp(code, "V1") == 0 || strcmp(code, "f1") == 0) {
+        type = element_of_integer(false, 1); /* ml_dtypes does not say which 8-bit format it is */
     } else {
         (void)snprintf(type.name, sizeof type.name, "%s", description);
     }

@@ -1,6 +1,7 @@
 #include "harness/files/own_files.h"
 
 #include "harness/base/text.h"
+#include "vectors/stage.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -63,13 +64,20 @@ static bool find_tensor(own_files *files, tensor_id tensor, bool optional, reaso
 bool own_files_open(own_files *files, const own_request *request, reason *why) {
     *files = (own_files){.request = request};
     const operation *op = request->op;
-    contract claim = contract_default(op, FORMAT_F32);
+    contract claim = contract_default(op, request->has_format ? request->format : FORMAT_F32);
     bool found = stored_declare(&claim, request->declares, why);
     const batch declared = {.kind = claim.kind};
+    /* A file whose x has another name has names of its own, which say nothing. */
+    const bool finds_terms = strstr(request->declares, " takes=") == NULL &&
+                             request->tensor_names[LEADING_INPUT] == NULL;
     for (tensor_id tensor = 0; found && tensor < MOST_TENSORS && op->tensors[tensor].name != NULL;
          tensor++) {
-        found = find_tensor(files, tensor,
-                            op->tensors[tensor].is_optional || !batch_has(&declared, tensor), why);
+        const bool is_declared = batch_has(&declared, tensor);
+        const bool is_left_out = !is_declared && stage_owns(op, tensor) && !finds_terms &&
+                                 request->paths[tensor] == NULL &&
+                                 request->tensor_names[tensor] == NULL;
+        found = is_left_out ||
+                find_tensor(files, tensor, op->tensors[tensor].is_optional || !is_declared, why);
     }
     problem posed = problem_given(&claim, NULL);
     const tensor_id missing = found ? problem_provide(&posed, files->at_hand) : NO_TENSOR;
@@ -93,19 +101,20 @@ const text_tensor *own_files_text(const own_files *files, tensor_id tensor) {
 /* The type that a tensor's file states. Text states one by a `dtype=`, and raw binary never. */
 static element_type stated_type(const own_files *files, tensor_id tensor) {
     const text_tensor *text = own_files_text(files, tensor);
-    for (format_id format = 0; text != NULL && format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; text != NULL && format < DTYPE_COUNT; format++) {
         if (strcmp(text->layout.dtype, dtypes[format].long_name) == 0) {
             return element_of_format(format);
         }
     }
-    const bool is_double = text != NULL && strcmp(text->layout.dtype, "float64") == 0;
-    return is_double ? element_of_double() : files->tensors[tensor].type;
+    return files->tensors[tensor].type;
 }
 
 /* Whether the tensor's format is the kernel's, whichever that is. */
 static bool follows_format(signature kind, tensor_id tensor) {
-    kind.format = FORMAT_F16;
-    return kind.op->tensors[tensor].format < FIXED && signature_format(&kind, tensor) == FORMAT_F16;
+    const format_id before = signature_format(&kind, tensor);
+    kind.format = kind.format == FORMAT_F16 ? FORMAT_BF16 : FORMAT_F16;
+    return signature_format(&kind, tensor) == kind.format && before != kind.format &&
+           !stage_owns(kind.op, tensor);
 }
 
 bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why) {
@@ -122,8 +131,9 @@ bool own_files_format(format_id *format, bool *assumed, const own_files *files, 
             continue;
         }
         const element_type type = stated_type(files, tensor);
-        if (type.kind == ELEMENT_FORMAT) {
+        if (type.kind == ELEMENT_FORMAT && type.format < DTYPE_COUNT) {
             *format = type.format;
+            *assumed = type.format == FORMAT_F64;
             return true;
         }
         *assumed = true;
@@ -147,27 +157,45 @@ static bool check_type(const own_files *files, const signature *kind, tensor_id 
     const bool is_integer = element_is_integer(&type);
     const format_id format = signature_format(kind, tensor);
     const unsigned rule = kind->op->tensors[tensor].format;
-    if (dtype_is_integer(format)) {
-        return is_integer || own_files_text(files, tensor) != NULL ||
-               reason_set(why, "%s: it holds %s, but indices are integers", label, type.name);
+    const text_tensor *text = own_files_text(files, tensor);
+    if (text != NULL && text->has_truths && format != FORMAT_BOOL) {
+        return reason_set(why, "%s: it holds true or false, which is not a number", label);
     }
-    if (type.kind == ELEMENT_PRINTED || (type.kind == ELEMENT_FORMAT && type.format == format)) {
+    if (dtype_is_integer(format)) {
+        return is_integer || text != NULL ||
+               reason_set(why, "%s: it holds %s, but %s", label, type.name,
+                          format == FORMAT_BOOL
+                              ? "a mask holds truth values. One that is added is a bias"
+                          : format == FORMAT_I32 ? "lengths are integers"
+                                                 : "indices are integers");
+    }
+    /* These are inputs whose own format says nothing about the kernel, or plain bytes. */
+    const bool is_free =
+        is_integer ? type.bytes == 1 && dtypes[format].bytes == 1 : stage_owns(kind->op, tensor);
+    if (is_free || kind->op->tensors[tensor].axes == 0 || type.kind == ELEMENT_PRINTED ||
+        (type.kind == ELEMENT_FORMAT && type.format == format)) {
         return true;
     }
-    const bool is_float = type.kind == ELEMENT_FORMAT || type.kind == ELEMENT_DOUBLE;
+    const bool is_float = type.kind == ELEMENT_FORMAT;
     const unsigned bytes = dtypes[format].bytes;
     const bool is_widened = type.bytes < bytes && tensor == LEADING_INPUT && rule == AS_DTYPE;
     const bool convertible = (is_float && (type.bytes > bytes || is_widened)) ||
                              (is_integer && type.bytes == bytes && bytes == sizeof(uint16_t));
-    if (convertible && files->request->has_format) {
+    const element_type leading = stated_type(files, LEADING_INPUT);
+    if (convertible && (files->request->has_format ||
+                        (leading.kind == ELEMENT_FORMAT && leading.format == FORMAT_F64))) {
         return true;
     }
-    const bool is_state = rule == AS_STATE_MAX || rule == AS_STATE_SUM;
-    return reason_set(why, "%s: it holds %s, but '%s' of %s in %s is %s%s", label, type.name,
-                      kind->op->tensors[tensor].name, kind->op->name, dtypes[kind->format].name,
-                      dtypes[format].name,
-                      is_state && is_float ? ". --state declares other formats for a state"
-                      : convertible        ? ". If it was only saved that way, give --dtype"
+    const bool is_state = tensor_is_of_a_state(&kind->op->tensors[tensor]);
+    return reason_set(
+        why, "%s: it holds %s, but '%s' of %s in %s is %s%s", label, type.name,
+        kind->op->tensors[tensor].name, kind->op->name, dtypes[kind->format].name,
+        dtypes[format].name,
+        is_state && is_float               ? ". --state declares other formats for a state"
+        : convertible && rule == AS_OUTPUT ? ". If it was only saved that way, give --dtype. If "
+                                             "the kernel writes that format, give --out-dtype"
+        : convertible                      ? ". If it was only saved that way, give --dtype"
+        : is_float && rule == AS_OUTPUT    ? ". If the kernel writes that format, give --out-dtype"
                                            : "");
 }
 
@@ -238,7 +266,9 @@ static bool attach(stored_problem *built, const own_files *files, tensor_id tens
     if (files->request->has_shape) {
         fold(&stored, &expected);
     }
-    if (text != NULL && tensor < kind->op->first_output && !text->layout.is_printout) {
+    if (kind->op->tensors[tensor].axes == 0) {
+        stored.is_rounded = stored.precision.as_written = true;
+    } else if (text != NULL && tensor < kind->op->first_output && !text->layout.is_printout) {
         precision_allow_typing(&stored.precision, printed_results(files));
     } else if (text != NULL && tensor >= kind->op->first_output) {
         precision_doubt_results(&stored.precision);
@@ -276,9 +306,14 @@ bool own_files_pose(stored_problem *built, const own_files *files, format_id for
     if (!stored_declare(&claim, files->request->declares, why)) {
         return false;
     }
-    /* To bring a tensor is to declare it. */
-    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
-        claim.kind.declared |= files->at_hand & (unsigned)op->tensors[tensor].is_declared << tensor;
+    if (!contract_bring(&claim, files->at_hand, why)) {
+        return false;
+    }
+    if (stage_takes(&claim.kind, TERM_BIAS) && claim.kind.formats[AS_BIAS] == 0) {
+        const element_type bias = stated_type(files, op->stage + TERM_BIAS);
+        const bool is_own =
+            bias.kind == ELEMENT_FORMAT && bias.format < FORMAT_F64 && bias.format != format;
+        claim.kind.formats[AS_BIAS] = is_own ? (int)bias.format + 1 : 0;
     }
     built->posed = problem_given(&claim, NULL);
     built->is_of_a_suite = false;

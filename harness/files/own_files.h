@@ -34,7 +34,8 @@ bool own_files_open(own_files *files, const own_request *request, reason *why);
 void own_files_close(own_files *files);
 
 /* The kernel's format, as the request or the files give it. Plain text gives none, and then f32 is
- * `assumed`. */
+ * `assumed`. An f64 file is assumed to be of an f64 kernel, though many programs widen what they
+ * save. */
 bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why);
 
 bool own_files_pose(stored_problem *built, const own_files *files, format_id format, reason *why);

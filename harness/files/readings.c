@@ -78,21 +78,21 @@ static bool all_pass(row_trials *row, accuracy_id *strictest) {
 
 /* ---- Every choice fails ---- */
 
-static double log_sum_exp(const batch *data) {
+static long double log_sum_exp(const batch *data) {
     const array x = batch_array(data, data->kind.op->logits);
     double most = -INFINITY;
     for (size_t i = 0; i < x.count; i++) {
         most = fmax(most, array_value(x, i));
     }
-    double sum = 0;
+    long double sum = 0;
     for (size_t i = 0; i < x.count; i++) {
-        sum += exp(array_value(x, i) - most);
+        sum += expl((long double)array_value(x, i) - most);
     }
-    return most + log(sum);
+    return most + logl(sum);
 }
 
-static double distance(double left, double right) {
-    return isfinite(left - right) ? fabs(left - right) : 0; /* special values are exact */
+static double distance(long double left, long double right) {
+    return isfinite(left - right) ? (double)fabsl(left - right) : 0; /* special values are exact */
 }
 
 /* Moves a finite end of a range by `shift` in the exponent, and two roundings further. */
@@ -113,11 +113,11 @@ static bool allow_for_inputs(row_trials *row) {
     const batch *low = &row->read[READING_WIDE_LOW], *high = &row->read[READING_WIDE_HIGH];
     const operation *op = low->kind.op;
     const bool is_logarithm = operation_has(op, OP_PLAIN_SUM | OP_LOGARITHM);
-    if (op->first_output != 1 ||
+    if (batch_next(low, LEADING_INPUT + 1) < op->first_output ||
         !(is_logarithm || operation_has(op, OP_PLAIN_SUM | OP_PROBABILITIES))) {
         return false;
     }
-    const double nearest = log_sum_exp(&row->read[READING_NEAREST]);
+    const long double nearest = log_sum_exp(&row->read[READING_NEAREST]);
     const double common =
         fmax(distance(log_sum_exp(low), nearest), distance(log_sum_exp(high), nearest));
     for (size_t i = 0; i < batch_width(low, op->main); i++) {
@@ -141,8 +141,9 @@ static bool scaled_fails(row_trials *row, double factor, clamp_id clamp) {
         for (size_t i = 0; i < ends.count; i++) {
             const answer *truth = &row->golden.of[tensor][i];
             const uint64_t scaled =
-                factor == 1 ? truth->bits
-                            : dtype_encode(ends.format, factor * golden_value(truth, ends.format));
+                factor == 1 ? golden_bits(truth, &side->kind, tensor)
+                            : dtype_encode(ends.format,
+                                           (double)(factor * golden_value(truth, ends.format)));
             const double value = dtype_decode(ends.format, scaled), end = array_value(ends, i);
             const bool fits =
                 clamp == UNCLAMPED || (clamp == ABOVE_LOW ? value >= end : value <= end);
@@ -173,7 +174,8 @@ static bool all_fail(row_trials *row) {
     }
     double least = 0;
     double most = 2;
-    while (most - least > 0x1p-36 && !row->broken) {
+    const double finest = row->claim->kind.format == FORMAT_F64 ? 0x1p-52 : 0x1p-36;
+    while (most - least > finest && !row->broken) {
         const double factor = (least + most) / 2;
         bool lies_above = factor < 1;
         if (factor == 1 || !scaled_fails(row, factor, UNCLAMPED)) {

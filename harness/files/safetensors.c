@@ -23,8 +23,8 @@ static element_type element_named(const char *name) {
     if (width >= 0) {
         return element_of_integer(name[0] == 'I', 1U << width);
     }
-    if (strcmp(name, "F64") == 0) {
-        return element_of_double();
+    if (strcmp(name, dtypes[FORMAT_BOOL].safetensors_name) == 0) {
+        return element_of_integer(false, 1);
     }
     element_type other = {.kind = ELEMENT_UNSUPPORTED};
     (void)snprintf(other.name, sizeof other.name, "%s", name);

@@ -2,6 +2,7 @@
 
 #include "harness/diagnose/given.h"
 #include "harness/files/convert.h"
+#include "vectors/stage.h"
 
 #include <stdlib.h>
 
@@ -77,19 +78,56 @@ bool stored_measure(stored_problem *files, const shape *leading, int axis, reaso
            reason_set(why, "its shape is %s, and %s", shape_describe(leading).text, why->text);
 }
 
+/* Gives the shape the leading input's rank, if it then broadcasts over the rows. */
+static bool widen_rank(shape *form, const stored_problem *files, bool has_columns) {
+    shape wide = files->form;
+    const int added = wide.rank - form->rank;
+    bool fits = added >= 0;
+    for (int i = 0; fits && i < wide.rank; i++) {
+        const uint64_t full = i == files->axis && !has_columns ? 1 : wide.extent[i];
+        wide.extent[i] = i < added ? 1 : form->extent[i - added];
+        fits = wide.extent[i] == full || (wide.extent[i] == 1 && i != files->axis);
+    }
+    *form = fits ? wide : *form;
+    return fits;
+}
+
 bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor *stored,
                    reason *why) {
     const operation *op = files->posed.claim.kind.op;
     const shape expected = stored_shape(op, tensor, &files->form, files->axis);
-    if (!shape_matches(&stored->form, &expected)) {
+    stored_tensor *kept = &files->tensors[tensor];
+    *kept = *stored;
+    kept->is_broadcast = !shape_matches(&stored->form, &expected);
+    if (kept->is_broadcast &&
+        !(stage_owns(op, tensor) && tensor_has_axis(op, tensor, AXIS_ROWS) &&
+          widen_rank(&kept->form, files, tensor_has_axis(op, tensor, AXIS_COLUMNS)))) {
         return reason_set(why, "%s: its shape is %s, but %s of %s along axis %d needs %s",
                           stored->label, shape_describe(&stored->form).text, op->name,
                           shape_describe(&files->form).text, files->axis,
                           shape_describe(&expected).text);
     }
-    files->tensors[tensor] = *stored;
-    files->tensors[tensor].form = expected;
+    kept->form = kept->is_broadcast ? kept->form : expected;
     return true;
+}
+
+static bool load_broadcast(const batch *piece, const stored_problem *files, tensor_id tensor,
+                           uint64_t first_row, reading_id reading, reason *why) {
+    const stored_tensor *stored = &files->tensors[tensor];
+    bool done = true;
+    for (size_t row = 0; done && row < piece->rows; row++) {
+        uint64_t rest = first_row + row, own = 0, step = 1;
+        for (int i = files->form.rank - 1; i >= 0; i--) {
+            if (i != files->axis) {
+                own += rest % files->form.extent[i] % stored->form.extent[i] * step;
+                step *= stored->form.extent[i];
+                rest /= files->form.extent[i];
+            }
+        }
+        const batch one = batch_rows(piece, row, 1);
+        done = tensor_read_rows(batch_array(&one, tensor), stored, files->axis, own, reading, why);
+    }
+    return done;
 }
 
 /* Reads piece->rows rows. To the reader, each part of a row is a row too. */
@@ -100,9 +138,11 @@ static bool load(const batch *piece, const stored_problem *files, uint64_t first
         const unsigned axes = piece->kind.op->tensors[tensor].axes;
         const int from_end = axes & ROWS ? files->form.rank - files->axis : 1;
         const uint64_t first = axes & ROWS ? first_row * (axes & PARTS ? piece->parts : 1) : 0;
-        if (!tensor_read_rows(batch_array(piece, tensor), stored,
-                              axes & COLUMNS ? stored->form.rank - from_end : AXIS_NONE, first,
-                              reading, why)) {
+        if (stored->is_broadcast
+                ? !load_broadcast(piece, files, tensor, first_row, reading, why)
+                : !tensor_read_rows(batch_array(piece, tensor), stored,
+                                    axes & COLUMNS ? stored->form.rank - from_end : AXIS_NONE,
+                                    first, reading, why)) {
             return false;
         }
     }

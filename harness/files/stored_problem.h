@@ -30,7 +30,8 @@ shape stored_shape(const operation *op, tensor_id tensor, const shape *leading, 
 /* Sets the sizes from the leading input's shape. A negative axis counts from the last. */
 bool stored_measure(stored_problem *files, const shape *leading, int axis, reason *why);
 
-/* Takes a tensor if it has the right shape, extents of 1 apart. Its type is the caller's care. */
+/* Takes a tensor if it has the right shape, extents of 1 apart, or is a term that broadcasts. Its
+ * type is the caller's care. */
 bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor *stored,
                    reason *why);
 

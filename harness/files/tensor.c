@@ -12,10 +12,6 @@ element_type element_of_format(format_id format) {
     return type;
 }
 
-element_type element_of_double(void) {
-    return (element_type){.kind = ELEMENT_DOUBLE, .bytes = sizeof(double), .name = "f64"};
-}
-
 element_type element_of_integer(bool is_signed, unsigned bytes) {
     element_type type = {.kind = is_signed ? ELEMENT_SIGNED : ELEMENT_UNSIGNED, .bytes = bytes};
     (void)snprintf(type.name, sizeof type.name, "%sint%u", is_signed ? "" : "u", 8 * bytes);

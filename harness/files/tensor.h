@@ -9,7 +9,6 @@
 typedef enum {
     ELEMENT_UNSUPPORTED,
     ELEMENT_FORMAT, /* one of the storage formats */
-    ELEMENT_DOUBLE,
     ELEMENT_SIGNED,
     ELEMENT_UNSIGNED,
     ELEMENT_PRINTED /* a printed_number */
@@ -24,7 +23,6 @@ typedef struct {
 } element_type;
 
 element_type element_of_format(format_id format);
-element_type element_of_double(void);
 element_type element_of_integer(bool is_signed, unsigned bytes);
 
 static inline bool element_is_integer(const element_type *type) {
@@ -37,6 +35,8 @@ typedef struct {
     uint64_t offset;
     shape form;
     bool fortran_order;
+    bool is_broadcast; /* along its extents of 1; it then has the rank of the leading input */
+    bool is_rounded;   /* to the format that is asked for, as a parameter is */
     element_type type;
     print_precision precision; /* ELEMENT_PRINTED */
 } stored_tensor;

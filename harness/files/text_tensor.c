@@ -16,9 +16,10 @@ static bool transcribe(void *context, const token *read, reason *why) {
     enum { MANY_DIGITS = 5 };
     transcript *state = context;
     typed_number typed;
-    if (!number_parse(&typed, read->text, FORMAT_F32, why)) {
+    if (!number_parse(&typed, read->text, FORMAT_END, why)) {
         return false;
     }
+    state->text->has_truths |= typed.is_truth;
     precision_add(state->precision, &typed);
     if (state->last_is_long &&
         (state->shortest_before == 0 || state->last_length < state->shortest_before)) {
@@ -27,7 +28,7 @@ static bool transcribe(void *context, const token *read, reason *why) {
     state->last_length = typed.style.is_decimal ? strlen(read->text) : SIZE_MAX;
     state->last_is_long = typed.style.digits >= MANY_DIGITS;
     const printed_number number = printed_from(&typed);
-    for (format_id format = 0; format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; format < DTYPE_COUNT; format++) {
         state->text->misfits[format] += !printed_fits(&number, format);
     }
     (void)fwrite_unlocked(&number, sizeof number, 1, state->text->numbers);

@@ -8,7 +8,8 @@ typedef struct {
     text_layout layout;
     FILE *numbers;   /* fclose() it */
     bool may_be_cut; /* it ends abruptly, in a number that is shorter than all the others */
-    uint64_t misfits[FORMAT_COUNT]; /* numbers that no value of the format would print as */
+    bool has_truths; /* true or false */
+    uint64_t misfits[DTYPE_COUNT]; /* numbers that no value of the format would print as */
 } text_tensor;
 
 /* Sets the tensor's file, shape, type and precision. */

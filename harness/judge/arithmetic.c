@@ -45,41 +45,109 @@ static double unit_roundoff(format_id format) {
     return dtype_ulp(format, 1) / 2;
 }
 
+/* The worst of the formats of 16 bits that the kernel reads or writes its elements in. */
+typedef struct {
+    double u, least, largest; /* u is 0 if there is none */
+} half_format;
+
+static half_format half_of(const signature *kind) {
+    const format_id formats[] = {kind->format, kind->formats[AS_OUTPUT] > 0
+                                                   ? (format_id)(kind->formats[AS_OUTPUT] - 1)
+                                                   : kind->format};
+    half_format worst = {0, 0, INFINITY};
+    for (size_t i = 0; i < 2 && !truth_is_fine(kind); i++) {
+        if (dtypes[formats[i]].bytes == 2) {
+            worst = (half_format){fmax(worst.u, unit_roundoff(formats[i])),
+                                  fmax(worst.least, dtype_ulp(formats[i], 0)),
+                                  fmin(worst.largest, dtype_largest(formats[i]))};
+        }
+    }
+    return worst;
+}
+
 arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t chain_steps) {
-    arithmetic steps = {.claim = claim, .chain_steps = chain_steps};
-    const format_id storage = claim->kind.format;
-    const bool is_half = dtypes[storage].precision < dtypes[FORMAT_F32].precision;
-    if (accuracy >= ACCURACY_PRECISE) {
-        add_full_precision(&steps, unit_roundoff(FORMAT_F32), dtype_ulp(FORMAT_F32, 0));
+    arithmetic steps = {.claim = claim, .chain_steps = chain_steps, .largest = DBL_MAX};
+    const bool is_f64 = truth_is_fine(&claim->kind);
+    const half_format half = half_of(&claim->kind);
+    const bool is_half = half.u > 0;
+    if (accuracy >= (is_f64 ? ACCURACY_WIDE : ACCURACY_PRECISE)) {
+        const format_id format = is_f64 ? FORMAT_F64 : FORMAT_F32;
+        /* A double cannot hold half of its own least subnormal. */
+        const double least = dtype_ulp(format, 0) * (is_f64 ? 2 : 1);
+        add_full_precision(&steps, unit_roundoff(format), least);
         if (claim->metal_exp) {
             steps.per_distance = METAL_PER_DISTANCE * steps.rounding;
             steps.exponential = METAL_FUNCTION * steps.rounding;
-            steps.exponential_underflow = METAL_UNDERFLOW * dtype_ulp(FORMAT_F32, 0);
+            steps.exponential_underflow = METAL_UNDERFLOW * least;
         }
         if (claim->kind.convention[CONVENTION_SUBNORMALS] != SUBNORMALS_KEEP) {
-            steps.flushing = F32_LEAST_NORMAL;
+            steps.flushing = flushed_below(format);
         }
+        steps.largest = dtype_largest(format);
     } else if (accuracy == ACCURACY_WIDE) {
         add_full_precision(&steps, 0x1p-53, 0); /* f64 underflows far below every format */
     }
+    steps.full_unit = steps.rounding;
     const arithmetic full = steps;
     if (is_half && accuracy == ACCURACY_STAGED) {
-        steps.staging = unit_roundoff(storage);
-        steps.staging_underflow = dtype_ulp(storage, 0) / 2;
+        steps.staging = half.u;
+        steps.staging_underflow = half.least / 2;
     }
     if (is_half && accuracy >= ACCURACY_MIXED) {
-        add_half_precision(&steps, unit_roundoff(storage), dtype_ulp(storage, 0));
-        steps.narrowing = accuracy == ACCURACY_MIXED ? unit_roundoff(storage) : 0;
+        add_half_precision(&steps, half.u, half.least);
+        steps.narrowing = accuracy == ACCURACY_MIXED ? half.u : 0;
+        steps.half_unit = half.u;
+        steps.largest = half.largest;
     }
     const arithmetic *summing = accuracy == ACCURACY_NATIVE ? &steps : &full;
     steps.step = claim->two_pass ? summing->rounding : summing->exponential + 2 * summing->rounding;
-    steps.exact_terms =
-        1 / (is_half && accuracy >= ACCURACY_STAGED ? unit_roundoff(storage) : full.rounding);
+    steps.exact_terms = 1 / (is_half && accuracy >= ACCURACY_STAGED ? half.u : full.rounding);
     steps.exact_sums = accuracy == ACCURACY_NATIVE ? steps.exact_terms : 1 / full.rounding;
     steps.epsilon = accuracy == ACCURACY_EXACT ? 0 : claim->epsilon;
     /* x and m are each rounded after scaling, in the term and again in its rescaling. */
     steps.per_maximum = claim->prescaled ? 4 * steps.rounding : 0;
     return steps;
+}
+
+logit_errors arithmetic_logits(const arithmetic *steps, const row_facts *facts) {
+    const stage_facts *stage = &facts->stage;
+    const double u = steps->full_unit, h = steps->half_unit;
+    const double near = u * stage->full.near + h * stage->half.near;
+    const double middle = u * stage->full.middle + h * stage->half.middle;
+    const double far = u * stage->full.far + h * stage->half.far;
+    const operation *op = steps->claim->kind.op;
+    /* A logit that overflows downwards does no harm, unless it is an output or could be the
+     * maximum. */
+    const bool is_low_harmful =
+        operation_has(op, OP_LOGARITHM | OP_ELEMENTS) || facts->maximum < -steps->largest / 2;
+    const bool overflows =
+        stage->highest > steps->largest || (stage->lowest < -steps->largest && is_low_harmful);
+    if (overflows || far > 0.5 ||
+        fmax(near, middle) > (truth_is_fine(&steps->claim->kind) ? 0.5 : 100)) {
+        return (logit_errors){.is_unbounded = true};
+    }
+    if (near == 0 && middle == 0) {
+        return (logit_errors){0};
+    }
+    /* e^t lies below its chord, so the mean of the errors serves. */
+    const double mean =
+        (u * stage->full.mean + h * stage->half.mean) * (near > 0 ? expm1(near) / near : 1);
+    const double others =
+        (double)facts->length * exp(-stage->middle_distance) * expm1(middle) / facts->sum;
+    return (logit_errors){log1p(mean + others), fmax(near, middle - stage->middle_distance), false};
+}
+
+double arithmetic_late_scale(const arithmetic *steps, const row_facts *facts) {
+    return facts->stage.has_odd_scale ? steps->rounding : 0;
+}
+
+double arithmetic_shift(const arithmetic *steps, const row_facts *facts) {
+    const contract *claim = steps->claim;
+    /* Where e^magnitude is finite, any fixed value in the range serves as well as the maximum. */
+    const bool may_be_fixed = claim->kind.op->maximum == 0 && claim->kind.magnitude > 0 &&
+                              claim->kind.magnitude < log(steps->largest);
+    const double fixed = may_be_fixed ? claim->kind.magnitude + fabs(facts->maximum) : 0;
+    return steps->rounding > 0 ? fmax(2 * claim->max_slack, fixed) : 0;
 }
 
 double arithmetic_depth(const arithmetic *steps, const row_facts *facts) {
@@ -89,17 +157,26 @@ double arithmetic_depth(const arithmetic *steps, const row_facts *facts) {
     return fmin(calls * REDUCTION_DEPTH + serial, others);
 }
 
-/* e^0 is 1, unless the exponential is Metal's, or x and m are scaled apart. */
+/* e^0 is 1, unless the exponential is Metal's, or x and m are scaled apart. And equal logits must
+ * come out equal, and be what is subtracted. */
 static bool exponentiates_zero_exactly(const arithmetic *steps, const row_facts *facts) {
-    return !steps->claim->metal_exp && (!steps->claim->prescaled || facts->maximum == 0);
+    return !steps->claim->metal_exp && (!steps->claim->prescaled || facts->maximum == 0) &&
+           arithmetic_logits(steps, facts).near == 0 && arithmetic_shift(steps, facts) == 0;
+}
+
+/* Where the kernel subtracts more than the maximum, what it loses to underflow counts for more. */
+static double magnified(const arithmetic *steps) {
+    return steps->claim->max_slack > 0 ? exp(steps->claim->max_slack) : 1;
 }
 
 static error_bound any_term(const arithmetic *steps, const row_facts *facts) {
     /* e^(x-m) may be the product of e^(x-local) and e^(local-m). */
     return (error_bound){.relative = 2 * steps->exponential + steps->rounding + steps->staging +
-                                     steps->per_maximum * fabs(facts->maximum),
-                         .absolute = 2 * steps->exponential_underflow + steps->rounding_underflow +
-                                     steps->staging_underflow};
+                                     steps->per_maximum * fabs(facts->maximum) +
+                                     steps->per_distance * arithmetic_shift(steps, facts),
+                         .absolute = (2 * steps->exponential_underflow + steps->rounding_underflow +
+                                      steps->staging_underflow) *
+                                     magnified(steps)};
 }
 
 error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts) {
@@ -119,11 +196,13 @@ static bool sums_exactly(const arithmetic *steps, const row_facts *facts, double
 
 error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, double depth) {
     error_bound once = any_term(steps, facts);
-    once.absolute = facts->weight * (once.absolute + steps->flushing) +
-                    2 * (double)facts->live * (steps->rounding_underflow + steps->flushing);
+    once.absolute =
+        facts->weight * (once.absolute + steps->flushing * magnified(steps)) +
+        2 * (double)facts->live * (steps->rounding_underflow + steps->flushing) * magnified(steps);
     /* Weighted by the terms, the distances amount to log(weight / sum) at most. */
-    double growth =
-        steps->per_distance * fmax(log(facts->weight / facts->sum), 0) + depth * steps->step;
+    double growth = (steps->per_distance + arithmetic_late_scale(steps, facts)) *
+                        fmax(log(facts->weight / facts->sum), 0) +
+                    depth * steps->step + arithmetic_logits(steps, facts).sum;
     if (sums_exactly(steps, facts, steps->exact_sums)) {
         /* A prescaled kernel may still subtract the logarithm of the sum, in place of dividing. */
         const double by_logarithm = arithmetic_logarithm(steps, facts, 0) + steps->exponential +
@@ -136,7 +215,8 @@ error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, doub
         once.relative += steps->narrowing;
     }
     if (steps->epsilon > 0) {
-        once = (error_bound){once.relative + steps->rounding, once.absolute + steps->epsilon};
+        once = (error_bound){once.relative + steps->rounding,
+                             once.absolute + steps->epsilon * magnified(steps)};
     }
     if (steps->chain_steps > 0) {
         /* Each call ends by storing its sum. */
@@ -153,8 +233,9 @@ error_bound arithmetic_sum(const arithmetic *steps, const row_facts *facts, doub
 span arithmetic_sum_limits(const arithmetic *steps, const row_facts *facts) {
     /* The maximum's own term is 1, and no term or rescaling is above 1, if e^0 is exact. */
     const double stray = steps->claim->metal_exp ? arithmetic_depth(steps, facts) * steps->step : 0;
-    const double slack = steps->claim->metal_exp || steps->claim->prescaled
-                             ? 2 * (any_term(steps, facts).relative + steps->division) + stray
+    const double off = 2 * arithmetic_logits(steps, facts).near;
+    const double slack = steps->claim->metal_exp || steps->claim->prescaled || off > 0
+                             ? 2 * (any_term(steps, facts).relative + steps->division + off) + stray
                              : 0;
     /* Rounded to nearest, an addition adds at most twice its term. */
     const double lanes = REDUCTION_DEPTH * steps->rounding + any_term(steps, facts).relative;
@@ -177,7 +258,7 @@ double arithmetic_normalizer(const arithmetic *steps, const row_facts *facts, do
 }
 
 double arithmetic_logarithm(const arithmetic *steps, const row_facts *facts, double normalizer) {
-    const double largest = fabs(log(facts->sum)) + normalizer;
+    const double largest = fabs(log(facts->sum)) + normalizer + arithmetic_shift(steps, facts);
     /* The second rounding is that of a change of base. */
     return normalizer + steps->logarithm_near_one +
            largest * expm1(steps->logarithm + 2 * steps->rounding);

@@ -16,9 +16,10 @@ typedef struct {
     double staging;      /* of passing it through the storage format */
     double division;
     double logarithm;
-    double per_maximum; /* of scaling before subtracting, for each unit of |m| */
-    double step;        /* of folding one term or state into a running sum */
-    double narrowing;   /* of rounding a finished f32 sum to 16 bits */
+    double per_maximum;          /* of scaling before subtracting, for each unit of |m| */
+    double step;                 /* of folding one term or state into a running sum */
+    double full_unit, half_unit; /* the roundoffs of the logit stage */
+    double narrowing;            /* of rounding a finished f32 sum to 16 bits */
     /* Absolute errors. */
     double logarithm_near_one;
     double exponential_underflow;
@@ -27,6 +28,7 @@ typedef struct {
     double reciprocal_underflow;
     double flushing; /* what a step loses if it flushes a subnormal */
     double epsilon;
+    double largest; /* beyond which a step of the logit stage overflows */
     /* Up to how many equal terms a sum holds exactly, and so does a term or a narrowed sum. */
     double exact_sums, exact_terms;
 
@@ -40,6 +42,21 @@ typedef struct {
     double relative;
     double absolute;
 } error_bound;
+
+/* What the errors of a row's logits amount to. */
+typedef struct {
+    double sum;        /* relative, of the sum of their exponentials */
+    double near;       /* absolute, of any that could be taken for the maximum */
+    bool is_unbounded; /* they may overflow, or be so far off that nothing can be said */
+} logit_errors;
+
+logit_errors arithmetic_logits(const arithmetic *steps, const row_facts *facts);
+
+/* For each unit of m-x, the error of multiplying by the scale after subtracting. */
+double arithmetic_late_scale(const arithmetic *steps, const row_facts *facts);
+
+/* How far from the maximum the value may be that the kernel subtracts. */
+double arithmetic_shift(const arithmetic *steps, const row_facts *facts);
 
 /* The most steps that any term passes on its way into the sum. */
 double arithmetic_depth(const arithmetic *steps, const row_facts *facts);

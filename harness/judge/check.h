@@ -11,7 +11,7 @@ typedef struct {
     bool fails;
     failure_id kind;
     size_t column;      /* that fails, or else that is nearest its bound */
-    double factor;      /* the common factor that fits best, if the bound has one */
+    long double factor; /* the common factor that fits best, if the bound has one */
     bool is_impossible; /* it is outside the bound's limits */
     bool near_midpoint; /* the estimate cannot tell whether some result is correctly rounded */
     double bound_used;
@@ -23,7 +23,8 @@ output_verdict check_output(const output_view *view, margin_use use);
 bool check_takes_numbers(const output_view *view);
 
 /* The proved decision on the reference's answers, which `view` holds. `factor` is a verdict's. */
-bool check_by_proof(const output_view *view, double factor);
+bool check_by_proof(const output_view *view, long double factor);
 
-/* The reals that element `i` may be the rounding of, with a common factor within e^(+-common). */
+/* The reals that element `i` may be the rounding of, less its truth, with a common factor within
+ * e^(+-common). */
 span check_allowed(const output_view *view, size_t i, double common);

@@ -13,7 +13,8 @@ typedef struct {
     double top_binade;
     double half_ulp;  /* at 1 */
     double zero_half; /* how far the reals that may become zero reach */
-    double overflow;  /* where the reals that round to infinity begin */
+    double largest;
+    double open_from; /* the least result that stands for all above it: +inf, unless it saturates */
 } format_limits;
 
 typedef struct {
@@ -22,7 +23,9 @@ typedef struct {
     format_id format;
     format_id storage; /* the kernel's dtype */
     const output_truth *truth;
-    double margin;
+    double margin, tiny;
+    long double rebased_by;
+    bool saturates;
     array stored;      /* the kernel's results */
     const double *got; /* the same, decoded */
     bound limit;
@@ -41,21 +44,24 @@ typedef struct {
     double scale;  /* what relative errors are taken of */
     double growth; /* e^t - 1, for the relative error t */
     double absolute;
-    double got;
-    double low, high; /* the reals that round to it; a tie counts for both sides */
+    double got, deviation;
+    /* How far the reals that round to it lie above the truth, and below. Both are negative if the
+     * truth is among them. A tie counts for both sides. */
+    double over, under;
 } chunk_element;
 
 typedef struct {
     size_t count;
-    bool is_plain; /* every element is live, and is its own magnitude */
-    const double *value, *distance, *magnitude, *mass, *got;
+    bool is_plain; /* every element is live, is a double, and is its own magnitude */
+    const double *value, *rest, *distance, *magnitude, *mass, *got;
     bound limit;
     format_limits values;
     _Alignas(VECTOR_BYTES) double growth[CHUNK_SIZE];
+    double logit_errors[CHUNK_SIZE];
 } chunk;
 
-static inline bool is_live(double value, double distance) {
-    return fabs(value) + distance < INFINITY;
+static inline int64_t is_live(double value, double distance) {
+    return (fabs(value) < INFINITY) & (distance < INFINITY);
 }
 
 /* How far from the truth a result may be, for its relative error alone. */
@@ -72,8 +78,15 @@ static inline double element_above(chunk_element one, double growth) {
 bool chunk_load(chunk *part, const output_view *view, const format_limits *values, size_t first,
                 size_t most);
 
-/* `flushes` lets everything below 2^-126 become zero. */
-format_limits limits_of(format_id format, bool flushes);
+format_limits limits_of(format_id format);
+
+/* With `may_flush`, subnormals may become zero if the claim lets them. */
+format_limits view_limits(const output_view *view, bool may_flush);
+
+/* Where the reals that round to infinity begin. */
+static inline long double limits_overflow(const format_limits *values) {
+    return (long double)values->largest + values->top_binade * values->half_ulp;
+}
 
 /* The power of two at which the format's binade that holds `value` begins. */
 static inline double binade_of(const format_limits *values, double value) {
@@ -93,9 +106,13 @@ ALWAYS_INLINE chunk_element chunk_read(const chunk *part, size_t i, bool is_plai
     const double outward = size == 0 ? values.zero_half : binade * values.half_ulp;
     /* Below a power of two the spacing halves, unless the subnormals begin there. */
     const double narrower = size > values.least_normal ? outward / 2 : outward;
-    const double inner = smaller(size - (size == binade ? narrower : outward), values.overflow);
-    const double outer = size + outward;
-    const double low = got < 0 ? -outer : inner, high = got < 0 ? -inner : outer;
+    const double inward = size > values.largest ? -outward : size == binade ? narrower : outward;
+    const double beyond = size >= values.open_from ? INFINITY : outward;
+    /* An infinity is counted from the largest finite value. */
+    const double deviation =
+        (copysign(smaller(size, values.largest), got) - y) - (is_plain ? 0.0 : part->rest[i]);
+    const double over = deviation - (got < 0 ? beyond : inward);
+    const double under = -deviation - (got < 0 ? inward : beyond);
     const int64_t live = is_plain || is_live(y, d);
     return (chunk_element){.live = live,
                            .value = blend(live, y, 1),
@@ -104,8 +121,9 @@ ALWAYS_INLINE chunk_element chunk_read(const chunk *part, size_t i, bool is_plai
                            .growth = part->growth[i],
                            .absolute = blend(live, absolute, 0),
                            .got = got,
-                           .low = blend(live, low, -INFINITY),
-                           .high = blend(live, high, INFINITY)};
+                           .deviation = size < INFINITY ? deviation : size,
+                           .over = blend(live, over, -INFINITY),
+                           .under = blend(live, under, -INFINITY)};
 }
 
 ALWAYS_INLINE chunk_element chunk_at(const chunk *part, size_t i) {

@@ -3,6 +3,7 @@
 #include "harness/judge/consult.h"
 #include "harness/judge/rules.h"
 #include "vectors/random.h"
+#include "vectors/stage.h"
 
 #include <math.h>
 
@@ -10,6 +11,12 @@ enum { MOST_PIECE_TERMS = 512, ESTIMATED_PIECE_COLUMNS = 4096 };
 enum { COLUMNS_A_TERM = 64 }; /* handing so many to the reference costs as much as an exponential */
 /* Far above the roundings in joining pieces, and far below any bound on f32 arithmetic. */
 static const double JOINING_MARGIN = 0x1p-38;
+static const double JOINING_TINY = 0x1p-200;
+
+/* Pieces are joined in doubles, whatever they were worked out in. */
+static double margin_of(const row_truth *truth) {
+    return truth->margin * (truth->tiny == DBL_TRUE_MIN ? 0x1p11 : 1);
+}
 
 /* Whether the row's results from column `first` on follow from those of a piece of it. */
 static bool follows(const row_truth *whole, const row_truth *piece, const operation *op,
@@ -24,30 +31,41 @@ static bool follows(const row_truth *whole, const row_truth *piece, const operat
         const double joined =
             shifts ? own->value[i] + (gap + log(sums)) : own->value[i] * exp(gap) * sums;
         const double scale = own->magnitude != NULL ? own->magnitude[i] : fabs(joined) + shifts;
-        agree =
-            consult_agrees(all->value[first + i], joined, (JOINING_MARGIN + whole->margin) * scale);
+        agree = consult_agrees(all->value[first + i], joined,
+                               (JOINING_MARGIN + 2 * margin_of(whole)) * scale + JOINING_TINY);
     }
     return agree;
 }
 
-/* Adds the piece's part to the row's sum. An earlier state goes with the first piece. */
+static void cut_stage(const batch *piece, size_t first) {
+    stage_cut(piece, 0, first);
+    stage_cut(piece, piece->columns, INT32_MAX);
+    if (first > 0 && stage_takes(&piece->kind, TERM_SINK)) {
+        array_set(stage_array(piece, TERM_SINK), 0, -INFINITY);
+    }
+}
+
+/* Adds the piece's part to the row's sum. An earlier state or a sink goes with the first piece. */
 static bool join_piece(double *sum, const row_truth *whole, const batch *row, size_t first,
                        size_t count, bool is_asked, reason *why) {
     const operation *op = row->kind.op;
     batch piece = batch_sizes(row);
     piece.columns = count;
+    /* A row that is hidden throughout has no pieces, so no piece is that row. */
+    piece.kind.convention[CONVENTION_MASKED_ROW] = MASKED_GIVES_NAN;
     piece.omits_optional = row->omits_optional || first > 0;
     oracle *own = batch_allocate_inputs(&piece) ? oracle_create(&piece) : NULL;
     const row_truth *truth = NULL;
     if (own != NULL || reason_no_memory(why)) {
         batch_copy(&piece, 0, row, first, AXIS_COLUMNS, count);
-        truth = (is_asked ? oracle_reference : oracle_estimate)(own, &row->kind, 0, why);
+        cut_stage(&piece, first);
+        truth = (is_asked ? oracle_reference : oracle_estimate)(own, &piece.kind, 0, why);
     }
     bool joined = truth != NULL;
     if (joined && !row_is_masked(&truth->facts)) {
         *sum += truth->facts.sum * exp(truth->facts.maximum - whole->facts.maximum);
-        joined = !is_asked || !operation_has(op, OP_ELEMENTS) || follows(whole, truth, op, first) ||
-                 reason_set(why, CONSULT_DISAGREES);
+        joined = !is_asked || !operation_has(op, OP_ELEMENTS) || truth->margin == INFINITY ||
+                 follows(whole, truth, op, first) || reason_set(why, CONSULT_DISAGREES);
     }
     oracle_destroy(own);
     batch_free(&piece);
@@ -61,9 +79,10 @@ static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t c
     const bool is_separate = rules_of(op)->has_separate_columns;
     const size_t width = is_separate ? terms / row->parts + 1 : terms;
     if (column == ANY_COLUMN || !operation_has(op, OP_ELEMENTS)) {
-        const array logits = batch_array(row, op->logits);
-        for (column = is_separate ? 0 : row->columns - 1;
-             column > 0 && array_value(logits, column) != whole->facts.maximum;) {
+        const array x = batch_array(row, op->logits);
+        const bool is_staged = stage_terms(&row->kind) != 0;
+        column = is_separate ? 0 : is_staged ? whole->facts.top : row->columns - 1;
+        while (column > 0 && !is_staged && array_value(x, column) != whole->facts.maximum) {
             column--;
         }
     }
@@ -79,17 +98,17 @@ static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t c
     }
     const double margin =
         (JOINING_MARGIN + (double)row->columns / ESTIMATED_PIECE_COLUMNS * 0x1p-52 +
-         whole->margin) *
+         2 * margin_of(whole)) *
         sum;
-    return joined &&
-           (consult_agrees(whole->facts.sum, sum, margin) || reason_set(why, CONSULT_DISAGREES));
+    return joined && (consult_agrees(whole->facts.sum, sum, margin + JOINING_TINY) ||
+                      reason_set(why, CONSULT_DISAGREES));
 }
 
 bool confirm_row(confirmation *done, const batch *row, oracle *truth, size_t number, size_t column,
                  size_t most_terms, reason *why) {
     const row_truth *estimate = oracle_estimate(truth, &row->kind, number, why);
-    if (estimate == NULL) {
-        return false;
+    if (estimate == NULL || estimate->margin == INFINITY) { /* which is no estimate to confirm */
+        return estimate != NULL;
     }
     const bool is_wide =
         row->columns > most_terms * COLUMNS_A_TERM && !row_is_special(&estimate->facts);
@@ -112,7 +131,7 @@ bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t
         random_branch(random_branch((random_stream){seed}, inputs->rows), inputs->columns);
     size_t number = random_below(&draw, inputs->rows);
     /* A special row takes no arithmetic, and so is the last choice. */
-    for (size_t left = inputs->rows; done->whole + done->in_part == 0; left--) {
+    for (size_t left = inputs->rows; left > 0 && done->whole + done->in_part == 0; left--) {
         const row_truth *estimate = oracle_estimate(truth, &inputs->kind, number, why);
         const batch row = batch_rows(inputs, number, 1);
         if (estimate == NULL ||

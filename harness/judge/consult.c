@@ -8,7 +8,7 @@ static const char no_memory[] = "out of memory";
 /* A copy of the estimate whose values and rounded values are its own, and not yet set. */
 static row_truth *copy_for_answers(const row_truth *estimate, const batch *row) {
     row_truth *copy =
-        malloc(sizeof *copy + batch_output_width(row) * (2 * sizeof(double) + sizeof(answer)));
+        malloc(sizeof *copy + batch_output_width(row) * (3 * sizeof(double) + sizeof(answer)));
     if (copy == NULL) {
         return NULL;
     }
@@ -19,16 +19,16 @@ static row_truth *copy_for_answers(const row_truth *estimate, const batch *row) 
         output->value = room;
         output->rounded =
             (array){signature_format(&row->kind, tensor), output->count, room + output->count};
-        output->answers = (answer *)(room + 2 * output->count);
+        output->rest = output->rest != NULL ? room + 2 * output->count : NULL;
+        output->answers = (answer *)(room + 3 * output->count);
         room = (double *)(output->answers + output->count);
     }
     return copy;
 }
 
-bool consult_agrees(double estimate, double reference, double margin) {
-    /* The reference gives a tiny logarithm or a cancelling sum within an absolute 2^-200. */
+bool consult_agrees(long double estimate, long double reference, long double margin) {
     return estimate == reference || (isnan(estimate) && isnan(reference)) ||
-           (isfinite(reference) && fabs(estimate - reference) <= margin + 0x1p-200);
+           (isfinite(reference) && fabsl(estimate - reference) <= margin);
 }
 
 /* Answer i of the first output goes to column columns[i], or with `columns` NULL to column i. */
@@ -39,16 +39,22 @@ static const char *ask(row_truth *truth, const row_truth *estimate, const batch 
     FOR_OUTPUTS(tensor, row) {
         const output_truth *output = &truth->of[tensor];
         const bool is_moved = tensor == row->kind.op->first_output && columns != NULL;
-        const bool is_judged = tensor == row->kind.op->main || !row_is_broken(&estimate->facts);
+        const bool is_judged = (tensor == row->kind.op->main || !row_is_broken(&estimate->facts)) &&
+                               estimate->margin < INFINITY;
+        /* The reference gives a tiny logarithm or a cancelling sum within an absolute error. */
+        const long double tiny =
+            ldexpl(2, ABSOLUTE_EXPONENT(output->rounded.format)) + 2 * estimate->tiny;
         for (size_t i = 0, count = batch_width(row, tensor); error == NULL && i < count; i++) {
             const size_t place = is_moved ? columns[i] : i;
-            output->value[place] = golden_value(&found.of[tensor][i], output->rounded.format);
+            truth_set(output, place, golden_value(&found.of[tensor][i], output->rounded.format));
             output->answers[place] = found.of[tensor][i];
-            array_set_bits(output->rounded, place, found.of[tensor][i].bits);
+            array_set_bits(output->rounded, place,
+                           golden_bits(&found.of[tensor][i], &row->kind, tensor));
             const double scale =
                 output->magnitude != NULL ? output->magnitude[place] : fabs(output->value[place]);
-            if (is_judged && !consult_agrees(estimate->of[tensor].value[place],
-                                             output->value[place], estimate->margin * scale)) {
+            if (is_judged &&
+                !consult_agrees(truth_at(&estimate->of[tensor], place), truth_at(output, place),
+                                (long double)estimate->margin * scale + tiny)) {
                 error = CONSULT_DISAGREES;
             }
         }
@@ -62,21 +68,23 @@ const char *consult_row(row_truth **answered, const row_truth *estimate, const b
     if (*answered == NULL) {
         return no_memory;
     }
-    (*answered)->margin = 0;
+    (*answered)->margin = estimate->margin < INFINITY ? 0 : INFINITY;
     return ask(*answered, estimate, row, NULL);
 }
 
 /* Rounds every column of the estimate `y`, and lists those where that may be wrong. */
 static size_t round_columns(size_t *doubtful, const output_truth *copy, const output_truth *y,
-                            double margin) {
+                            double margin, double tiny) {
     const format_id format = copy->rounded.format;
+    const double largest = dtype_largest(format);
     size_t count = 0;
     for (size_t i = 0; i < y->count; i++) {
-        const double doubt = margin * y->magnitude[i] + TRUTH_TINY;
+        const double doubt = margin * y->magnitude[i] + tiny;
         copy->value[i] = y->value[i];
         array_set(copy->rounded, i, y->value[i]);
         /* This takes in NaN. */
-        if (dtype_round(format, y->value[i] - doubt) != dtype_round(format, y->value[i] + doubt)) {
+        if (dtype_round(format, y->value[i] - doubt) != dtype_round(format, y->value[i] + doubt) ||
+            fabs(y->value[i]) > largest) {
             doubtful[count++] = i;
         }
     }
@@ -90,8 +98,8 @@ const char *consult_doubtful(row_truth **answered, const row_truth *estimate, co
     batch narrow = batch_sizes(row);
     bool is_made = *answered != NULL && doubtful != NULL;
     if (is_made) {
-        narrow.columns =
-            round_columns(doubtful, &(*answered)->of[y], &estimate->of[y], estimate->margin);
+        narrow.columns = round_columns(doubtful, &(*answered)->of[y], &estimate->of[y],
+                                       estimate->margin, estimate->tiny);
         is_made = batch_allocate_inputs(&narrow);
     }
     if (is_made) {

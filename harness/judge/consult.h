@@ -10,7 +10,7 @@
     INTERNAL_ERROR "the judge's estimate and the reference disagree, so there is no verdict"
 
 /* Whether an estimate is within an absolute `margin` of the reference's value. */
-bool consult_agrees(double estimate, double reference, double margin);
+bool consult_agrees(long double estimate, long double reference, long double margin);
 
 /* The estimate, with the reference's values and bits. */
 const char *consult_row(row_truth **answered, const row_truth *estimate, const batch *row);

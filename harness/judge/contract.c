@@ -3,7 +3,9 @@
 #include "harness/base/fields.h"
 #include "harness/base/text.h"
 #include "harness/judge/profiles.h"
+#include "vectors/stage.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,8 +18,30 @@ static const char *const exp_names[] = {"cuda", "metal", NULL};
 static const char *const reference_names[] = {"sample", "all", NULL};
 static const char *const switch_names[] = {"no", "yes", NULL};
 
-enum { DEFAULT_LANES = 256, LARGEST_ALIGNMENT = 256 };
-#define LARGEST_SIZE ((uint64_t)1 << 48)
+static const char *const scale_names[] = {"positive", "any", NULL};
+static const char *const hidden_names[] = {"finite", "garbage", NULL};
+static const char *const mask_names[] = {"keeps", "hides", NULL};
+static const char *const fill_names[] = {"replaces", "adds", NULL};
+static const char *const cap_names[] = {"scale", "bias", "mask", NULL};
+static const char *const tanh_names[] = {"full", "approx", "exp", NULL};
+static const char *const sharing_names[] = {"own", "shared", NULL};
+static const char *const partials_names[] = {"unnormalized", "normalized", NULL};
+
+/* What a REAL may be. `unset` is the word for a field of 0, which is the default. */
+typedef struct {
+    double least, most;
+    const char *unset, *wanted;
+    bool is_f32;
+} real_range;
+
+static const real_range epsilons = {0, 1e-3, "0", "a number from 0 to 0.001, such as 1e-6", false};
+static const real_range slacks = {0, 80, "0", "a number from 0 to 80, such as 5.55", false};
+static const real_range magnitudes = {1, DBL_MAX, "any", "a number from 1 up, or 'any'", false};
+static const real_range out_scales = {0x1p-16, 0x1p16, "1", "a number from 2^-16 to 2^16", true};
+static const real_range fills = {-FLT_MAX * (1 + 0x1p-26), -1, "-inf",
+                                 "-inf, or an f32 of -1 or less, such as -10000", true};
+
+enum { DEFAULT_LANES = 256 };
 
 /* How a value is spelled and kept. A TENSOR is a switch that declares the tensor of its name. */
 typedef enum {
@@ -25,20 +49,23 @@ typedef enum {
     CONVENTION,
     FLAG,
     TENSOR,
+    TERMS,
+    FORMAT,
     COUNT,
     REAL,
     ALIGNMENT,
     RANGE,
     WIDTHS,
     EDGES
-} value_kind;
+} option_kind;
 
 typedef struct {
     contract_option shown;
-    value_kind kind;
+    option_kind kind;
     unsigned needs; /* the traits of the operations that it bears on */
-    size_t field;   /* an offset in `contract`; for a convention, its id */
+    size_t field; /* an offset in `contract`; for a convention, its id, and for a format its rule */
     const char *const *words;
+    const real_range *range;
 } option;
 
 #define AT(member) offsetof(contract, member)
@@ -48,53 +75,90 @@ _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(
 /* clang-format off */
 static const option options[] = {
     {{"accuracy", "exact|wide|precise|staged|mixed|native",
-      "The arithmetic claimed (default precise)"},
-     CHOICE, OP_SUMS, AT(accuracy), accuracy_names},
+      "The arithmetic claimed (default precise; for f64, wide)"},
+     CHOICE, OP_SUMS, AT(accuracy), .words = accuracy_names},
     {{"lanes", "L", "How many lanes share a row's sum (default 256; 1 for a serial loop)"},
-     COUNT, OP_LANES, AT(lanes), NULL},
+     COUNT, OP_LANES, AT(lanes), .words = NULL},
     {{"prescaled", NULL, "The kernel scales before it subtracts the maximum"},
-     FLAG, OP_SUMS, AT(prescaled), switch_names},
+     FLAG, OP_SUMS, AT(prescaled), .words = switch_names},
     {{"two-pass", NULL, "The maximum is known before the sum starts, which is never rescaled"},
-     FLAG, OP_SUMS, AT(two_pass), switch_names},
+     FLAG, OP_SUMS, AT(two_pass), .words = switch_names},
     {{"exp", "cuda|metal", "Whose documented error the exponential has; metal is its fast math"},
-     FLAG, OP_SUMS, AT(metal_exp), exp_names},
+     FLAG, OP_SUMS, AT(metal_exp), .words = exp_names},
     {{"epsilon", "E", "The kernel adds E to its sum, such as 1e-6 (default 0)"},
-     REAL, OP_SUMS, AT(epsilon), NULL},
-    {{NULL, "nan|zero", NULL}, CONVENTION, 0, CONVENTION_MASKED_ROW, NULL},
-    {{NULL, "first|last|any", NULL}, CONVENTION, 0, CONVENTION_TIES, NULL},
-    {{NULL, "wins|skipped|unspecified", NULL}, CONVENTION, 0, CONVENTION_NAN, NULL},
-    {{NULL, "either|keep|flush", NULL}, CONVENTION, 0, CONVENTION_SUBNORMALS, NULL},
-    {{NULL, "e|2", NULL}, CONVENTION, 0, CONVENTION_LSE_BASE, NULL},
-    {{NULL, "-inf|+inf|either", NULL}, CONVENTION, 0, CONVENTION_EMPTY_LSE, NULL},
+     REAL, OP_SUMS, AT(epsilon), .range = &epsilons},
+    {{"max-slack", "S", "What is subtracted may be up to S from the maximum (default 0)"},
+     REAL, OP_SUMS, AT(max_slack), .range = &slacks},
+    {{"takes", "LIST", "Terms of the logits: scale,softcap,bias,slope,mask,lengths,sink"},
+     TERMS, OP_STAGE, AT(kind.declared), .words = NULL},
+    {{"scales", "positive|any", "Whether the scale may be 0 or negative"},
+     FLAG, OP_STAGE, AT(kind.stage.takes_any_scale), .words = scale_names},
+    {{"cap-after", "scale|bias|mask", "Where in the logit stage the cap stands"},
+     CHOICE, OP_STAGE, AT(kind.stage.cap), .words = cap_names},
+    {{"tanh", "full|approx|exp", "The cap's tanh: within 2 ULPs, tanh.approx, or made from exp"},
+     CHOICE, OP_STAGE, AT(kind.stage.tanh), .words = tanh_names},
+    {{"bias-rows", "own|shared", "Whether one row of bias serves every row"},
+     FLAG, OP_STAGE, AT(kind.stage.shares_bias), .words = sharing_names},
+    {{"mask-true", "keeps|hides", "What true means in the mask"},
+     FLAG, OP_STAGE, AT(kind.stage.mask_hides), .words = mask_names},
+    {{"mask-fill", "V", "The logit of an entry that the mask hides (default -inf)"},
+     REAL, OP_STAGE, AT(kind.stage.fill), .range = &fills},
+    {{"fill", "replaces|adds", "Whether a finite mask-fill replaces the logit, or is added to it"},
+     FLAG, OP_STAGE, AT(kind.stage.adds_fill), .words = fill_names},
+    {{"hidden", "finite|garbage", "What hidden entries, and the outputs of empty partials, may hold"},
+     FLAG, OP_HIDES, AT(kind.hides_garbage), .words = hidden_names},
+    {{"zeroes-hidden", NULL, "What a mask or a length hides has probability 0, even in a row of NaN"},
+     FLAG, OP_STAGE | OP_ELEMENTS, AT(kind.stage.zeroes_hidden), .words = switch_names},
+    {{"partials", "unnormalized|normalized", "Whether each part's output is divided by its sum"},
+     FLAG, OP_PARTS | OP_WEIGHTS, AT(kind.has_normalized_parts), .words = partials_names},
+    {{"out-dtype", "FORMAT", "The format of y: also e4m3, e5m2, e4m3fnuz or e5m2fnuz"},
+     FORMAT, 0, AS_OUTPUT, .words = NULL},
+    {{"saturates", NULL, "A y beyond its format is stored as the largest value"},
+     FLAG, OP_OUTPUT, AT(kind.saturates), .words = switch_names},
+    {{"out-scale", "K", "An 8-bit y is the result times K (default 1)"},
+     REAL, OP_LINEAR, AT(kind.out_scale), .range = &out_scales},
+    {{"bias-dtype", "FORMAT", "The format of the bias"}, FORMAT, 0, AS_BIAS, .words = NULL},
+    {{NULL, "nan|zero", NULL}, CONVENTION, 0, CONVENTION_MASKED_ROW, .words = NULL},
+    {{NULL, "first|last|any", NULL}, CONVENTION, 0, CONVENTION_TIES, .words = NULL},
+    {{NULL, "wins|skipped|unspecified", NULL}, CONVENTION, 0, CONVENTION_NAN, .words = NULL},
+    {{NULL, "either|keep|flush", NULL}, CONVENTION, 0, CONVENTION_SUBNORMALS, .words = NULL},
+    {{NULL, "e|2", NULL}, CONVENTION, 0, CONVENTION_LSE_BASE, .words = NULL},
+    {{NULL, "-inf|+inf|either", NULL}, CONVENTION, 0, CONVENTION_EMPTY_LSE, .words = NULL},
     {{"state", "mixed|f32|storage", "A state's formats: m in the dtype and s in f32, or both alike"},
-     CHOICE, OP_GIVES_STATE, AT(kind.state), state_names},
+     CHOICE, OP_GIVES_STATE, AT(kind.state), .words = state_names},
+    {{"max-dtype", "FORMAT", "The format of a state's m alone"}, FORMAT, 0, AS_STATE_MAX, .words = NULL},
+    {{"sum-dtype", "FORMAT", "The format of a state's s alone"}, FORMAT, 0, AS_STATE_SUM, .words = NULL},
+    {{"rescale-dtype", "FORMAT", "The format of the rescale (default: that of s)"},
+     FORMAT, 0, AS_RESCALE, .words = NULL},
+    {{"magnitude", "M", "The largest finite logit that is claimed, in size (default any)"},
+     REAL, OP_SUMS, AT(kind.magnitude), .range = &magnitudes},
     {{"columns", "LIST", "The widths served, such as 1-4096,32000,65536- (default 1-)"},
-     WIDTHS, 0, AT(columns), NULL},
+     WIDTHS, 0, AT(columns), .words = NULL},
     {{"column-multiple", "N", "Widths are multiples of N"},
-     COUNT, 0, AT(columns.multiple), NULL},
+     COUNT, 0, AT(columns.multiple), .words = NULL},
     {{"edges", "LIST", "Widths after which the kernel changes its method; both sides are tried"},
-     EDGES, 0, AT(columns), NULL},
-    {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, 0, AT(rows), NULL},
-    {{"parts", "A-B", "The parts that merge_attention takes (default 1-)"},
-     RANGE, OP_PARTS, AT(parts), NULL},
+     EDGES, 0, AT(columns), .words = NULL},
+    {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, 0, AT(rows), .words = NULL},
+    {{"parts", "A-B", "The parts of one row (default 1-)"},
+     RANGE, OP_PARTS, AT(parts), .words = NULL},
     {{"alignment", "BYTES", "What bases, and strides with gaps, must be aligned to"},
-     ALIGNMENT, 0, AT(alignment), NULL},
+     ALIGNMENT, 0, AT(alignment), .words = NULL},
     {{"strided", NULL, "Rows may have gaps between them"},
-     FLAG, 0, AT(strided), switch_names},
+     FLAG, 0, AT(strided), .words = switch_names},
     {{"in-place", NULL, "Results may be written over the inputs"},
-     FLAG, OP_IN_PLACE, AT(in_place), switch_names},
+     FLAG, OP_IN_PLACE, AT(in_place), .words = switch_names},
     {{"nondeterministic", NULL, "Repeated runs may differ; each is judged"},
-     FLAG, 0, AT(nondeterministic), switch_names},
+     FLAG, 0, AT(nondeterministic), .words = switch_names},
     {{"padded", NULL, "flash_update: rows may end in garbage"},
-     FLAG, OP_TILE_LAYOUTS, AT(padded), switch_names},
+     FLAG, OP_TILE_LAYOUTS, AT(padded), .words = switch_names},
     {{"layout", "row-major|nz", "flash_update: how x and y are laid out"},
-     FLAG, OP_TILE_LAYOUTS, AT(nz_layout), layout_names},
+     FLAG, OP_TILE_LAYOUTS, AT(nz_layout), .words = layout_names},
     {{"repeated-state", NULL, "flash_update: each state value fills 32 bytes"},
-     FLAG, OP_TILE_LAYOUTS, AT(repeated_state), switch_names},
+     FLAG, OP_TILE_LAYOUTS, AT(repeated_state), .words = switch_names},
     {{"tile-max", NULL, "flash_update: the tile's own maximum is an output"},
-     TENSOR, 0, AT(kind.declared), switch_names},
+     TENSOR, 0, AT(kind.declared), .words = switch_names},
     {{"reference", "sample|all", "The rows that go to the proved reference (default sample)"},
-     FLAG, OP_SUMS, AT(by_reference), reference_names},
+     FLAG, OP_SUMS, AT(by_reference), .words = reference_names},
 };
 /* clang-format on */
 
@@ -128,6 +192,9 @@ static bool bears_on(size_t index, const operation *op) {
     if (entry->kind == TENSOR) {
         return tensor_declared_by(entry->shown.name, op) != NO_TENSOR;
     }
+    if (entry->kind == FORMAT) {
+        return operation_has_rule(op, entry->field);
+    }
     return entry->kind == CONVENTION ? operation_has_convention(op, entry->field)
                                      : operation_has(op, entry->needs);
 }
@@ -138,7 +205,7 @@ contract_option contract_option_at(size_t index) {
 
 contract contract_default(const operation *op, format_id format) {
     return (contract){.kind = {.op = op, .format = format},
-                      .accuracy = ACCURACY_PRECISE,
+                      .accuracy = format == FORMAT_F64 ? ACCURACY_WIDE : ACCURACY_PRECISE,
                       .lanes = DEFAULT_LANES,
                       .columns = {.range_count = 1, .ranges = {{1, SIZE_MAX}}, .multiple = 1},
                       .rows = {0, SIZE_MAX},
@@ -147,101 +214,45 @@ contract contract_default(const operation *op, format_id format) {
 
 /* ---- Reading ---- */
 
-static bool read_size(size_t *size, const char **cursor) {
-    uint64_t number;
-    if (!text_read_number(&number, cursor) || number > LARGEST_SIZE) {
-        return false;
-    }
-    *size = number;
-    return true;
-}
-
-static bool skip(const char **cursor, char mark) {
-    if (**cursor != mark) {
-        return false;
-    }
-    ++*cursor;
-    return true;
-}
-
-/* "A", "A-B" or "A-". A range that holds nothing but 0 claims nothing. */
-static bool read_range(size_range *range, const char **cursor) {
-    if (!read_size(&range->first, cursor)) {
-        return false;
-    }
-    range->last = range->first;
-    if (skip(cursor, '-')) {
-        range->last = SIZE_MAX;
-        if (**cursor != '\0' && **cursor != ',' && !read_size(&range->last, cursor)) {
-            return false;
-        }
-    }
-    return range->first <= range->last && range->last > 0;
-}
-
-/* "50,257" is one width to a person and two to this parser, so it is refused: a list in which a
- * bare group of three digits follows at most three others. */
-static bool has_thousands_separator(const char *text) {
-    for (const char *comma = strchr(text, ','); comma != NULL; comma = strchr(comma + 1, ',')) {
-        const char *start = comma;
-        while (start > text && start[-1] != ',' && start[-1] != '-') {
-            start--;
-        }
-        const bool group = strspn(comma + 1, "0123456789") == 3;
-        if (group && (comma[1] == '0' || (comma - start <= 3 && strchr(text, ',') == comma &&
-                                          strchr(comma + 1, ',') == NULL && comma[4] == '\0'))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool read_widths(widths *served, const char **cursor) {
-    served->range_count = 0;
-    do {
-        size_range range;
-        if (served->range_count == WIDTHS_MAX_RANGES || !read_range(&range, cursor)) {
-            return false;
-        }
-        served->ranges[served->range_count].first = range.first;
-        served->ranges[served->range_count++].last = range.last;
-    } while (skip(cursor, ','));
-    return true;
-}
-
-static bool read_edges(widths *served, const char **cursor) {
-    served->edge_count = 0;
-    if (strcmp(*cursor, "none") == 0) {
-        *cursor += strlen("none");
-        return true;
-    }
-    do {
-        if (served->edge_count == WIDTHS_MAX_EDGES ||
-            !read_size(&served->edges[served->edge_count++], cursor)) {
-            return false;
-        }
-    } while (skip(cursor, ','));
-    return true;
-}
-
-static bool read_alignment(size_t *bytes, const char **cursor) {
-    if (strcmp(*cursor, "element") == 0) {
-        *cursor += strlen("element");
-        *bytes = 0;
-        return true;
-    }
-    return read_size(bytes, cursor) && *bytes >= 1 && *bytes <= LARGEST_ALIGNMENT &&
-           (*bytes & (*bytes - 1)) == 0;
-}
-
 /* JSON's numbers, since they are the same in every locale. */
-static bool read_epsilon(double *epsilon, const char **cursor) {
-    json_t *number = json_loads(*cursor, JSON_DECODE_ANY, NULL);
-    const bool is_number = json_is_number(number);
-    *epsilon = json_number_value(number);
+static bool read_real(double *field, const real_range *range, const char **cursor) {
+    json_t *number = json_loads(*cursor, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    const bool is_unset = strcmp(*cursor, range->unset) == 0;
+    const double value = json_number_value(number);
+    const bool is_within = json_is_number(number) && value >= range->least && value <= range->most;
+    *field = is_unset || !is_within ? 0 : range->is_f32 ? dtype_round(FORMAT_F32, value) : value;
     json_decref(number);
     *cursor += strlen(*cursor);
-    return is_number && *epsilon >= 0 && *epsilon <= 1e-3;
+    return is_unset || is_within;
+}
+
+static bool read_terms(signature *kind, const char **cursor) {
+    unsigned terms = 0;
+    do {
+        char name[16] = "";
+        const size_t length = strcspn(*cursor, ",");
+        (void)text_append(name, sizeof name, "%.*s", (int)length,
+                          *cursor); /* a long one is no term */
+        const int term = text_find(term_names, name);
+        if (term < 0 && strcmp(name, "none") != 0) {
+            return false;
+        }
+        terms |= term < 0 ? 0 : 1U << term;
+        *cursor += length;
+    } while (text_skip(cursor, ','));
+    kind->declared ^= (stage_terms(kind) ^ terms) << kind->op->stage;
+    return true;
+}
+
+static bool read_format(signature *kind, unsigned rule, const char **cursor) {
+    const char *name = *cursor;
+    *cursor += strlen(name);
+    kind->formats[rule] = 0;
+    for (int format = 0; format < (rule == AS_OUTPUT ? FORMAT_COUNT : DTYPE_COUNT); format++) {
+        kind->formats[rule] =
+            strcmp(name, dtypes[format].name) == 0 ? format + 1 : kind->formats[rule];
+    }
+    return kind->formats[rule] > 0 || strcmp(name, "default") == 0;
 }
 
 static bool set_word(contract *claim, const option *entry, const char *value, reason *why) {
@@ -269,24 +280,31 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
     bool read;
     if (entry->kind == COUNT) {
         wanted = "a whole number from 1";
-        read = read_size(field, &cursor) && *(size_t *)field > 0;
+        read = sizes_read_one(field, &cursor) && *(size_t *)field > 0;
     } else if (entry->kind == REAL) {
-        wanted = "a number from 0 to 0.001, such as 1e-6";
-        read = read_epsilon(field, &cursor);
+        wanted = entry->range->wanted;
+        read = read_real(field, entry->range, &cursor);
+    } else if (entry->kind == TERMS) {
+        wanted = "any of scale,softcap,bias,slope,mask,lengths,sink, or none";
+        read = read_terms(&claim->kind, &cursor);
+    } else if (entry->kind == FORMAT) {
+        wanted = entry->field == AS_OUTPUT ? "bf16|f16|f32|f64|e4m3|e5m2|e4m3fnuz|e5m2fnuz"
+                                           : "bf16|f16|f32|f64";
+        read = read_format(&claim->kind, (unsigned)entry->field, &cursor);
     } else if (entry->kind == ALIGNMENT) {
         wanted = "a power of two up to 256, or 'element'";
-        read = read_alignment(field, &cursor);
+        read = sizes_read_alignment(field, &cursor);
     } else if (entry->kind == RANGE) {
         wanted = "a number or a range, such as 4, 1-4 or 1-";
-        read = read_range(field, &cursor);
+        read = sizes_read_range(field, &cursor);
     } else if (entry->kind == WIDTHS) {
         wanted =
             "up to 16 widths or ranges with no thousands separator, such as 1-4096,50257,65536-"
             " (for the two widths 64 and 128, write 64,128-128)";
-        read = !has_thousands_separator(value) && read_widths(field, &cursor);
+        read = sizes_read_widths(field, &cursor);
     } else {
         wanted = "up to 32 widths, such as 1024,4096";
-        read = read_edges(field, &cursor);
+        read = sizes_read_edges(field, &cursor);
     }
     return (read && *cursor == '\0') ||
            reason_set(why, "%s takes %s, not '%s'", entry->shown.name, wanted, value);
@@ -330,6 +348,23 @@ bool contract_set(contract *claim, const char *name, const char *value, reason *
     return reason_set(why, "'%s' is nothing that a kernel can declare", name);
 }
 
+static bool settle(contract *claim, reason *why) {
+    signature *kind = &claim->kind;
+    kind->stage.is_prescaled = claim->prescaled && stage_terms(kind) != 0;
+    if (stage_takes(kind, TERM_SLOPE) && !stage_takes(kind, TERM_BIAS)) {
+        return reason_set(why, "a slope multiplies the bias, so it is taken only with one");
+    }
+    for (unsigned rule = 0; kind->format != FORMAT_F64 && rule < FIXED; rule++) {
+        if (kind->formats[rule] == FORMAT_F64 + 1) {
+            return reason_set(why,
+                              "only a kernel whose dtype is f64 has f64 tensors: widen its input");
+        }
+    }
+    const bool is_fp8 = kind->formats[AS_OUTPUT] > DTYPE_COUNT;
+    return kind->out_scale == 0 || (is_fp8 && kind->format != FORMAT_F64) ||
+           reason_set(why, "out-scale needs an out-dtype of 8 bits, and a dtype of at most 32");
+}
+
 bool contract_parse(contract *claim, const char *text, reason *why) {
     char *words = strdup(text != NULL ? text : "");
     bool valid = words != NULL || reason_no_memory(why);
@@ -341,26 +376,26 @@ bool contract_parse(contract *claim, const char *text, reason *why) {
         }
     }
     free(words);
-    return valid;
+    return valid && settle(claim, why);
+}
+
+bool contract_bring(contract *claim, unsigned at_hand, reason *why) {
+    for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+        claim->kind.declared |= at_hand & (unsigned)claim->kind.op->tensors[tensor].is_declared
+                                              << tensor;
+    }
+    return settle(claim, why);
 }
 
 /* ---- Writing ---- */
 
-static void write_range(char *text, size_t first, size_t last) {
-    text_append(text, CONTRACT_TEXT_SIZE, "%s%zu", text[0] != '\0' ? "," : "", first);
-    if (last == SIZE_MAX) {
-        text_append(text, CONTRACT_TEXT_SIZE, "-");
-    } else if (last != first) {
-        text_append(text, CONTRACT_TEXT_SIZE, "-%zu", last);
-    }
-}
-
-static void write_widths(char *text, const widths *served) {
-    for (size_t i = 0; i < served->range_count; i++) {
-        write_range(text, served->ranges[i].first, served->ranges[i].last);
-    }
-    if (has_thousands_separator(text)) {
-        text_append(text, CONTRACT_TEXT_SIZE, "-%zu", served->ranges[served->range_count - 1].last);
+static void write_real(char *text, double number, const real_range *range) {
+    if (number == 0) {
+        text_append(text, CONTRACT_TEXT_SIZE, "%s", range->unset);
+    } else {
+        text_append(text, CONTRACT_TEXT_SIZE, "%.*g", range->is_f32 ? FLT_DECIMAL_DIG : DBL_DIG,
+                    number);
+        text_replace(text, ',', '.');
     }
 }
 
@@ -376,22 +411,32 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
         const int word = entry.kind == FLAG ? *(const bool *)field : *(const int *)field;
         text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.words[word]);
     } else if (entry.kind == REAL) {
-        text_append(value, CONTRACT_TEXT_SIZE, "%.9g", *(const double *)field);
-        text_replace(value, ',', '.');
+        write_real(value, *(const double *)field, entry.range);
+    } else if (entry.kind == TERMS) {
+        for (term_id term = 0; term < TERM_COUNT; term++) {
+            if (stage_takes(&claim->kind, term)) {
+                text_append(value, CONTRACT_TEXT_SIZE, "%s%s", value[0] != '\0' ? "," : "",
+                            term_names[term]);
+            }
+        }
+    } else if (entry.kind == FORMAT) {
+        const int chosen = claim->kind.formats[entry.field];
+        text_append(value, CONTRACT_TEXT_SIZE, "%s",
+                    chosen > 0 ? dtypes[chosen - 1].name : "default");
     } else if (entry.kind == RANGE) {
         const size_range *range = field;
-        write_range(value, range->first, range->last);
+        sizes_write_range(value, range->first, range->last);
     } else if (entry.kind == WIDTHS) {
-        write_widths(value, field);
+        sizes_write_widths(value, field);
     } else if (entry.kind == EDGES) {
         for (size_t i = 0; i < claim->columns.edge_count; i++) {
-            write_range(value, claim->columns.edges[i], claim->columns.edges[i]);
+            sizes_write_range(value, claim->columns.edges[i], claim->columns.edges[i]);
         }
     } else if (*(const size_t *)field > 0) {
         text_append(value, CONTRACT_TEXT_SIZE, "%zu", *(const size_t *)field);
     }
     if (value[0] == '\0') {
-        text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.kind == EDGES ? "none" : "element");
+        text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.kind == ALIGNMENT ? "element" : "none");
     }
     return bears_on(index, claim->kind.op);
 }

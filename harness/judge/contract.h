@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/base/reason.h"
-#include "vectors/case.h"
+#include "harness/judge/sizes.h"
 
 #include <jansson.h>
 
@@ -20,10 +20,6 @@ typedef enum {
 extern const char *const accuracy_names[ACCURACY_COUNT + 1]; /* ends with NULL */
 
 typedef struct {
-    size_t first, last;
-} size_range;
-
-typedef struct {
     signature kind;
     accuracy_id accuracy;
     size_t lanes;
@@ -31,6 +27,7 @@ typedef struct {
     bool two_pass;
     bool metal_exp;
     double epsilon;    /* added to the sum */
+    double max_slack;  /* how far what the kernel subtracts may be from the maximum */
     bool by_reference; /* every row goes to the reference and the proved decision */
     /* The scope of the claim. */
     widths columns;
@@ -63,7 +60,8 @@ bool contract_set(contract *claim, const char *name, const char *value, reason *
 /* Sets each "name=value" or "name" of a text with blanks between them. NULL sets nothing. */
 bool contract_parse(contract *claim, const char *text, reason *why);
 
-enum { CONTRACT_TEXT_SIZE = 2048 };
+/* To bring a tensor is to declare it. `at_hand` has a bit for each. */
+bool contract_bring(contract *claim, unsigned at_hand, reason *why);
 
 /* The value of option `index` as contract_set() reads it. False if the option has no bearing on
  * the operation. */

@@ -11,5 +11,8 @@ verdict_id judgement_verdict(const judgement *found) {
     if (found->failed_rows > 0) {
         return VERDICT_FAIL;
     }
+    if (found->unclaimed_rows > 0) {
+        return VERDICT_SKIPPED;
+    }
     return found->inconclusive_rows > 0 ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
 }

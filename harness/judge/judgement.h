@@ -49,7 +49,8 @@ typedef struct {
 /* Why rows were inconclusive. Each is 0 if it was the reason for none. */
 typedef struct {
     uint64_t length; /* the shortest row that was too long: along the axis of its sum */
-    double maximum;  /* the least |m| that was too large for a prescaled kernel's bound */
+    double maximum;  /* the least |m| that was too large for the bound of a prescaled kernel, or of
+                        the stage */
 } inconclusive_from;
 
 /* How many rows' estimates the reference has confirmed. */
@@ -60,6 +61,7 @@ typedef struct {
 /* Gathers the verdicts of any number of rows. */
 typedef struct {
     uint64_t rows, failed_rows, inconclusive_rows;
+    uint64_t unclaimed_rows; /* beyond the magnitude that is claimed, and not judged */
     inconclusive_from unjudged;
     accuracy_id strictest; /* the strictest class that no row fails */
     figures figures;
@@ -76,5 +78,5 @@ typedef struct {
     confirmation confirmed; /* otherwise */
 } judgement;
 
-/* Fails if a row does; otherwise inconclusive if a row is. */
+/* Fails if a row does; otherwise skipped if a row is not claimed, or inconclusive if one is. */
 verdict_id judgement_verdict(const judgement *found);

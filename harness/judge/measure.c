@@ -10,8 +10,9 @@ static inline size_t histogram_bin(double error_ulp) {
     return bin < HISTOGRAM_BINS ? bin : HISTOGRAM_BINS - 1;
 }
 
-static inline double reciprocal_of_power(double power_of_two) {
-    return double_of_bits(2 * bits_of_double(1) - bits_of_double(power_of_two));
+/* Unlike the reciprocal, this is a normal double for every normal power of two. */
+static inline double two_over(double power_of_two) {
+    return double_of_bits(bits_of_double(1) + bits_of_double(2) - bits_of_double(power_of_two));
 }
 
 /* The errors of a chunk's elements. Those that are not counted have none. */
@@ -26,8 +27,10 @@ typedef struct {
 ALWAYS_INLINE figures find_errors_with(errors *restrict each, const chunk *part,
                                        const double *golden, bool is_plain) {
     const format_limits values = part->values;
-    const double ulps_at_one = 0.5 / values.half_ulp;
-    const double least = part->limit.expect == EXPECT_LOGARITHM ? 1 : F32_LEAST_NORMAL;
+    const double ulps_at_two = 0.25 / values.half_ulp;
+    const double least = part->limit.expect == EXPECT_LOGARITHM
+                             ? 1
+                             : flushed_below(values.largest == DBL_MAX ? FORMAT_F64 : FORMAT_F32);
     const double common_growth = expm1(smaller(part->limit.common, 1));
     const size_t count = part->count;
     int64_t elements = 0, correct = 0, elements_apart = 0, all_correct = 1;
@@ -35,16 +38,17 @@ ALWAYS_INLINE figures find_errors_with(errors *restrict each, const chunk *part,
     for (size_t i = 0; i < count; i++) {
         const chunk_element one = chunk_read(part, i, is_plain);
         const double binade = binade_of(&values, one.value);
-        const double per_ulp = ulps_at_one * reciprocal_of_power(binade);
+        const double to_two = two_over(binade);
         const double growth = one.growth + (1 + one.growth) * common_growth;
-        const double error_ulp = fabs(one.got - one.value) * per_ulp;
-        const double bound_ulp = 0.5 + (one.scale * growth + one.absolute) * per_ulp;
+        const double error_ulp = fabs(one.deviation) * to_two * ulps_at_two;
+        const double bound_ulp = 0.5 + (one.scale * growth + one.absolute) * to_two * ulps_at_two;
         /* Half an ULP below a power of two lies another value. */
         const int64_t is_nearest =
-            (error_ulp <= 0.5) & ((fabs(one.value) != binade) | (error_ulp == 0));
+            (error_ulp <= 0.5) & ((fabs(one.value) != binade) | (one.got == one.value));
         const int64_t is_correct =
             (one.live == 0) | (golden != NULL ? one.got == golden[i] : is_nearest);
-        const int64_t measured = one.live & (error_ulp < INFINITY);
+        const int64_t measured =
+            one.live & (error_ulp < INFINITY) & (fabs(one.value) <= values.open_from);
         const int64_t apart = measured & (fabs(one.value) < larger(least, one.scale / 8));
         const int64_t counted = measured - apart;
         const double own = blend(counted, error_ulp, 0);
@@ -76,15 +80,16 @@ VECTORIZED static figures find_errors(errors *each, const chunk *part, const dou
                           : find_errors_with(each, part, NULL, false);
 }
 
-/* A probability that is well inside f32's subnormals shows whether the kernel keeps them. */
+/* A probability that is well inside the subnormals of f32 or f64 shows whether the kernel keeps
+ * them. */
 VECTORIZED static void note_subnormals(profile *seen, const chunk *part, format_id format) {
     const double *got = part->got;
-    const double least = 16 * dtype_ulp(format, 0);
+    const double least = 16 * dtype_ulp(format, 0), normal = flushed_below(format);
     int64_t kept = 0, flushed = 0;
     for (size_t i = 0; i < part->count; i++) {
         const int64_t shows = is_live(part->value[i], part->distance[i]) &
-                              (part->value[i] < F32_LEAST_NORMAL / 4) & (part->value[i] > least) &
-                              (fabs(got[i]) < F32_LEAST_NORMAL);
+                              (part->value[i] < normal / 4) & (part->value[i] > least) &
+                              (fabs(got[i]) < normal);
         kept |= shows & (got[i] != 0);
         flushed |= shows & (got[i] == 0);
     }
@@ -141,7 +146,7 @@ VECTORIZED static void plot(profile *seen, const chunk *part, const errors *each
 }
 
 bool measure_errors(judgement *found, const output_view *view) {
-    const format_limits values = limits_of(view->format, false);
+    const format_limits values = view_limits(view, false);
     const size_t count = view->limit.expect < EXPECT_COPY ? view->truth->count : 0;
     const bool plotted = !found->omits_plot && view->tensor == view->op->first_output &&
                          view->truth->distance != NULL && bound_is_conclusive(&view->limit);

@@ -2,7 +2,9 @@
 
 #include "harness/judge/consult.h"
 #include "harness/judge/rules.h"
+#include "harness/judge/terms.h"
 #include "vectors/simd.h"
+#include "vectors/stage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,10 +25,12 @@ struct oracle {
     confirmation confirmed;
 };
 
-/* Of the inputs' own signature, only this may vary between kernels. */
+/* Of the inputs' own signature, only these may vary between kernels. */
 static unsigned key_of(const signature *kind, const row_facts *facts) {
-    const int masked_row = row_is_masked(facts) ? kind->convention[CONVENTION_MASKED_ROW] : 0;
-    return 1U | (unsigned)masked_row << 2 | (unsigned)kind->convention[CONVENTION_LSE_BASE] << 4 |
+    const int masked_row =
+        row_is_masked(facts) || kind->stage.fill != 0 ? kind->convention[CONVENTION_MASKED_ROW] : 0;
+    return 1U | (unsigned)kind->stage.zeroes_hidden << 1 | (unsigned)masked_row << 2 |
+           (unsigned)kind->convention[CONVENTION_LSE_BASE] << 4 |
            (unsigned)kind->convention[CONVENTION_EMPTY_LSE] << 6;
 }
 
@@ -50,10 +54,17 @@ static size_t lay_out(row_truth *truth, double *arrays, const batch *inputs) {
     FOR_OUTPUTS(tensor, &widest) {
         const unsigned wanted = rules_of(inputs->kind.op)->arrays[tensor];
         const size_t count = batch_width(&widest, tensor);
-        truth->of[tensor] = (output_truth){.count = count, .value = take(arrays, &used, count)};
-        truth->of[tensor].distance = wanted & WITH_DISTANCE ? take(arrays, &used, count) : NULL;
-        truth->of[tensor].magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, count) : NULL;
-        truth->of[tensor].mass = wanted & WITH_MASS ? take(arrays, &used, count) : NULL;
+        const bool has_logits =
+            stage_terms(&inputs->kind) != 0 && tensor_is_elementwise(inputs->kind.op, tensor);
+        const size_t room = count + has_logits; /* for the sink */
+        output_truth *output = &truth->of[tensor];
+        *output = (output_truth){.count = count, .value = take(arrays, &used, room)};
+        output->rest = truth_is_fine(&inputs->kind) ? take(arrays, &used, room) : NULL;
+        output->distance = wanted & WITH_DISTANCE ? take(arrays, &used, room) : NULL;
+        output->magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, room) : NULL;
+        output->mass = wanted & WITH_MASS ? take(arrays, &used, room) : NULL;
+        output->full_error = has_logits ? take(arrays, &used, room) : NULL;
+        output->half_error = has_logits ? take(arrays, &used, room) : NULL;
     }
     return used;
 }
@@ -68,7 +79,7 @@ static bool prepare(oracle *truth) {
     const size_t doubles = lay_out(&counted, NULL, inputs);
     const size_t longest = inputs->columns > inputs->parts ? inputs->columns : inputs->parts;
     truth->arrays = truth->arrays != NULL ? truth->arrays : vector_allocate(inputs->rows, doubles);
-    truth->work = truth->work != NULL ? truth->work : vector_allocate(4, longest + 1);
+    truth->work = truth->work != NULL ? truth->work : vector_allocate(6, longest + 1);
     if (truth->arrays == NULL || truth->work == NULL) {
         return false;
     }
@@ -117,12 +128,16 @@ bool oracle_is_costly(oracle *truth, size_t row, size_t most_terms) {
     const batch data = batch_rows(&truth->inputs, row, 1);
     known_row *known = &truth->rows[row];
     const row_facts *facts = &known->estimate.facts;
+    /* Under a cap or a fill, the reference works out entries that do not count as live. */
+    const size_t entries = stage_takes(&data.kind, TERM_SOFTCAP) || data.kind.stage.fill != 0
+                               ? facts->length
+                               : facts->live;
     const size_t terms =
-        facts->live * (rules_of(data.kind.op)->has_separate_columns ? data.columns : 1);
+        entries * (rules_of(data.kind.op)->has_separate_columns ? data.columns : 1);
     if (row_is_special(facts) || terms <= most_terms) {
         return false;
     }
-    if (!operation_has(data.kind.op, OP_PLAIN_SUM)) {
+    if (!operation_has(data.kind.op, OP_PLAIN_SUM) || stage_takes(&data.kind, TERM_BIAS)) {
         return true;
     }
     if (known->counted_to < most_terms) {
@@ -156,6 +171,22 @@ static batch one_row(const oracle *truth, const signature *kind, size_t row) {
     return with_every_output(data);
 }
 
+static void estimate_row(row_truth *estimate, const batch *data, double *work) {
+    FOR_OUTPUTS(tensor, data) {
+        const output_truth *output = &estimate->of[tensor];
+        terms_fill(output->rest, output->rest != NULL ? output->count : 0, 0);
+    }
+    rules_of(data->kind.op)->estimate(estimate, data, work);
+    const output_truth *y = &estimate->of[data->kind.op->first_output];
+    const double scale = signature_out_scale(&data->kind, data->kind.op->first_output);
+    for (size_t i = 0; scale != 1 && i < y->count; i++) {
+        y->value[i] *= scale;
+        if (y->magnitude != NULL) {
+            y->magnitude[i] *= scale;
+        }
+    }
+}
+
 const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t row, reason *why) {
     if (!prepare(truth)) {
         reason_write(why, "out of memory for rows of %zu columns", truth->inputs.columns);
@@ -165,7 +196,7 @@ const row_truth *oracle_estimate(oracle *truth, const signature *kind, size_t ro
     if (known->key != key_of(kind, &known->estimate.facts)) {
         forget(known);
         const batch data = one_row(truth, kind, row);
-        rules_of(kind->op)->estimate(&known->estimate, &data, truth->work);
+        estimate_row(&known->estimate, &data, truth->work);
         known->key = key_of(kind, &known->estimate.facts);
     }
     return &known->estimate;
@@ -195,5 +226,6 @@ const row_truth *oracle_reference(oracle *truth, const signature *kind, size_t r
 }
 
 const row_truth *oracle_rounded(oracle *truth, const signature *kind, size_t row, reason *why) {
-    return consult(truth, kind, row, !rules_of(kind->op)->has_separate_columns, why);
+    return consult(truth, kind, row,
+                   !rules_of(kind->op)->has_separate_columns || truth_is_fine(kind), why);
 }

@@ -1,5 +1,7 @@
 #include "harness/judge/problem.h"
 
+#include "vectors/stage.h"
+
 #include <string.h>
 
 const char *const placement_names[] = {"strided", "unaligned", "in-place",
@@ -82,8 +84,12 @@ static bool validate_sizes(const batch *data, reason *why) {
 bool problem_validate(const problem *posed, reason *why) {
     const batch *data = &posed->data;
     const operation *op = data->kind.op;
-    if (!validate_sizes(data, why)) {
+    if (!validate_sizes(data, why) || !reason_take(why, stage_refusal(data))) {
         return false;
+    }
+    if (!posed->is_given && stage_breaks_sharing(data)) {
+        return reason_set(why,
+                          "the bias is declared to be shared, and the rows have different ones");
     }
     if (posed->launch_rows > 0 && (data->rows == 0 || posed->launch_rows < data->rows)) {
         return reason_set(why, "\"launch_rows\" repeats the rows, so 0 < rows <= launch_rows");
@@ -101,6 +107,11 @@ bool problem_validate(const problem *posed, reason *why) {
 
 static bool within(size_range range, uint64_t size) {
     return range.first <= size && size <= range.last;
+}
+
+/* An output cannot be written over an input of another format. */
+static bool fits_in_place(const signature *kind) {
+    return signature_format(kind, kind->op->first_output) == signature_format(kind, LEADING_INPUT);
 }
 
 const char *problem_excluded(const problem *posed) {
@@ -123,7 +134,7 @@ const char *problem_excluded(const problem *posed) {
     if ((posed->placement & PLACED_STRIDED) && (!claim->strided || claim->nz_layout)) {
         return "stride";
     }
-    if ((posed->placement & PLACED_IN_PLACE) && !claim->in_place) {
+    if ((posed->placement & PLACED_IN_PLACE) && !(claim->in_place && fits_in_place(&claim->kind))) {
         return "in place";
     }
     return (posed->placement & PLACED_PADDED) && !claim->padded ? "padding" : NULL;

@@ -63,6 +63,7 @@ bool case_result_skip(case_result *result, const char *words, reason *why) {
 
 bool case_result_set(case_result *result, profile *total, const judgement *found, reason *why) {
     result->verdict = judgement_verdict(found);
+    result->excluded = result->verdict == VERDICT_SKIPPED ? "magnitude" : NULL;
     result->failed_rows = found->failed_rows;
     result->unjudged = found->unjudged;
     result->strictest = found->strictest;

@@ -1,10 +1,73 @@
 #include "harness/judge/row_sum.h"
 
-bool row_sum_survey(row_truth *truth, const batch *data, double *work) {
-    array_decode(work, batch_array(data, data->kind.op->logits));
-    terms_survey(&truth->facts, work, data->columns);
-    truth->margin = terms_margin(data->columns);
-    return !row_is_special(&truth->facts);
+static void refine(row_sum *found, const output_truth *terms, const logit_arrays *logits,
+                   size_t count) {
+    fine_logits *fine = &found->fine;
+    *fine = (fine_logits){
+        .x = logits->z, .rest = logits->rest, .count = count, .maximum = (double)found->maximum};
+    size_t top = count;
+    for (size_t i = 0; i < count; i++) {
+        const double rest = fine->rest != NULL ? fine->rest[i] : 0;
+        if (fine->x[i] == fine->maximum && (top == count || rest > fine->maximum_rest)) {
+            top = i;
+            fine->maximum_rest = rest;
+        }
+    }
+    const long double others = terms_fine_total(fine, top, terms);
+    found->maximum += fine->maximum_rest;
+    found->sum = 1 + others;
+    found->logarithm = log1pl(others);
+}
+
+row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
+    const signature *kind = &data->kind;
+    const output_truth *y =
+        operation_has(kind->op, OP_ELEMENTS) ? &truth->of[kind->op->first_output] : NULL;
+    const bool is_fine = truth_is_fine(kind), is_staged = stage_terms(kind) != 0;
+    const size_t room = data->columns + 1;
+    double *term = y != NULL ? y->value : work, *distance = y != NULL ? y->distance : work + room;
+    /* Logits are turned into terms where they lie, which spares the cache. */
+    const logit_arrays logits = {
+        is_fine ? work + 2 * room : term, is_fine && is_staged ? work + 3 * room : NULL,
+        y != NULL ? y->full_error : work + 4 * room, y != NULL ? y->half_error : work + 5 * room};
+    row_facts *facts = &truth->facts;
+    size_t count = data->columns;
+    if (is_staged) {
+        const stage_row stage = stage_of(data);
+        double size;
+        const stage_facts known = logits_find(&logits, &size, &stage, kind);
+        count += stage.sink != -INFINITY;
+        terms_survey(facts, logits.z, count);
+        facts->stage = known;
+        facts->size = size;
+        for (facts->top = data->columns - (data->columns > 0);
+             facts->top > 0 && logits.z[facts->top] != facts->maximum;) {
+            facts->top--;
+        }
+    } else {
+        array_decode(logits.z, batch_array(data, kind->op->logits));
+        terms_survey(facts, logits.z, count);
+    }
+    terms_set_margin(truth, kind, count);
+    if (row_is_special(facts)) {
+        return (row_sum){0};
+    }
+
+    row_sum found = {.is_ordinary = true, .maximum = facts->maximum};
+    terms_exponentials(term, distance, logits.z, count, facts->maximum, false);
+    if (operation_has(kind->op, OP_LOGARITHM)) {
+        found.logarithm = terms_logarithm(facts, term, count);
+    } else {
+        facts->sum = terms_total(term, count);
+    }
+    found.sum = facts->sum;
+    if (is_staged) {
+        logits_summarize(truth, kind, &logits, distance, term, count);
+    }
+    if (is_fine) {
+        refine(&found, y, &logits, count);
+    }
+    return found;
 }
 
 void row_sum_fill_special(row_truth *truth, const batch *data, double nothing) {
@@ -13,10 +76,18 @@ void row_sum_fill_special(row_truth *truth, const batch *data, double nothing) {
                             data->kind.convention[CONVENTION_MASKED_ROW] == MASKED_GIVES_ZERO;
     terms_fill(y->value, y->count, gives_zero ? nothing : NAN);
     terms_fill(y->distance, y->count, INFINITY);
+    const stage_row stage = stage_of(data);
+    for (size_t i = 0; data->kind.stage.zeroes_hidden && i < y->count; i++) {
+        y->value[i] = stage_removes(&stage, i) ? nothing : y->value[i];
+    }
 }
 
 const char *row_sum_explain(const batch *row, const char *masked_entry) {
-    const row_facts seen = terms_survey_logits(row);
+    const row_facts seen = logits_survey(row);
+    if (row_is_special(&seen) && row->kind.stage.zeroes_hidden) {
+        return "Under zeroes-hidden, what a mask or a length hides has probability 0, even where "
+               "the rest of the row has no answer.";
+    }
     if (seen.has_nan) {
         return "A NaN anywhere makes the whole row NaN, -inf entries included.";
     }
@@ -31,6 +102,10 @@ const char *row_sum_explain(const batch *row, const char *masked_entry) {
                    : "A row of all -inf is 0/0, so a convention decides. Under masked-row zero "
                      "(attention kernels) each probability is 0. PyTorch gives NaN: masked-row "
                      "nan.";
+    }
+    if (seen.stage.has_sink) {
+        return "The sink is one more logit in the sum. It is not scaled, capped or output, and "
+               "beside it a row that is all hidden gives probability 0.";
     }
     return seen.has_masked ? masked_entry : NULL;
 }

@@ -1,13 +1,20 @@
 /* What the rules of operations on the sum of one row share. */
 #pragma once
 
+#include "harness/judge/logits.h"
 #include "harness/judge/rules.h"
 #include "harness/judge/terms.h"
 
 #include <math.h>
 
-/* Decodes the logits into `work` and surveys them. True if the row has an ordinary answer. */
-bool row_sum_survey(row_truth *truth, const batch *data, double *work);
+typedef struct {
+    bool is_ordinary;                    /* otherwise the rest is not set */
+    long double maximum, sum, logarithm; /* the last only if the operation takes it */
+    fine_logits fine;                    /* for f64 */
+} row_sum;
+
+/* Sets the facts and the margin. An elementwise first output gets the terms and their distances. */
+row_sum row_sum_find(row_truth *truth, const batch *data, double *work);
 
 /* The truth of probabilities where it has none. `nothing` stands for a probability of zero. */
 void row_sum_fill_special(row_truth *truth, const batch *data, double nothing);

@@ -4,14 +4,16 @@
 #include "harness/judge/arithmetic.h"
 
 typedef enum {
-    EXPECT_NUMBER,       /* the truth, within the bound; NaN and infinities as they are */
-    EXPECT_NONNEGATIVE,  /* and never below zero */
-    EXPECT_LOGARITHM,    /* a number whose ULPs say little below 1 */
-    EXPECT_WEIGHTED,     /* a number; for an infinity NaN will do, as its weight may underflow */
-    EXPECT_COPY,         /* one of the inputs */
-    EXPECT_EMPTY_MAX,    /* -inf, or the lowest finite value */
-    EXPECT_ANY_INFINITY, /* of either sign */
-    EXPECT_FRACTION,     /* anything from 0 to 1 */
+    EXPECT_NUMBER,         /* the truth, within the bound; NaN and infinities as they are */
+    EXPECT_NONNEGATIVE,    /* and never below zero */
+    EXPECT_LOGARITHM,      /* a number whose ULPs say little below 1 */
+    EXPECT_WEIGHTED,       /* a number; for an infinity NaN will do, as its weight may underflow */
+    EXPECT_COPY,           /* one of the inputs */
+    EXPECT_NEAR,           /* a number whose error is no figure: a maximum that is computed */
+    EXPECT_BELOW_INFINITY, /* the maximum of an empty state, where it may be slack */
+    EXPECT_EMPTY_MAX,      /* -inf, or the lowest finite value */
+    EXPECT_ANY_INFINITY,   /* of either sign */
+    EXPECT_FRACTION,       /* anything from 0 to 1 */
     EXPECT_NOTHING
 } expectation;
 
@@ -19,11 +21,13 @@ typedef enum {
  *   |t| <= relative + relative_per_distance * d
  *   |a| <= absolute + absolute_per_distance * d + absolute_per_mass * mass
  *   |log c| <= common, for one c that serves the whole row.
- * Where y has a magnitude of its own, e^t - 1 is taken of that. */
+ * The error of y's own logit joins t, or for a logarithm a. Where y has a magnitude of its own, e^t
+ * - 1 is taken of that. */
 typedef struct {
     expectation expect;
     double relative, relative_per_distance;
     double absolute, absolute_per_distance, absolute_per_mass;
+    double full_unit, half_unit; /* of the errors of logits */
     double common;
     double normalizer; /* the share of all this that the sum causes; see bound_is_conclusive() */
     /* However wide all that is, the largest result is the rounding of a value within these. */
@@ -40,7 +44,7 @@ enum { WITH_DISTANCE = 1, WITH_MAGNITUDE = 2, WITH_MASS = 4 };
 
 typedef struct {
     unsigned arrays[MOST_TENSORS]; /* which optional arrays each output_truth has */
-    /* Fills the facts and arrays of `truth` from the one row of `data`. `work` holds 4 * (n + 1)
+    /* Fills the facts and arrays of `truth` from the one row of `data`. `work` holds 6 * (n + 1)
      * doubles, n the larger of columns and parts. */
     void (*estimate)(row_truth *truth, const batch *data, double *work);
     bound (*bound)(tensor_id output, const arithmetic *steps, const row_facts *facts);

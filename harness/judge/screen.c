@@ -10,20 +10,19 @@ ALWAYS_INLINE signs screen_with(const standing *so_far, const output_view *view,
     int64_t odd = view->subnormals == SUBNORMALS_FLUSH, more = 0, may_fail = 0, near = 0;
     for (size_t i = 0; i < part->count; i++) {
         const chunk_element one = chunk_read(part, i, is_plain);
-        const double over = one.low - one.value, under = one.value - one.high;
-        const double gap = larger(over, under);
-        const double spread = 1 + one.growth, own = spread + before.slack;
+        const double over = one.over, under = one.under, gap = larger(over, under);
+        const double spread = 1 + one.growth, own = one.growth + before.slack;
         const double growth = one.growth + spread * before.common_growth;
-        const double value = larger(one.value, TRUTH_TINY);
         odd |= (one.live & !(one.got >= least)) | (~one.live & (one.got != part->value[i]));
         near |= fabs(gap) <= margin * one.scale;
         more |= larger(over, under * (1 + growth)) > record * (one.scale * growth + one.absolute);
         if (has_common) {
-            may_fail |= (one.low - one.absolute > before.factors.low * value * own) |
-                        ((one.high + one.absolute) * own < before.factors.high * value);
+            const double room = larger(one.absolute + before.tiny, 0);
+            may_fail |= (over - room > one.value * (own + before.factors.low * (1 + own))) |
+                        ((room - under) * (1 + own) < one.value * (before.factors.high - own));
         } else { /* this is less than what is_inside() allows */
             may_fail |= gap > one.scale * (one.growth * (0.99 - one.growth) + before.slack) +
-                                  0.99 * one.absolute - TRUTH_TINY;
+                                  0.99 * one.absolute - fabs(before.tiny);
         }
     }
     return (signs){odd != 0, near != 0, more != 0, may_fail != 0};

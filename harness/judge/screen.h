@@ -6,8 +6,9 @@
 
 /* The terms of the check, and what the row's earlier chunks have shown. */
 typedef struct {
-    double slack, common_growth;
-    span factors; /* the common ones that explain every element so far */
+    double slack, tiny; /* what the margin adds to a bound: relative, and absolute */
+    double common_growth;
+    span factors; /* the common ones that explain every element so far, each less 1 */
     double used;  /* the largest share of a bound */
 } standing;
 

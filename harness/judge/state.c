@@ -1,5 +1,7 @@
 #include "harness/judge/state.h"
 
+#include "vectors/stage.h"
+
 #include <math.h>
 
 void state_tidy(double *maximum, double *sum) {
@@ -11,11 +13,11 @@ void state_tidy(double *maximum, double *sum) {
     }
 }
 
-void state_find_terms(row_truth *truth, double *term, double *distance, const double *x,
-                      size_t count) {
+void state_find_terms(row_truth *truth, const signature *kind, double *term, double *distance,
+                      const double *x, size_t count) {
     row_facts *facts = &truth->facts;
     terms_survey(facts, x, count);
-    truth->margin = terms_margin(count);
+    terms_set_margin(truth, kind, count);
     if (row_is_special(facts)) {
         terms_fill(term, count, row_is_broken(facts) ? NAN : 0);
         terms_fill(distance, count, INFINITY);
@@ -41,12 +43,26 @@ bound state_bound(tensor_id output, const arithmetic *steps, const row_facts *fa
         if (row_is_broken(facts)) {
             return (bound){.expect = EXPECT_NOTHING};
         }
-        return (bound){.expect = row_is_masked(facts) ? EXPECT_EMPTY_MAX : EXPECT_COPY};
+        const double slack = steps->claim->max_slack;
+        if (row_is_masked(facts)) {
+            return (bound){.expect = slack > 0 ? EXPECT_BELOW_INFINITY : EXPECT_EMPTY_MAX};
+        }
+        /* A step of the stage may underflow, and so may the quotient in its cap. */
+        const double lost =
+            stage_terms(&steps->claim->kind) == 0
+                ? 0
+                : (steps->rounding_underflow + steps->flushing) * (facts->stage.softcap + 2);
+        const double off =
+            arithmetic_logits(steps, facts).near + lost +
+            (slack > 0 ? slack + 2 * steps->rounding * (fabs(facts->maximum) + slack) : 0);
+        return (bound){.expect = off > 0 ? EXPECT_NEAR : EXPECT_COPY, .absolute = off};
     }
     if (row_is_special(facts)) {
         return (bound){.expect = EXPECT_NONNEGATIVE};
     }
-    const error_bound sum = arithmetic_sum(steps, facts, arithmetic_depth(steps, facts));
+    error_bound sum = arithmetic_sum(steps, facts, arithmetic_depth(steps, facts));
+    sum.relative +=
+        arithmetic_logits(steps, facts).near; /* of the maximum that it is counted from */
     return (bound){.expect = EXPECT_NONNEGATIVE,
                    .relative = sum.relative,
                    .absolute = sum.absolute,

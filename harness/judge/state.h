@@ -8,8 +8,8 @@
 void state_tidy(double *maximum, double *sum);
 
 /* Surveys `count` maxima and fills `term` and `distance` whatever they are. */
-void state_find_terms(row_truth *truth, double *term, double *distance, const double *x,
-                      size_t count);
+void state_find_terms(row_truth *truth, const signature *kind, double *term, double *distance,
+                      const double *x, size_t count);
 
 /* Lowers the grain so that it divides a state's sum too. */
 void state_fit_grain(row_facts *facts, double sum);

@@ -22,27 +22,16 @@ VECTORIZED void terms_survey(row_facts *facts, const double *x, size_t count) {
         live += is_live;
         masked += x[i] == -INFINITY;
     }
-    *facts = (row_facts){.has_nan = live + masked < count,
-                         .has_plus_infinity = maximum == INFINITY,
-                         .length = count,
-                         .live = live,
-                         .has_masked = live < count,
-                         .maximum = maximum,
-                         .weight = (double)live,
-                         .grain = least == maximum};
-}
-
-row_facts terms_survey_logits(const batch *row) {
-    const array logits = batch_array(row, row->kind.op->logits);
-    row_facts facts = {0};
-    for (size_t i = 0; i < logits.count; i++) {
-        const double x = array_value(logits, i);
-        facts.has_nan |= isnan(x) != 0;
-        facts.has_plus_infinity |= x == INFINITY;
-        facts.has_masked |= x == -INFINITY;
-        facts.live += x > -INFINITY;
-    }
-    return facts;
+    *facts = (row_facts){
+        .has_nan = live + masked < count,
+        .has_plus_infinity = maximum == INFINITY,
+        .length = count,
+        .live = live,
+        .has_masked = (live < count),
+        .maximum = maximum,
+        .size = (live > 0 && maximum < INFINITY) ? larger(fabs(maximum), fabs(least)) : 0,
+        .weight = (double)live,
+        .grain = least == maximum};
 }
 
 /* e^r for |r| <= 0.35, by its Taylor series. proofs/bounds/estimate.gappa bounds the roundings. */
@@ -131,11 +120,47 @@ double terms_logarithm(row_facts *facts, double *term, size_t count) {
     return mpfr_get_d(logarithm, MPFR_RNDN);
 }
 
-double terms_margin(size_t count) {
+void terms_set_margin(row_truth *truth, const signature *kind, size_t count) {
     /* Two terms' 4v, a total's v and four roundings make 13v. The reference's value as a double
-     * adds v, and the judge's own arithmetic 8v on either path. */
-    const double spread = (double)count * 0x1p-52;
-    return 32 * 0x1p-53 + spread * spread;
+     * adds v, and the judge's own arithmetic 8v on either path. In long doubles v is 2^-64, and the
+     * reference's own 2^-60 counts. */
+    const bool is_fine = truth_is_fine(kind);
+    const double spread = (double)count * (is_fine ? 0x1p-63 : 0x1p-52);
+    truth->margin = (is_fine ? 0x1p-58 : 32 * 0x1p-53) + spread * spread;
+    /* What doubles lose to underflow; or far more than dropping terms below e^-700 loses, and far
+     * less than any narrower format holds. */
+    truth->tiny = is_fine ? DBL_TRUE_MIN : 0x1p-800;
+}
+
+long double terms_fine(const fine_logits *row, size_t i) {
+    const double gap = row->maximum - row->x[i], moved = gap - row->maximum;
+    if (!(gap < 0x1p14)) {
+        return 0;
+    }
+    const long double own_rest = row->rest != NULL ? row->rest[i] : 0;
+    const long double rest =
+        ((row->maximum - (gap - moved)) - (row->x[i] + moved)) + (row->maximum_rest - own_rest);
+    if (row->base_2) {
+        return exp2l(-gap) * (1 - rest * M_LN2l);
+    }
+    return expl(-gap) * (fabsl(rest) < 0x1p-34 ? 1 - rest : expl(-rest));
+}
+
+long double terms_fine_total(const fine_logits *row, size_t skipped, const output_truth *out) {
+    long double sum = 0, errors = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        const long double term = terms_fine(row, i);
+        if (out != NULL && i < out->count) {
+            truth_set(out, i, term);
+        }
+        const long double added = i == skipped          ? 0
+                                  : row->weight != NULL ? term * row->weight[i]
+                                                        : term;
+        const long double next = sum + added, moved = next - sum;
+        errors += (sum - (next - moved)) + (added - moved);
+        sum = next;
+    }
+    return sum + errors;
 }
 
 void terms_fill(double *values, size_t count, double value) {

@@ -6,9 +6,6 @@
 /* Sets the facts that need no arithmetic; `weight` becomes the number of live terms. */
 void terms_survey(row_facts *facts, const double *x, size_t count);
 
-/* The same for the logits of one row, as far as special values go. */
-row_facts terms_survey_logits(const batch *row);
-
 /* term = base^(x - maximum) within 4v, or 0 below e^-700; distance = -log term within 3v. The
  * maximum is finite, and no x is above it. `term` may be `x`. */
 void terms_exponentials(double *term, double *distance, const double *x, size_t count,
@@ -21,7 +18,24 @@ double terms_total(const double *term, size_t count);
  * the other terms' sum however small that is. */
 double terms_logarithm(row_facts *facts, double *term, size_t count);
 
-/* A row_truth's margin, if its values take `count` terms and at most four more roundings. */
-double terms_margin(size_t count);
+/* Sets the margin and `tiny`, for values that take `count` terms and at most four more roundings.
+ */
+void terms_set_margin(row_truth *truth, const signature *kind, size_t count);
+
+/* ---- The same in long doubles, for f64 ---- */
+
+/* Logit i is x[i] + rest[i]. `rest` and `weight` may be NULL, for zeros and for ones. */
+typedef struct {
+    const double *x, *rest, *weight;
+    size_t count;
+    double maximum, maximum_rest;
+    bool base_2;
+} fine_logits;
+
+/* base^(logit - maximum), within 2^-61. */
+long double terms_fine(const fine_logits *row, size_t i);
+
+/* The weighted sum of the terms but that at `skipped`. `out` is NULL, or takes the first terms. */
+long double terms_fine_total(const fine_logits *row, size_t skipped, const output_truth *out);
 
 void terms_fill(double *values, size_t count, double value);

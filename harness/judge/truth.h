@@ -4,9 +4,32 @@
 #include "harness/judge/judgement.h"
 #include "reference/answer.h"
 
+#include <float.h>
+#include <math.h>
+
 typedef struct {
     double low, high;
 } span;
+
+/* Entries up to this far from the maximum are near. Those beyond the second limit are far. */
+enum { NEAR_DISTANCE = 40, FAR_DISTANCE = 1520 };
+
+/* The errors that the logit stage may leave in a row's logits, in units of a roundoff. */
+typedef struct {
+    double mean;         /* of the near entries, weighted by their shares of the sum */
+    double near, middle; /* the largest */
+    double far;          /* the largest for each unit of distance */
+} error_summary;
+
+/* All zero for a row without the stage. */
+typedef struct {
+    error_summary full, half; /* of f32 or f64 steps, and of steps in 16 bits */
+    double middle_distance;   /* the least of an entry that is neither near nor far */
+    double highest, lowest;   /* of all the values on the way */
+    double softcap;           /* 1 for none */
+    bool has_sink;
+    bool has_odd_scale; /* no power of two */
+} stage_facts;
 
 typedef struct {
     bool has_nan; /* or a state that makes no sense */
@@ -16,11 +39,14 @@ typedef struct {
     size_t tile_live; /* the same without an earlier state, if the operation takes one */
     bool has_masked;  /* some logit is -inf */
     double maximum;
+    size_t top;    /* for a row with the logit stage: the last column at the maximum, or 0 */
+    double size;   /* of the finite logit that is furthest from 0 */
     double weight; /* the sum if no term were scaled down: `live`, or the states' sums */
     double sum;
     /* If every live term is at the maximum: the largest power of two, up to 1, that divides all
      * their weights. Otherwise 0. */
     double grain;
+    stage_facts stage;
 } row_facts;
 
 static inline bool row_is_broken(const row_facts *facts) {
@@ -35,10 +61,18 @@ static inline bool row_is_special(const row_facts *facts) {
     return row_is_broken(facts) || facts->live == 0;
 }
 
+/* If so the estimate's maximum has an absolute error, which the margin covers at a magnitude of 1.
+ */
+static inline bool row_doubts_its_logits(const row_facts *facts) {
+    return facts->stage.full.near > 0;
+}
+
 /* One output of one row. Arrays that the operation has no use for are NULL. */
 typedef struct {
     size_t count;
     double *value;
+    double *rest;                    /* what a double cannot hold of it, for an f64 kernel */
+    double *full_error, *half_error; /* of its logit; see stage_facts */
     double *distance;  /* from the maximum; +inf means that nothing but `value` will do */
     double *magnitude; /* of what was summed, where that can cancel; otherwise it is |value| */
     double *mass;      /* the same before weighting */
@@ -46,18 +80,37 @@ typedef struct {
     answer *answers;   /* the reference's own, if it answered the whole row */
 } output_truth;
 
+_Static_assert(LDBL_MANT_DIG >= 64, "an f64 result is judged against a long double");
+
+static inline long double truth_at(const output_truth *output, size_t i) {
+    return output->value[i] + (long double)(output->rest != NULL ? output->rest[i] : 0);
+}
+
+static inline void truth_set(const output_truth *output, size_t i, long double value) {
+    output->value[i] = (double)value;
+    if (output->rest != NULL) {
+        output->rest[i] = isfinite(output->value[i]) ? (double)(value - output->value[i]) : 0;
+    }
+}
+
 typedef struct {
     row_facts facts;
-    /* Each value is within margin * magnitude + TRUTH_TINY of the reference's, with room for the
-     * judge's own roundings. 0 when the values are the reference's. */
-    double margin;
+    /* Each value is within margin * magnitude + tiny of the reference's, with room for the judge's
+     * own roundings. The margin is 0 when the values are the reference's, and +inf if they say
+     * nothing. */
+    double margin, tiny;
+    long double rebased_by; /* 0, or the factor that counts a state from the kernel's own maximum */
     output_truth of[MOST_TENSORS];
 } row_truth;
 
-/* What an estimate loses by dropping terms below e^-700, and far less than any format holds. */
-#define TRUTH_TINY 0x1p-800
+/* An f64 kernel's truth is worked out in long doubles. */
+static inline bool truth_is_fine(const signature *kind) {
+    return kind->format == FORMAT_F64;
+}
 
-/* Hardware that flushes subnormals does so below this, in bf16 and f32. */
-#define F32_LEAST_NORMAL 0x1p-126
+/* Hardware that flushes subnormals does so below this. Those of f16 are above it. */
+static inline double flushed_below(format_id format) {
+    return format == FORMAT_F64 ? DBL_MIN : FLT_MIN;
+}
 
 typedef struct oracle oracle;

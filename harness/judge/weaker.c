@@ -1,5 +1,7 @@
 #include "harness/judge/weaker.h"
 
+#include "vectors/stage.h"
+
 #include <string.h>
 
 /* If a width is lost, so is the first of an old range, or the first past a new one. */
@@ -34,24 +36,33 @@ bool contract_is_weaker(const contract *is, const contract *was, const char *opt
     const struct {
         const char *option;
         bool is_weaker;
-    } tests[] = {{"accuracy", is->accuracy > was->accuracy},
-                 {"lanes", is->lanes < was->lanes},
-                 {"prescaled", is->prescaled > was->prescaled},
-                 {"two-pass", is->two_pass < was->two_pass},
-                 {"exp", is->metal_exp > was->metal_exp},
-                 {"epsilon", is->epsilon > was->epsilon},
-                 {"columns", loses_widths(is->columns, was->columns)},
-                 {"column-multiple", was->columns.multiple % is->columns.multiple != 0},
-                 {"edges", loses_edges(&is->columns, &was->columns)},
-                 {"rows", is_narrower(is->rows, was->rows)},
-                 {"parts", is_narrower(is->parts, was->parts)},
-                 {"alignment", is->alignment > was->alignment},
-                 {"strided", is->strided < was->strided},
-                 {"in-place", is->in_place < was->in_place},
-                 {"nondeterministic", is->nondeterministic > was->nondeterministic},
-                 {"padded", is->padded < was->padded},
-                 {"tile-max", (was->kind.declared & ~is->kind.declared) != 0},
-                 {"reference", is->by_reference < was->by_reference}};
+    } tests[] = {
+        {"accuracy", is->accuracy > was->accuracy},
+        {"lanes", is->lanes < was->lanes},
+        {"prescaled", is->prescaled > was->prescaled},
+        {"two-pass", is->two_pass < was->two_pass},
+        {"exp", is->metal_exp > was->metal_exp},
+        {"epsilon", is->epsilon > was->epsilon},
+        {"columns", loses_widths(is->columns, was->columns)},
+        {"column-multiple", was->columns.multiple % is->columns.multiple != 0},
+        {"edges", loses_edges(&is->columns, &was->columns)},
+        {"rows", is_narrower(is->rows, was->rows)},
+        {"parts", is_narrower(is->parts, was->parts)},
+        {"alignment", is->alignment > was->alignment},
+        {"strided", is->strided < was->strided},
+        {"in-place", is->in_place < was->in_place},
+        {"nondeterministic", is->nondeterministic > was->nondeterministic},
+        {"padded", is->padded < was->padded},
+        {"tile-max", (was->kind.declared & ~is->kind.declared) >> is->kind.op->first_output != 0},
+        {"takes", (stage_terms(&was->kind) & ~stage_terms(&is->kind)) != 0},
+        {"scales", is->kind.stage.takes_any_scale < was->kind.stage.takes_any_scale},
+        {"hidden", is->kind.hides_garbage < was->kind.hides_garbage},
+        {"tanh", is->kind.stage.tanh != was->kind.stage.tanh && is->kind.stage.tanh != TANH_FULL},
+        {"bias-rows", is->kind.stage.shares_bias > was->kind.stage.shares_bias},
+        {"max-slack", is->max_slack > was->max_slack},
+        {"magnitude", is->kind.magnitude > 0 &&
+                          (was->kind.magnitude == 0 || is->kind.magnitude < was->kind.magnitude)},
+        {"reference", is->by_reference < was->by_reference}};
     bool is_weaker = false;
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
         is_weaker = is_weaker || (tests[i].is_weaker && strcmp(option, tests[i].option) == 0);

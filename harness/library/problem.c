@@ -4,6 +4,7 @@
 #include "harness/judge/judge.h"
 #include "harness/library/library.h"
 #include "vectors/golden.h"
+#include "vectors/stage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,16 +24,21 @@ static json_t *describe_tensor(const signature *kind, tensor_id tensor) {
                list_add(axes, json_string(axis_names[axis]));
     }
     const tensor_spec *spec = &kind->op->tensors[tensor];
-    return json_pack("{ss ss so so*}", "name", spec->name, "dtype",
+    return json_pack("{ss ss so so* so*}", "name", spec->name, "dtype",
                      dtypes[signature_format(kind, tensor)].name, "axes", kept_if(made, axes),
-                     "optional", spec->is_optional ? json_true() : NULL);
+                     "optional", spec->is_optional ? json_true() : NULL, "term",
+                     stage_owns(kind->op, tensor) ? json_true() : NULL);
 }
 
 static char *describe(const problem *posed) {
     const operation *op = posed->claim.kind.op;
-    json_t *description = json_pack("{s[] s[] so s[]}", "inputs", "outputs", "declares",
-                                    contract_to_json(&posed->claim), "parameters");
+    json_t *description = json_pack("{s[] s[] so s[] s[]}", "inputs", "outputs", "declares",
+                                    contract_to_json(&posed->claim), "parameters", "terms");
     bool made = true;
+    for (term_id term = 0; op->stage != 0 && term < TERM_COUNT; term++) {
+        made =
+            made && list_add(json_object_get(description, "terms"), json_string(term_names[term]));
+    }
     FOR_TENSORS(tensor, &posed->data) {
         const char *list = tensor >= op->first_output ? "outputs"
                            : op->tensors[tensor].axes ? "inputs"
@@ -110,7 +116,8 @@ static bool find_tensor(tensor_id *tensor, const rowcert_problem *handle, const 
     const batch *sizes = &handle->posed.data;
     *tensor = operation_tensor(sizes->kind.op, name);
     if (*tensor == NO_TENSOR || !batch_has(sizes, *tensor)) {
-        return reason_set(why, "%s has no tensor '%s'", sizes->kind.op->name, name);
+        return reason_set(why, "%s has no tensor '%s'%s", sizes->kind.op->name, name,
+                          stage_owns(sizes->kind.op, *tensor) ? " unless `takes` lists it" : "");
     }
     const size_t expected = array_bytes(batch_array(sizes, *tensor));
     if (bytes != expected) {
@@ -125,7 +132,12 @@ const char *rowcert_problem_set(rowcert_problem *handle, const char *name, const
     if (!find_tensor(&tensor, handle, name, data, bytes, library_reason())) {
         return library_outcome(false);
     }
-    handle->posed.data.tensors[tensor] = (void *)(data != NULL ? data : "");
+    batch alone = batch_sizes(&handle->posed.data);
+    alone.tensors[tensor] = (void *)(data != NULL ? data : "");
+    if (stage_refusal(&alone) != NULL) {
+        return stage_refusal(&alone);
+    }
+    handle->posed.data.tensors[tensor] = alone.tensors[tensor];
     handle->at_hand |= 1U << tensor;
     return NULL;
 }

@@ -18,8 +18,8 @@ static bool lists(const json_t *wrong, const char *key, const char *cause) {
 }
 
 /* These admit a range of errors, so they fit some rows of nearly any fault. */
-static const char *const lenient[] = {"prescaled", "deep-sum",     "narrow-sum",
-                                      "crude-exp", "looser-class", NULL};
+static const char *const lenient[] = {"prescaled", "deep-sum",      "narrow-sum",   "crude-exp",
+                                      "f32-step",  "slack-maximum", "looser-class", NULL};
 
 /* For each cause that some case names: the cases that it fits, and then those that name it. A
  * lenient cause gains nothing from wrong numbers that an exact one explains. */

@@ -141,8 +141,9 @@ static bool compare_cases(json_t *changes, const json_t *before, const json_t *a
 /* Takes the options that this rowcert knows, so that one which a report lacks has its default. */
 static bool read_claim(contract *claim, const json_t *kernel) {
     const operation *op = operation_find(field_text(kernel, "op"));
-    *claim = contract_default(op != NULL ? op : operations[0], FORMAT_F32);
-    bool is_known = op != NULL;
+    format_id format = FORMAT_F32;
+    bool is_known = dtype_find(&format, field_text(kernel, "dtype")) && op != NULL;
+    *claim = contract_default(op != NULL ? op : operations[0], format);
     const char *option;
     json_t *value;
     json_object_foreach(json_object_get(kernel, "contract"), option, value) {

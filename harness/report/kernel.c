@@ -120,7 +120,7 @@ static bool is_excused(const tally *sum, verdict_id verdict, const json_t *run) 
            (verdict == VERDICT_SKIPPED && *field_text(json_object_get(run, "filters"), "case"));
 }
 
-static json_t *tell_scope(const tally *sum, const reach *limits) {
+static json_t *tell_scope(const tally *sum, const reach *limits, double magnitude) {
     sentence words = {0};
     sentence_add(&words, "", "%s judged", phrase_count(tally_judged(sum), "case").text);
     if (tally_judged(sum) > 0 && sum->narrowest < sum->widest) {
@@ -130,6 +130,9 @@ static json_t *tell_scope(const tally *sum, const reach *limits) {
     }
     if (tally_judged(sum) > 0 && sum->with_values == 0) {
         sentence_add(&words, ", ", "with no value to judge");
+    }
+    if (magnitude > 0) {
+        sentence_add(&words, ", ", "with finite logits up to %g in size", magnitude);
     }
     if (sum->verdicts[VERDICT_INCONCLUSIVE] > 0) {
         sentence_add(&words, "; ", "%lld inconclusive, since the class's bound says nothing there",
@@ -162,7 +165,8 @@ static bool put_verdict(json_t *kernel, const tally *sum, const json_t *cases, c
            field_put(kernel, "waived",
                      json_boolean(sum->waived > 0 && sum->waived == sum->verdicts[VERDICT_FAIL])) &&
            field_put(kernel, "excused", json_boolean(is_excused(sum, verdict, run))) &&
-           reach_put(kernel, &limits) && field_put(kernel, "scope", tell_scope(sum, &limits)) &&
+           reach_put(kernel, &limits) &&
+           field_put(kernel, "scope", tell_scope(sum, &limits, kernel_magnitude(kernel))) &&
            field_put(kernel, "counts",
                      json_pack("{sI sI sI sI sI sI}", "pass", sum->verdicts[VERDICT_PASS], "fail",
                                sum->verdicts[VERDICT_FAIL], "inconclusive",

@@ -102,3 +102,11 @@ void reach_tell(sentence *words, const reach *limits) {
         sentence_add(words, " ", "for |max| below %s", maximum_shown(limits->maximum).text);
     }
 }
+
+double kernel_magnitude(const json_t *kernel) {
+    json_t *number = json_loads(field_text(json_object_get(kernel, "contract"), "magnitude"),
+                                JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    const double magnitude = json_number_value(number);
+    json_decref(number);
+    return magnitude;
+}

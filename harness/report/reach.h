@@ -21,3 +21,6 @@ phrase reach_cell(const reach *limits);
 
 /* Appends ", so it passes up to 7 columns" or the like, if there is a limit. */
 void reach_tell(sentence *words, const reach *limits);
+
+/* The size of the finite logits that a kernel claims, or 0 for any. */
+double kernel_magnitude(const json_t *kernel);

@@ -15,7 +15,8 @@ static json_t *value_to_json(const signature *kind, tensor_id tensor, uint64_t b
     double value = dtype_decode(format, bits);
     return json_pack("{so so}", "bits",
                      json_sprintf("0x%0*" PRIx64, (int)dtypes[format].bytes * 2, bits), "value",
-                     isnan(value) ? json_string("nan") : json_sprintf("%.9g", value));
+                     isnan(value) ? json_string("nan")
+                                  : json_sprintf("%.*g", dtype_digits(format), value));
 }
 
 static bool put_unless_nan(json_t *entry, const char *key, double figure) {

@@ -80,7 +80,7 @@ static void print_table(page *out, const json_t *report) {
     const json_t *previous = NULL;
     json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {
-        if (previous && field_size(report, "kernels") > FORMAT_COUNT * operation_count &&
+        if (previous && field_size(report, "kernels") > DTYPE_COUNT * operation_count &&
             !field_is(kernel, "op", field_text(previous, "op"))) {
             fputc('\n', out->stream);
         }

@@ -11,6 +11,7 @@ typedef struct {
     json_int_t held[VERDICT_COUNT];  /* kernels that are not excused */
     json_int_t limited;              /* kernels that pass up to some limit */
     json_int_t not_claimed, skipped; /* cases */
+    double magnitude;                /* the least that a kernel declares, or 0 */
     json_int_t stale_waivers;
     grounds grounds;
 } census;
@@ -26,6 +27,10 @@ static census census_take(const json_t *kernels, const json_t *reviewed_waivers)
         count.waived += field_flag(kernel, "waived");
         reach limits = reach_of_kernel(kernel);
         grounds_add(&count.grounds, kernel);
+        const double magnitude = kernel_magnitude(kernel);
+        count.magnitude = magnitude > 0 && (count.magnitude == 0 || magnitude < count.magnitude)
+                              ? magnitude
+                              : count.magnitude;
         count.limited += reach_is_limited(&limits);
         count.not_claimed += field_count(json_object_get(kernel, "counts"), "not_claimed");
         count.skipped += field_count(json_object_get(kernel, "counts"), "skipped");
@@ -131,6 +136,11 @@ static json_t *tell_statement(const census *count, const json_t *run) {
     if (count->not_claimed > 0) {
         sentence_add(&words, " ", "The verdict is for the shapes that are claimed: %s left out.",
                      phrase_count(count->not_claimed, "case").text);
+    }
+    if (count->magnitude > 0) {
+        sentence_add(&words, " ", "%s for finite logits up to %g in size.",
+                     count->kernels > 1 ? "For some kernels it is only" : "It is only",
+                     count->magnitude);
     }
     if (*field_text(json_object_get(run, "filters"), "case")) {
         sentence_add(&words, " ", "Only the cases that match the filter were run.");

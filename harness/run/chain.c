@@ -115,6 +115,7 @@ static trial_status judge_end(chain *links) {
     judgement *found = &run->result->found;
     batch end = batch_sizes(links->whole);
     end.kind.op = op->chain_result;
+    end.kind.declared = 0; /* its bits are of the other operation's tensors */
     FOR_TENSORS(tensor, &end) {
         const batch *from = tensor < end.kind.op->first_output ? links->whole : &links->last;
         end.tensors[tensor] =

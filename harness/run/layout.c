@@ -58,12 +58,12 @@ static tensor_layout plan_tensor(tensor_id tensor, const batch *data, const cont
     const size_t width = batch_width(data, tensor);
     const size_t aligned = claim->alignment > bytes ? claim->alignment : bytes;
     const int side = tensor >= data->kind.op->first_output;
-    const bool is_state = spec->format == AS_STATE_MAX || spec->format == AS_STATE_SUM;
     tensor_layout laid = {
         .at = {true, tensor, guard + extra->shift[side] * aligned % BUFFER_ALIGNMENT},
         .format = format,
         .bytes = bytes,
-        .copies = claim->repeated_state && is_state ? REPEATED_STATE_BYTES / bytes : 1};
+        .copies =
+            claim->repeated_state && tensor_is_of_a_state(spec) ? REPEATED_STATE_BYTES / bytes : 1};
     laid.pitch = laid.writable = width * laid.copies;
     if (spec->axes & COLUMNS) {
         laid.in_strips = claim->nz_layout;

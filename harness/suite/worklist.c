@@ -25,12 +25,14 @@ typedef struct {
     size_t count;
 } item_list;
 
-/* Equal for signatures that get the same inputs from a case, and have the same answers to them. */
-static uint64_t question_of(const signature *kind) {
-    uint64_t key = (operation_index(kind->op) * FORMAT_COUNT + kind->format) * 4 + kind->state;
-    key = (key * 4 + kind->convention[CONVENTION_EMPTY_LSE]) * 4 +
-          kind->convention[CONVENTION_LSE_BASE];
-    return key << MOST_TENSORS | kind->declared % (1U << kind->op->first_output);
+/* The first kernel that gets the same inputs as the last, and has the same answers to them. */
+static uint64_t question_of(const run_result *result) {
+    const signature *kind = &result->kernels[result->kernel_count - 1].claim.kind;
+    size_t first = 0;
+    while (!signature_asks_the_same(&result->kernels[first].claim.kind, kind)) {
+        first++;
+    }
+    return (operation_index(kind->op) * DTYPE_COUNT + kind->format) << 32 | first;
 }
 
 static bool add_kernel(item_list *list, run_result *result, const target_description *described,
@@ -44,10 +46,11 @@ static bool add_kernel(item_list *list, run_result *result, const target_descrip
     worklist_item *items =
         added ? reallocarray(list->items, list->count + cases.count + 1, sizeof *items) : NULL;
     added = added && (items != NULL || reason_no_memory(why));
+    const uint64_t question = added ? question_of(result) : 0;
     for (size_t i = 0; added && i < cases.count; i++) {
         if (text_matches(chosen->case_glob, cases.cases[i].id)) {
             items[list->count++] = (worklist_item){cases.cases[i], result->kernel_count - 1,
-                                                   in_target, NULL, question_of(&claim.kind)};
+                                                   in_target, NULL, question};
         }
     }
     list->items = added ? items : list->items;

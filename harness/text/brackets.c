@@ -43,8 +43,10 @@ bool text_brackets_begin(const lexer *text) {
         return wraps_value(read);
     }
     /* In a title, brackets hold a remark, a unit or a shape. Of the words that can begin a list,
-     * these are the first letters: inf, nan, np.float32, float, math.inf, tensor, array. */
-    static const char *const starts[] = {"in", "na", "np", "fl", "ma", "te", "ar", NULL};
+     * these are the first letters: inf, nan, np.float32, float, math.inf, tensor, array, true,
+     * false. */
+    static const char *const starts[] = {"in", "na", "np", "fl", "ma",
+                                         "te", "ar", "tr", "fa", NULL};
     const char start[] = {(char)tolower(text->next), (char)tolower(text->after_next), '\0'};
     return (read->starts_line || read->text[0] != '(') &&
            (!isalpha(text->next) || text_find(starts, start) >= 0);

@@ -1,5 +1,7 @@
 #include "harness/text/number.h"
 
+#include "vectors/simd.h"
+
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
@@ -109,24 +111,41 @@ static bool read_numeral(numeral *parts, const char *text) {
     return *rest == '\0';
 }
 
-/* Rounds to a double towards zero, and sets the last bit if anything was lost. Such a value lies
- * on the same side of every midpoint of a narrower format as the number itself. */
-static double round_to_odd(const numeral *parts) {
+static bool read_truth(double *value, const char *text) {
+    *value = strcasecmp(text, "true") == 0;
+    return *value == 1 || strcasecmp(text, "false") == 0;
+}
+
+/* Rounds towards zero, and sets the last bit if anything was lost. Such a value lies on the same
+ * side of every midpoint of a narrower format as the number itself. */
+static void round_to_odd(typed_number *number, const numeral *parts) {
     char text[NUMBER_TEXT_SIZE + 16];
     (void)snprintf(text, sizeof text, "%.*s%c%d", parts->length, parts->mantissa,
                    parts->is_hex ? 'p' : 'e', parts->exponent);
-    mpfr_t number;
-    mpfr_init2(number, DBL_MANT_DIG);
-    const int lost = mpfr_strtofr(number, text, NULL, parts->is_hex ? 16 : 10, MPFR_RNDZ);
-    double value = mpfr_get_d(number, MPFR_RNDZ);
-    if (lost != 0 || mpfr_cmp_d(number, value) != 0) {
-        uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        bits |= 1;
-        memcpy(&value, &bits, sizeof value);
+    MPFR_DECL_INIT(wide, DBL_MANT_DIG + 2);
+    const int lost = mpfr_strtofr(wide, text, NULL, parts->is_hex ? 16 : 10, MPFR_RNDZ);
+    if (lost != 0 && mpfr_min_prec(wide) < mpfr_get_prec(wide)) {
+        mpfr_nextabove(wide);
     }
-    mpfr_clear(number);
-    return value;
+    number->nearest = mpfr_get_d(wide, MPFR_RNDN);
+    number->is_double = mpfr_cmp_d(wide, number->nearest) == 0;
+    number->value =
+        double_of_bits(bits_of_double(mpfr_get_d(wide, MPFR_RNDZ)) | !number->is_double);
+}
+
+static bool encode(typed_number *number, const char *text, format_id format, reason *why) {
+    const bool is_whole = number->value == floor(number->value) && fabs(number->value) < 0x1p31;
+    if (format == FORMAT_BOOL && number->value != 0 && number->value != 1) {
+        return reason_set(why, "'%.40s' is neither true (1) nor false (0)", text);
+    }
+    if ((number->is_truth && format != FORMAT_BOOL) || (dtype_is_integer(format) && !is_whole)) {
+        return reason_set(why, "'%.40s' is not a %snumber", text,
+                          dtype_is_integer(format) ? "whole " : "");
+    }
+    number->bits = dtype_encode(format, format == FORMAT_F64 ? number->nearest : number->value);
+    number->exact = isnan(number->value) ||
+                    (number->is_double && dtype_decode(format, number->bits) == number->value);
+    return true;
 }
 
 bool number_recognize(number_style *style, const char *text) {
@@ -135,18 +154,21 @@ bool number_recognize(number_style *style, const char *text) {
     double special;
     const bool finite = read_numeral(&parts, text);
     *style = finite ? parts.style : (number_style){0};
-    return finite || read_special(&special, text);
+    return finite || read_special(&special, text) || read_truth(&special, text);
 }
 
 bool number_parse(typed_number *number, const char *text, format_id format, reason *why) {
     const char *rest = text;
     const bool negative = skip_sign(&rest);
     numeral parts;
-    *number = (typed_number){0};
+    *number = (typed_number){.is_double = true};
+    number->is_truth = read_truth(&number->value, text);
     if (read_numeral(&parts, rest)) {
-        number->value = round_to_odd(&parts);
+        round_to_odd(number, &parts);
         number->style = parts.style;
-    } else if (!read_special(&number->value, rest)) {
+    } else if (number->is_truth || read_special(&number->value, rest)) {
+        number->nearest = number->value;
+    } else {
         if (parts.is_hex && parts.length > 0 &&
             parts.mantissa[strspn(parts.mantissa, HEX_DIGITS)] == '\0') {
             return reason_set(why,
@@ -157,7 +179,6 @@ bool number_parse(typed_number *number, const char *text, format_id format, reas
         return reason_set(why, "'%.40s' is not a number", text);
     }
     number->value = negative ? -number->value : number->value;
-    number->bits = dtype_encode(format, number->value);
-    number->exact = isnan(number->value) || dtype_decode(format, number->bits) == number->value;
-    return true;
+    number->nearest = negative ? -number->nearest : number->nearest;
+    return format == FORMAT_END || encode(number, text, format, why);
 }

@@ -20,12 +20,16 @@ typedef struct {
 typedef struct {
     uint64_t bits; /* rounded once, to nearest even; beyond the format, an infinity */
     bool exact;
-    double value; /* what was written, to within one unit of a double */
+    double value;   /* what was written, to within one unit of a double */
+    double nearest; /* the nearest double, which would round twice into a narrower format */
+    bool is_double; /* nothing was lost */
+    bool is_truth;  /* true or false, as 1 or 0 */
     number_style style;
 } typed_number;
 
 /* Takes decimals, hex floats, and infinities and NaN as C, Python, JSON, YAML and Fortran spell
- * them. The whole of `text` must be the number. */
+ * them, and for FORMAT_BOOL true and false. The whole of `text` must be the number. FORMAT_END
+ * takes all of these, and sets no bits. */
 bool number_parse(typed_number *number, const char *text, format_id format, reason *why);
 
 /* The same test of spelling, without the cost of the value. */

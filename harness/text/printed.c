@@ -10,6 +10,8 @@ static int larger(int left, int right) {
 
 printed_number printed_from(const typed_number *number) {
     return (printed_number){.value = number->value,
+                            .nearest = number->nearest,
+                            .is_double = number->is_double,
                             .last_place = number->style.last_place,
                             .digits = (int16_t)number->style.digits,
                             .is_decimal = number->style.is_decimal,
@@ -25,8 +27,8 @@ void precision_add(print_precision *precision, const typed_number *number) {
     if (!style->is_decimal) {
         return;
     }
-    for (format_id format = 0; format < FORMAT_COUNT; format++) {
-        precision->has_inexact[format] |= !is_exact(format, number->value);
+    for (format_id format = 0; format < DTYPE_COUNT; format++) {
+        precision->has_inexact[format] |= !number->is_double || !is_exact(format, number->value);
     }
     precision->has_exponent |= style->has_exponent;
     precision->is_padded |= style->is_padded;
@@ -93,8 +95,9 @@ static double half_unit(int place) {
 /* Half a unit of the place at which the number was rounded. */
 static double radius(const printed_number *number, const print_precision *precision,
                      format_id format) {
-    const bool all_exact =
-        !precision->has_inexact[format] && !precision->is_padded && !precision->is_rounded;
+    /* Every value of 8 bits is a bf16. */
+    const bool all_exact = !precision->has_inexact[format < DTYPE_COUNT ? format : FORMAT_BF16] &&
+                           !precision->is_padded && !precision->is_rounded;
     if (!number->is_decimal || all_exact ||
         (number->digits == 0 && !zero_may_be_rounded(number, precision))) {
         return 0;
@@ -107,34 +110,42 @@ static double radius(const printed_number *number, const print_precision *precis
     return half_unit(place);
 }
 
-/* The magnitudes, as bits, within `reach` of `size`. False if there are none. */
+static uint64_t pattern_of(format_id format, double value) {
+    return dtype_widen(format, dtype_encode(format, value));
+}
+
+/* The magnitudes, as patterns, within `reach` of `size`. False if there are none. */
 static bool magnitudes(uint64_t *least, uint64_t *most, format_id format, double size,
                        double reach) {
     const double slack = reach > 0 ? reach + size * 0x1p-51 : 0;
     const double low = fmax(size - slack, 0);
-    *least = dtype_encode(format, low);
-    *least += dtype_decode(format, *least) < low;
-    *most = dtype_encode(format, size + slack);
-    *most -= *most == dtypes[format].infinity || dtype_decode(format, *most) > size + slack;
+    *least = pattern_of(format, low);
+    *least += dtype_value(format, *least) < low;
+    *most = pattern_of(format, fmin(size + slack, dtype_largest(format)));
+    *most -= dtype_value(format, *most) > size + slack;
     return *least <= *most;
 }
 
 uint64_t printed_read(const printed_number *number, const print_precision *precision,
                       format_id format, reading_id reading) {
-    const uint64_t nearest = dtype_encode(format, number->value);
-    const uint64_t sign = nearest & dtypes[format].sign;
+    const uint64_t nearest =
+        dtype_encode(format, format == FORMAT_F64 ? number->nearest : number->value);
+    const uint64_t sign = signbit(number->value) ? dtypes[format].sign : 0;
     const bool is_narrow = reading == READING_LOW || reading == READING_HIGH;
     if (reading == READING_NEAREST || precision->as_written ||
-        nearest - sign >= dtypes[format].infinity ||
-        (is_narrow && !number->is_padded && is_exact(format, number->value))) {
+        !isfinite(dtype_decode(format, nearest)) ||
+        (is_narrow && !number->is_padded && number->is_double && is_exact(format, number->value))) {
         return nearest;
     }
     const bool is_low = reading == READING_LOW || reading == READING_WIDE_LOW;
     const double reach = radius(number, precision, format);
+    if (format == FORMAT_F64 && 2 * reach < dtype_ulp(format, number->value)) {
+        return nearest;
+    }
     uint64_t least;
     uint64_t most;
     if (magnitudes(&least, &most, format, fabs(number->value), reach)) {
-        return sign | (is_low == (sign == 0) ? least : most);
+        return dtype_narrow(format, sign | (is_low == (sign == 0) ? least : most));
     }
     /* It was printed from a wider format, and the lost digits may decide how it rounds. */
     return is_narrow ? nearest : dtype_encode(format, number->value + (is_low ? -reach : reach));

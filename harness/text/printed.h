@@ -8,10 +8,10 @@
 #include "harness/text/number.h"
 
 typedef struct {
-    double value; /* as in typed_number */
+    double value, nearest; /* as in typed_number */
     int32_t last_place;
     int16_t digits;
-    bool is_decimal, is_padded;
+    bool is_decimal, is_padded, is_double;
 } printed_number;
 
 printed_number printed_from(const typed_number *number);
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t fractions;        /* numbers with decimals, other than 0 and the like of 1.0 */
     uint64_t at_most_decimals; /* those of them that have the most */
     bool has_exponent, is_padded;
-    bool has_inexact[FORMAT_COUNT];
+    bool has_inexact[DTYPE_COUNT];
     bool is_rounded; /* although every number may be exact */
     bool as_written; /* nothing was rounded */
 } print_precision;

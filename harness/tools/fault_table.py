@@ -64,6 +64,21 @@ RIGHT_CAUSES = {
     "27-*": {"compares-bits", "compares-rounded"},
     "28-*": {"index-through-float"},
     "29-*": {"subnormals"},
+    "30-*": {"early-maximum"},
+    "31-*-scale": {"narrow-term"},
+    "31-*": {"narrow-logits"},
+    "32-*": {"bias-scaled"},
+    "33-padding-*": {"capped-padding"},
+    "33-*": {"cap-order"},
+    "34-*": {"finite-fill"},
+    "35-*": {"hidden-leak"},
+    "36-*": {"length-off-by-one"},
+    "37-*": {"other-row-term"},
+    "38-sink-scaled": {"sink-scaled"},
+    "38-sink-for-*": {"sink-repeated"},
+    "38-*": {"sink-outside-maximum"},
+    "39-*": {"narrow-output"},
+    "40-*": {"f32-step"},
 }
 NEED_HUGE = ["*.14-*", "*.28-index-in-f32.*"]
 PRACTICES = ["`assert_close`", "1e-3", "NMSE"]

@@ -18,14 +18,31 @@ SHAPES = [(64, 128), (32, 1000), (32, 1024), (8, 4096), (4, 32000), (2, 50257)]
 ATTENTION_SHAPES = [(32, 2, 128), (32, 8, 64), (8, 32, 128)]
 TENSORS = ["x", "max_in", "sum_in", "lse_in", "y", "max", "sum", "rescale", "tile_max", "lse"]
 SLACK_BYTES = 4096  # allocators round up, so a short overrun usually goes unnoticed
-TORCH_RTOL = {"bf16": 1.6e-2, "f16": 1e-3, "f32": 1.3e-6}  # of assert_close; its atol is 1e-5
+TORCH_RTOL = {"bf16": 1.6e-2, "f16": 1e-3, "f32": 1.3e-6, "f64": 1e-7}  # of assert_close
+NUMPY_TYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i32": "i4", "index": "i8", "bool": "u1"}
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = [
+        *((name, c_char_p) for name in ("name", "dtype")),
+        ("data", c_void_p),
+        ("rank", c_int64),
+        *((name, c_int64 * 6) for name in ("shape", "strides")),
+    ]
+
+
+class Parameter(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("value", ctypes.c_double)]
 
 
 class Call(ctypes.Structure):
     _fields_ = [
         *((name, c_int64) for name in ("rows", "columns", "parts", "stride", "y_stride", "padded")),
         *((name, c_void_p) for name in (*TENSORS, "scratch", "context")),
-        ("empty_lists", c_size_t * 4),  # of named tensors and parameters
+        ("tensors", POINTER(Tensor)),
+        ("tensor_count", c_size_t),
+        ("parameters", POINTER(Parameter)),
+        ("parameter_count", c_size_t),
     ]
 
 
@@ -70,7 +87,7 @@ def require(message: bytes | None) -> None:
 
 def encode(values: Array, dtype: str) -> Array:
     if dtype != "bf16":
-        return values.astype({"f16": np.float16, "f32": np.float32, "index": np.int64}[dtype])
+        return values.astype(NUMPY_TYPES[dtype])
     bits = values.astype(np.float32).view(np.uint32)
     return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, np.uint16)
 
@@ -90,13 +107,45 @@ def state_of(logits: Array, weights: Array | float = 1.0) -> tuple[Array, Array]
     return top, (weights * np.exp(logits - top)).sum(1, keepdims=True)
 
 
+def add_terms(inputs: Tensors, takes: list[str], draw: np.random.Generator) -> Array:
+    """Returns the logits, with the sink as a last column. The first entry is never hidden."""
+    dtype, x = inputs["x"]
+    rows, columns = x.shape
+    drawn = {
+        "scale": rounded(np.array(128**-0.5), "f32"),
+        "softcap": rounded(np.array(50), "f32"),
+        "bias": rounded(draw.uniform(-1, 1, x.shape), dtype),
+        "slope": rounded(np.exp2(-draw.uniform(0, 8, (rows, 1))), "f32"),
+        "mask": rounded((draw.random(x.shape) < 0.9) | (np.arange(columns) == 0), "bool"),
+        "lengths": rounded(draw.integers(1, columns + 1, (rows, 1)), "i32"),
+        "sink": rounded(draw.standard_normal((rows, 1)), "f32"),
+    }
+    inputs |= {name: drawn[name] for name in takes}
+    term: dict[str, Any] = {name: drawn[name][1] for name in takes}
+    z = term.get("scale", 1) * x
+    z = term["softcap"] * np.tanh(z / term["softcap"]) if "softcap" in term else z
+    z = z + term.get("slope", 1) * term.get("bias", 0)
+    is_shown = np.logical_and(
+        term.get("mask", 1), np.arange(columns) < term.get("lengths", columns)
+    )
+    return np.hstack(
+        [np.where(is_shown, z, -np.inf), term.get("sink", np.full((rows, 1), -np.inf))]
+    )
+
+
 @cache
-def problem(op: str, dtype: str, shape: tuple[int, ...]) -> tuple[Tensors, Tensors]:
+def problem(
+    op: str, dtype: str, shape: tuple[int, ...], declares: str = ""
+) -> tuple[Tensors, Tensors]:
     """Inputs, and the float64 answer rounded to each output's format."""
     draw = np.random.default_rng(shape)
     inputs = {"x": rounded(draw.standard_normal(shape), dtype)}
     x = inputs["x"][1]
     top, total = state_of(x)
+    claims = dict(word.split("=") for word in declares.split() if "=" in word)
+    if "takes" in claims:
+        z = add_terms(inputs, claims["takes"].split(","), draw)
+        x, (top, total) = z[:, :-1], state_of(z)
     if op == "merge":
         inputs = {"max_in": inputs["x"], "sum_in": rounded(draw.uniform(1, 8, shape), "f32")}
         top, total = state_of(x, inputs["sum_in"][1])
@@ -110,7 +159,7 @@ def problem(op: str, dtype: str, shape: tuple[int, ...]) -> tuple[Tensors, Tenso
         top, total = state_of(inputs["lse_in"][1])
     state = {"max": rounded(top, dtype), "sum": rounded(total, "f32")}
     answers: dict[str, Callable[[], Tensors]] = {
-        "softmax": lambda: {"y": rounded(np.exp(x - top) / total, dtype)},
+        "softmax": lambda: {"y": rounded(np.exp(x - top) / total, claims.get("out-dtype", dtype))},
         "log_softmax": lambda: {"y": rounded(x - top - np.log(total), dtype)},
         "logsumexp": lambda: {"y": rounded(top + np.log(total), dtype)},
         "argmax": lambda: {"y": rounded(x.argmax(1, keepdims=True), "index")},
@@ -137,21 +186,30 @@ def launch(device: Device, kernel: Kernel, inputs: Tensors, wanted: Tensors) -> 
     rows, columns, stride = len(leading), leading.shape[-1], leading[0].size
     y_stride = wanted["y"][1].shape[1] if "y" in wanted else 1
     call = Call(rows, columns, stride // columns, stride, y_stride, columns, context=kernel.context)
-    host = {name: encode(values, dtype) for name, (dtype, values) in inputs.items()}
+    scalars = [Parameter(name.encode(), v.item()) for name, (_, v) in inputs.items() if v.ndim == 0]
+    call.parameters, call.parameter_count = (Parameter * len(scalars))(*scalars), len(scalars)
+    named = {name: tensor for name, tensor in (inputs | wanted).items() if tensor[1].ndim > 0}
+    call.tensors, call.tensor_count = (Tensor * len(named))(), len(named)
+    pointers: dict[str, c_void_p] = {}
+    host = {name: encode(values, dtype) for name, (dtype, values) in named.items()}
     host |= {name: encode(0 * values, dtype) for name, (dtype, values) in wanted.items()}
     host["scratch"] = np.zeros(kernel.scratch_bytes(call) if kernel.scratch_bytes else 0, np.uint8)
     try:
         for name, array in host.items():
             image = array.tobytes() + bytes(SLACK_BYTES)
-            pointer = c_void_p()
+            pointer = pointers[name] = c_void_p()
             require(device.allocate(ctypes.byref(pointer), len(image)))
             setattr(call, name, pointer)
             require(device.upload(pointer, image, len(image)))
+        for i, (name, (dtype, values)) in enumerate(named.items()):
+            call.tensors[i] = Tensor(name.encode(), dtype.encode(), pointers[name], 2)
+            call.tensors[i].shape[:2] = len(values), values[0].size
+            call.tensors[i].strides[:2] = values[0].size, 1
         require(kernel.launch(call) or device.wait())
         for name in wanted:
-            require(device.download(host[name].ctypes.data, getattr(call, name), host[name].nbytes))
+            require(device.download(host[name].ctypes.data, pointers[name], host[name].nbytes))
     finally:
-        for pointer in filter(None, (getattr(call, name) for name in host)):
+        for pointer in filter(None, pointers.values()):
             device.release(pointer)
     return {name: decode(host[name], dtype) for name, (dtype, _) in wanted.items()}
 
@@ -161,7 +219,7 @@ def mismatches(got: Array, wanted: Array, dtype: str) -> tuple[bool, ...]:
     if dtype == "index":
         return (not np.array_equal(got, wanted),) * 3
     return (
-        not np.allclose(got, wanted, rtol=TORCH_RTOL[dtype], atol=1e-5),
+        not np.allclose(got, wanted, rtol=TORCH_RTOL[dtype], atol=1e-7 if dtype == "f64" else 1e-5),
         not np.allclose(got, wanted, rtol=1e-3, atol=1e-3),
         not ((got - wanted) ** 2).sum() <= 1e-6 * (wanted**2).sum(),
     )
@@ -171,7 +229,7 @@ def caught(device: Device, kernel: Kernel) -> tuple[bool, ...]:
     op, dtype = kernel.op.decode(), kernel.dtype.decode()
     verdicts = []
     for shape in ATTENTION_SHAPES if op == "merge_attention" else SHAPES:
-        inputs, wanted = problem(op, dtype, shape)
+        inputs, wanted = problem(op, dtype, shape, kernel.declares.decode())
         try:
             got = launch(device, kernel, inputs, wanted)
         except LaunchError:

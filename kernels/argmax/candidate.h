@@ -11,7 +11,7 @@
 
 struct candidate {
     int64_t index;
-    uint32_t rank;
+    uint64_t rank;
 };
 
 /* Below every element, a skipped NaN too, so that its index is never the answer. */
@@ -20,11 +20,15 @@ __device__ inline candidate no_candidate() {
 }
 
 /* Integers only: a device that flushes subnormals in comparisons still tells them apart. */
-__device__ inline uint32_t rank_of(float value, choices chosen) {
-    constexpr uint32_t SIGN = 0x80000000U, INFINITE = 0x7f800000U;
-    const uint32_t bits = float_to_bits(value), magnitude = bits & ~SIGN;
+template <typename A> __device__ inline uint64_t rank_of(A value, choices chosen) {
+    using word = std::conditional_t<sizeof(A) == sizeof(uint64_t), uint64_t, uint32_t>;
+    constexpr word SIGN = word(1) << (8 * sizeof(A) - 1);
+    constexpr word INFINITE = word(sizeof(A) == sizeof(uint64_t) ? 0x7ff0000000000000 : 0x7f800000);
+    word bits;
+    memcpy(&bits, &value, sizeof bits);
+    const word magnitude = bits & ~SIGN;
     if (magnitude > INFINITE) {
-        return chosen.skip_nan ? 1 : UINT32_MAX;
+        return chosen.skip_nan ? 1 : ~word(0);
     }
     return (bits & SIGN) != 0 ? SIGN - magnitude : SIGN + magnitude;
 }
@@ -51,7 +55,7 @@ __device__ inline candidate block_search(const T *x, int64_t begin, int64_t end,
     /* A thread's indices only rise, so a tie is settled by whether an equal rank replaces. */
     candidate best = no_candidate();
     const auto consider = [&](T value, int64_t index) {
-        const uint32_t rank = rank_of(float(value), chosen);
+        const uint64_t rank = rank_of(precise<T>(value), chosen);
         if (chosen.last_tie ? rank >= best.rank : rank > best.rank) {
             best = {index, rank};
         }

@@ -34,4 +34,6 @@ static const registration argmax_variants([] {
     argmax_add_designs<bf16>();
     argmax_add_designs<f16>();
     argmax_add_designs<float>();
+    argmax_add_rules(
+        {"argmax", "block", "f64", nullptr, argmax_block<double>, "strided", BLOCK_FOR_EDGES});
 });

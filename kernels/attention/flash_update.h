@@ -21,45 +21,49 @@ struct tile_row {
     }
 };
 
-template <typename T>
+struct flash_states : stored_states {
+    tensor rescale, tile_max;
+
+    explicit flash_states(const rowcert_call &call)
+        : stored_states(call), rescale(call, "rescale"), tile_max(call, "tile_max") {}
+};
+
+template <typename T, typename A = precise<T>>
 __global__ void __launch_bounds__(MAX_THREADS)
-    flash_update_kernel(rowcert_call call, choices chosen) {
-    const stored_states<T> states(chosen);
+    flash_update_kernel(rowcert_call call, flash_states states, choices chosen) {
     const T *x = static_cast<const T *>(call.x);
     T *y = static_cast<T *>(call.y);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         const tile_row in(row, call.rows, call.stride, chosen.nz_layout);
         const tile_row out(row, call.rows, call.y_stride, chosen.nz_layout);
-        const state<float> old =
-            call.max_in != nullptr ? states.load(call, row) : state_empty<float>();
+        const state<A> old = call.max_in != nullptr ? states.load<A>(row) : state_empty<A>();
 
-        float tile_max = -INFINITY;
+        A tile_max = -INFINITY;
         for (int64_t at = threadIdx.x; at < call.columns; at += blockDim.x) {
-            tile_max = larger(tile_max, float(x[in[at]]));
+            tile_max = larger(tile_max, A(x[in[at]]));
         }
         tile_max = block_max(tile_max);
-        const float max = larger(old.max, tile_max);
+        /* A maximum that may lag spares the caller most rescalings. */
+        const A max = tile_max - old.max < A(chosen.lag) ? old.max : larger(old.max, tile_max);
 
-        float sum = 0;
+        A sum = 0;
         for (int64_t at = threadIdx.x; at < call.columns; at += blockDim.x) {
-            const float p = weight(float(x[in[at]]), max);
+            const A p = weight(A(x[in[at]]), max);
             y[out[at]] = T(p);
             sum += p;
         }
-        const float rescale = weight(old.max, max);
+        const A rescale = weight(old.max, max);
         sum = rescale * old.sum + block_sum(sum);
 
         /* In place, the new state goes over the old one, and a shuffle does not order memory. */
         __syncthreads();
-        states.store(call, row, {max, sum});
-        states.sum.store(call.rescale, row, rescale);
-        if (chosen.tile_max) {
-            states.max.store(call.tile_max, row, tile_max);
-        }
+        states.store<A>(row, {max, sum});
+        state_store(states.rescale, row, rescale);
+        state_store(states.tile_max, row, tile_max);
     }
 }
 
 template <typename T> const char *flash_update_block(const rowcert_call &call, choices chosen) {
     return launch(flash_update_kernel<T>, grid_for(call.rows), block_for(call.columns), call,
-                  chosen);
+                  flash_states(call), chosen);
 }

@@ -1,4 +1,4 @@
-/* The flash_update and merge_attention kernels that a module offers. */
+/* The flash_update, merge_attention and merge_partials kernels that a module offers. */
 #include "kernels/attention/flash_update.h"
 #include "kernels/attention/merge_attention.h"
 #include "kernels/parts/fast_path.h"
@@ -18,18 +18,54 @@ static const char *merge_attention_auto(const rowcert_call &call, choices chosen
     const char *error = nullptr;
     return fast_path_try<T>(&error, FAST_PATH(tuned_merge_attention), call, chosen)
                ? error
-               : merge_attention_block<T>(call, chosen);
+               : merge_parts_block<T>(call, chosen);
 }
 
-template <typename T> static void flash_update_add_block(choices chosen) {
-    variant added = {
+template <typename T> static variant flash_update_variant(choices chosen) {
+    variant described = {
         "flash_update",        "block",
-        dtype_name<T>,         "precise",
+        dtype_name<T>,         accuracy_name<precise<T>>,
         flash_update_block<T>, chosen.nz_layout ? "in-place padded" : "strided in-place padded",
         BLOCK_FOR_EDGES};
-    added.min_columns = 0;
-    added.chosen = chosen;
+    described.min_columns = 0;
+    described.chosen = chosen;
+    return described;
+}
+
+template <typename T> static variant merge_parts_variant(const char *op) {
+    variant described = {
+        op,        "block",        dtype_name<T>, accuracy_name<precise<T>>, merge_parts_block<T>,
+        "strided", "32,64,128,256"};
+    described.max_parts = MAX_PARTS;
+    return described;
+}
+
+template <typename T> static void merge_partials_add() {
+    variant added = merge_parts_variant<T>("merge_partials");
+    added.declares = "strided hidden=garbage";
     variant_add(added);
+    added.chosen.normalized_parts = added.chosen.zero_masked = true;
+    variant_add(added);
+}
+
+static void attention_add_formats() {
+    variant lagging = flash_update_variant<bf16>({});
+    lagging.chosen.lag = 5;
+    lagging.suffix = "lagging";
+    variant_add(lagging);
+
+    variant narrow = flash_update_variant<f16>({});
+    narrow.chosen.state = state_format::f32;
+    narrow.declares = "strided in-place padded rescale-dtype=f16";
+    narrow.suffix = "f16_rescale";
+    variant_add(narrow);
+
+    variant quantized = merge_parts_variant<bf16>("merge_attention");
+    quantized.chosen.out_scale = 100;
+    quantized.chosen.saturates = true;
+    quantized.declares = "strided out-dtype=e4m3";
+    quantized.suffix = "to_e4m3";
+    variant_add(quantized);
 }
 
 /* The options are independent, so a few combinations reach all of the code. */
@@ -45,7 +81,7 @@ template <typename T> static void flash_update_add_variants() {
     in_strips_repeated.state = in_f32.state;
     in_strips_repeated.repeated_state = true;
     for (const choices &chosen : {plain, in_f32, in_storage, in_strips, in_strips_repeated}) {
-        flash_update_add_block<T>(chosen);
+        variant_add(flash_update_variant<T>(chosen));
     }
 
     variant by_shape = {"flash_update",
@@ -68,7 +104,6 @@ static void merge_attention_add_rules(variant added) {
                  {true, empty_marker::minus_infinity},
                  {false, empty_marker::plus_infinity},
                  {false, empty_marker::either}};
-    added.max_parts = MAX_PARTS;
     for (const auto &rule : rules) {
         added.chosen.base_2 = rule.base_2;
         added.chosen.empty = rule.empty;
@@ -78,8 +113,8 @@ static void merge_attention_add_rules(variant added) {
 
 template <typename T> static void attention_add_variants() {
     flash_update_add_variants<T>();
-    variant merge = {"merge_attention",        "block",   dtype_name<T>,  "precise",
-                     merge_attention_block<T>, "strided", "32,64,128,256"};
+    merge_partials_add<T>();
+    variant merge = merge_parts_variant<T>("merge_attention");
     merge_attention_add_rules(merge);
     merge.design = "auto";
     merge.launch = merge_attention_auto<T>;
@@ -92,4 +127,8 @@ static const registration attention_variants([] {
     attention_add_variants<bf16>();
     attention_add_variants<f16>();
     attention_add_variants<float>();
+    attention_add_formats();
+    variant_add(flash_update_variant<double>({}));
+    variant_add(merge_parts_variant<double>("merge_attention"));
+    merge_partials_add<double>();
 });

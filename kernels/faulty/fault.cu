@@ -18,9 +18,9 @@ const char *launch_switched(const rowcert_call *call) {
 
 void add_formats(const skeleton &base, const fault_entry &entry) {
     static std::deque<switched_kernel> contexts; /* a deque's elements stay where they are */
-    const char *const dtypes[] = {"bf16", "f16", "f32"};
-    for (unsigned format = 0; format < 3; format++) {
-        if ((entry.formats >> format & 1U) != 0) {
+    const char *const dtypes[] = {"bf16", "f16", "f32", "f64"};
+    for (unsigned format = 0; format < 4; format++) {
+        if ((entry.formats >> format & 1U) != 0 && base.launches[format] != nullptr) {
             const std::string name = std::string(base.op) + "." + entry.name + "." + dtypes[format];
             contexts.push_back({base.launches[format], entry.fault});
             registry_add({name.c_str(), base.op, dtypes[format], base.declares, launch_switched,
@@ -41,7 +41,7 @@ catalogue &known() {
 }
 
 void add_control(const skeleton &base) {
-    add_formats(base, {0, (std::string("00-") + base.name).c_str()});
+    add_formats(base, {0, (std::string("00-") + base.name).c_str(), IN_ALL | IN_F64});
 }
 
 } // namespace

@@ -16,6 +16,7 @@ enum : unsigned {
     IN_BF16 = 1,
     IN_F16 = 2,
     IN_F32 = 4,
+    IN_F64 = 8,
     IN_16_BITS = IN_BF16 | IN_F16,
     IN_F32_RANGE = IN_BF16 | IN_F32,
     IN_ALL = IN_16_BITS | IN_F32
@@ -33,7 +34,7 @@ struct skeleton {
     const char *op;
     const char *name;
     const char *declares;
-    faulty_launch launches[3]; /* bf16, f16, f32 */
+    faulty_launch launches[4]; /* bf16, f16, f32, f64; NULL where it has none */
     size_t (*scratch_bytes)(const rowcert_call *call) = nullptr;
 };
 

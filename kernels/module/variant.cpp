@@ -69,7 +69,16 @@ void variant_add(const variant &description) {
     if (self.max_parts > 0) {
         declares += " parts=" + range(1, self.max_parts);
     }
+    if (self.suffix != nullptr) {
+        name += std::string(".") + self.suffix;
+    }
     const choices &chosen = self.chosen;
+    if (chosen.out_scale > 0) {
+        declares += " out-scale=" + std::to_string(chosen.out_scale);
+    }
+    if (chosen.lag > 0) {
+        declares += " max-slack=" + std::to_string(chosen.lag);
+    }
     const struct {
         bool holds;
         const char *suffix, *declaration;
@@ -85,6 +94,8 @@ void variant_add(const variant &description) {
         {chosen.nz_layout, "nz", "layout=nz"},
         {chosen.repeated_state, "repeated", "repeated-state"},
         {chosen.tile_max, "tile_max", "tile-max"},
+        {chosen.normalized_parts, "normalized", "partials=normalized"},
+        {chosen.saturates, "saturating", "saturates"},
     };
     for (const auto &option : options) {
         if (option.holds) {

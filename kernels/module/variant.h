@@ -22,6 +22,10 @@ struct choices {
     bool nz_layout;
     bool repeated_state;
     bool tile_max;
+    bool normalized_parts;
+    bool saturates;
+    int out_scale; /* 0 for none */
+    int lag;       /* how far the maximum may fall behind */
 };
 
 struct variant {
@@ -39,6 +43,7 @@ struct variant {
     int64_t max_parts = 0; /* 0: the operation has no parts */
     bool keeps_subnormals = true;
     choices chosen = {};
+    const char *suffix = nullptr; /* of the name, for what only `declares` says */
 };
 
 void variant_add(const variant &description);

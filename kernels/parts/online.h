@@ -51,7 +51,8 @@ __device__ inline state<A> block_merge_list(int64_t count, Read read) {
 constexpr int READS = 4;
 
 /* The state of x[0, count), by the whole block. */
-template <typename A, typename T> __device__ inline state<A> block_scan(const T *x, int64_t count) {
+template <typename A, typename Row>
+__device__ inline state<A> block_scan(const Row &x, int64_t count) {
     state<A> mine = state_empty<A>();
     for (int64_t at = int64_t(threadIdx.x) * READS; at < count; at += int64_t(blockDim.x) * READS) {
         A values[READS];

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
+#include <type_traits>
 
 __device__ inline uint32_t float_to_bits(float value) {
     uint32_t bits;
@@ -100,6 +101,12 @@ template <typename T> inline constexpr const char *dtype_name = nullptr;
 template <> inline constexpr const char *dtype_name<bf16> = "bf16";
 template <> inline constexpr const char *dtype_name<f16> = "f16";
 template <> inline constexpr const char *dtype_name<float> = "f32";
+
+template <> inline constexpr const char *dtype_name<double> = "f64";
+
+/* The arithmetic that is precise for elements of type T. */
+template <typename T>
+using precise = std::conditional_t<sizeof(T) == sizeof(double), double, float>;
 
 /* The accuracy class of arithmetic in A. */
 template <typename A> inline constexpr const char *accuracy_name = "native";

@@ -61,6 +61,9 @@ static const registration softmax_variants([] {
     softmax_add_formats<softmax_looped>(looped);
     softmax_add_formats<softmax_looped>(as_log_softmax(looped));
 
+    softmax_add_format<softmax_looped, double, double>(looped);
+    softmax_add_format<softmax_looped, double, double>(as_log_softmax(looped));
+
     variant in_pieces = softmax_design("split", SPLIT_EDGES);
     in_pieces.scratch_bytes = split_scratch_bytes;
     softmax_add_formats<softmax_split>(in_pieces);

@@ -4,17 +4,16 @@
 #include "kernels/parts/shape.h"
 #include "kernels/state/stored.h"
 
-template <typename T>
+template <typename A>
 __global__ void __launch_bounds__(MAX_THREADS)
-    merge_block_kernel(rowcert_call call, choices chosen) {
-    const stored_states<T> states(chosen);
+    merge_block_kernel(rowcert_call call, stored_states states) {
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
-        const auto read = [&](int64_t i) { return states.load(call, row * call.stride + i); };
-        states.store(call, row, block_merge_list<float>(call.columns, read));
+        const auto read = [&](int64_t i) { return states.load<A>(row, i); };
+        states.store(row, block_merge_list<A>(call.columns, read));
     }
 }
 
-template <typename T> const char *merge_block(const rowcert_call &call, choices chosen) {
-    return launch(merge_block_kernel<T>, grid_for(call.rows), block_for(call.columns), call,
-                  chosen);
+template <typename A> const char *merge_block(const rowcert_call &call, choices) {
+    return launch(merge_block_kernel<A>, grid_for(call.rows), block_for(call.columns), call,
+                  stored_states(call));
 }

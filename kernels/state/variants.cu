@@ -23,12 +23,17 @@ template <typename T, typename A> static void normalizer_add_designs(choices cho
 }
 
 template <typename T> static void state_add_kernels(state_format format) {
-    variant merge = {"merge",        "block",   dtype_name<T>,  "precise",
-                     merge_block<T>, "strided", BLOCK_FOR_EDGES};
+    variant merge = {"merge",
+                     "block",
+                     dtype_name<T>,
+                     accuracy_name<precise<T>>,
+                     merge_block<precise<T>>,
+                     "strided",
+                     BLOCK_FOR_EDGES};
     merge.min_columns = 0;
     merge.chosen.state = format;
     variant_add(merge);
-    normalizer_add_designs<T, float>(merge.chosen);
+    normalizer_add_designs<T, precise<T>>(merge.chosen);
 }
 
 static const registration state_variants([] {
@@ -38,10 +43,12 @@ static const registration state_variants([] {
     normalizer_add_designs<f16, float>(logsumexp);
     normalizer_add_designs<float, float>(logsumexp);
     normalizer_add_designs<float, double>(logsumexp);
+    normalizer_add_designs<double, double>(logsumexp);
 
     state_add_kernels<bf16>(state_format::mixed);
     state_add_kernels<f16>(state_format::mixed);
     state_add_kernels<float>(state_format::mixed);
+    state_add_kernels<double>(state_format::mixed);
     state_add_kernels<bf16>(state_format::storage);
     state_add_kernels<f16>(state_format::f32);
 });

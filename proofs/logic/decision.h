@@ -4,17 +4,17 @@
 #include "proofs/logic/factor.h"
 
 /*@ // Some value from `low` to `high` rounds to the key, or is flushed to it.
-    predicate may_give(integer f, real low, real high, integer key, integer flushes) =
+    predicate may_give(integer f, real low, real high, integer key, bounded_result r) =
       reaches(f, low, high, key) ||
-      (flushes != 0 && key == 0 && low <= high && low <= scaled(1, -126) &&
-       high >= scaled(-1, -126));
+      (r.flushes != 0 && key == 0 && low <= high && low <= scaled(1, r.flushed_exponent) &&
+       high >= scaled(-1, r.flushed_exponent));
 
     predicate is_truth(answer y, integer f, real v) =
       is_answer(y.bits, y.negative != 0 ? -y.significand : y.significand, y.exponent, f, v);
 
     predicate is_within(bounded_result r, integer f, real c, real y) =
       may_give(f, times(y - exact(r.below), c) - exact(r.absolute),
-               times(y + exact(r.above), c) + exact(r.absolute), key_of(f, r.bits), r.flushes);
+               times(y + exact(r.above), c) + exact(r.absolute), key_of(f, r.bits), r);
 
     // NaN and the infinities must be given as they are. A real truth is any y that the reference's
     // answer can stand for.

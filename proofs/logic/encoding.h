@@ -1,4 +1,4 @@
-/* The formats as IEEE 754 defines them. A key is a pattern's magnitude bits with its sign. */
+/* The formats, as IEEE 754 lays them out. A key is a pattern's magnitude bits with its sign. */
 #pragma once
 
 #include "proofs/logic/product.h"
@@ -11,29 +11,26 @@
 #include "proofs/logic/closed.h"
 #endif
 
-#define BY_FORMAT(bf16, f16, f32) (f == FORMAT_BF16 ? (bf16) : f == FORMAT_F16 ? (f16) : (f32))
+#define BY_SIGN_BIT(op)                                                                            \
+    (f == FORMAT_F64 ? op 0x8000000000000000 : f == FORMAT_F32 ? op 0x80000000 : op 0x8000)
+#define BY_HIDDEN_BIT(op)                                                                          \
+    BY_FORMAT(f, op 0x80, op 0x400, op 0x800000, op 0x10000000000000, op 8, op 4)
 
 /*@ logic real exact(dyadic d) = scaled(d.significand, d.exponent);
-    predicate is_modest(dyadic d) =
-      -0x2000000 <= d.significand <= 0x2000000 && -200 <= d.exponent <= 200;
 
-    logic integer fraction_bits(integer f) = BY_FORMAT(7, 10, 23);
-    logic integer hidden_bit(integer f) = BY_FORMAT(128, 1024, 8388608);
-    logic integer bias(integer f) = BY_FORMAT(127, 15, 127);
-    logic integer infinity(integer f) = BY_FORMAT(255 * 128, 31 * 1024, 255 * 8388608);
-    logic integer sign_bit(integer f) = BY_FORMAT(32768, 32768, 2147483648);
+    logic integer fraction_bits(integer f) = BY_FORMAT(f, 7, 10, 23, 52, 3, 2);
+    logic integer hidden_bit(integer f) = BY_HIDDEN_BIT(+);
+    logic integer bias(integer f) = BY_FORMAT(f, 127, 15, 127, 1023, 7, 15) + (IS_FNUZ(f) ? 1 : 0);
+    logic integer infinity(integer f) = IS_FNUZ(f) ? 128 :
+      BY_FORMAT(f, 255 * 128, 31 * 1024, 255 * 0x800000, 2047 * 0x10000000000000, 127, 31 * 4);
+    logic integer sign_bit(integer f) = BY_SIGN_BIT(+);
 
     axiomatic Fields {
       logic integer key_of(integer f, integer bits)
-        IS(BY_FORMAT(bits / 32768, bits / 32768, bits / 2147483648) % 2 == 1
-             ? -BY_FORMAT(bits % 32768, bits % 32768, bits % 2147483648)
-             : BY_FORMAT(bits % 32768, bits % 32768, bits % 2147483648));
-
-      logic integer exponent_field(integer f, integer k)
-        IS(BY_FORMAT(k / 128, k / 1024, k / 8388608));
+        IS(BY_SIGN_BIT(bits /) % 2 == 1 ? -BY_SIGN_BIT(bits %) : BY_SIGN_BIT(bits %));
+      logic integer exponent_field(integer f, integer k) IS(BY_HIDDEN_BIT(k /));
       logic integer significand_of(integer f, integer k)
-        IS(BY_FORMAT(k % 128, k % 1024, k % 8388608) +
-           (exponent_field(f, k) == 0 ? 0 : hidden_bit(f)));
+        IS(BY_HIDDEN_BIT(k %) + (exponent_field(f, k) == 0 ? 0 : hidden_bit(f)));
       logic integer exponent_of(integer f, integer k)
         IS((exponent_field(f, k) == 0 ? 1 : exponent_field(f, k)) - bias(f) - fraction_bits(f));
       logic real magnitude_of(integer f, integer k)
@@ -65,9 +62,6 @@
     lemma magnitude_order: \forall integer f, j, k;
       0 <= j < k ==> 0 <= magnitude_of(f, j) < magnitude_of(f, k);
 
-    lemma least_normal: \forall integer f;
-      f != FORMAT_F16 ==> magnitude_of(f, hidden_bit(f)) == scaled(1, -126);
-    lemma least_f16: magnitude_of(FORMAT_F16, 1) > scaled(1, -126);
 */
 #endif
 
@@ -82,12 +76,6 @@
       (k > 0 ==> key_value(f, k) > 0) && (k < 0 ==> key_value(f, k) < 0);
     FACT key_order_is_value_order: \forall integer f, j, k;
       j < k ==> key_value(f, j) < key_value(f, k);
-
-    // The least key whose value is 2^-126 or more.
-    logic integer least_large_key(integer f) = f == FORMAT_F16 ? 1 : hidden_bit(f);
-    FACT tiny_keys: \forall integer f, key;
-      -scaled(1, -126) < key_value(f, key) < scaled(1, -126) <==>
-      -least_large_key(f) < key < least_large_key(f);
 
     logic real value_of(integer f, integer bits) = key_value(f, key_of(f, bits));
     predicate is_pattern(integer f, integer bits) = 0 <= bits < 2 * sign_bit(f);

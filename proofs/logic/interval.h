@@ -19,6 +19,7 @@
         IS(is_bound(lower, lower_strict, 0, v) && is_bound(upper, upper_strict, 1, v));
     }
 
+    logic real greater(real a, real b) = a < b ? b : a;
     predicate is_precision(integer bits) = PRECISION_FIRST <= bits <= PRECISION_CAP;
 */
 

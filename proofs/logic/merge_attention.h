@@ -3,7 +3,6 @@
 
 #include "proofs/logic/rounding.h"
 #include "proofs/logic/row.h"
-#include "reference/attention_rules.h"
 
 #ifdef OPEN_ROW
 #include "proofs/logic/open.h"
@@ -11,44 +10,65 @@
 #include "proofs/logic/closed.h"
 #endif
 
-#define PARTS(lse) COUNTED(FORMAT_F32, lse, (uint32_t *)\null)
+#define PARTS ROW_OF(column.parts)
 
-/*@ predicate has_broken_part(uint32_t *lse, integer n, integer marker) =
-      contains(FORMAT_F32, lse, n, KIND_NAN) ||
-      (marker == MARKER_MINUS_INFINITY && contains(FORMAT_F32, lse, n, KIND_PLUS_INFINITY));
+/*@ predicate is_column(attention_column column) =
+      column.parts.length <= ATTENTION_MOST_PARTS && readable(column.parts) &&
+      \valid_read(column.outputs + (0 .. column.parts.length - 1)) &&
+      \valid_read(column.groups + (0 .. column.parts.length - 1));
 
-    // Some part that is not empty has an output of this kind.
-    predicate outputs_contain(integer f, uint32_t *o, uint32_t *lse, integer n, integer kind) =
-      \exists integer j; 0 <= j < n && is_finite(FORMAT_F32, lse[j]) && kind_of(f, o[j]) == kind;
+    predicate has_broken_part(terms parts, integer marker) =
+      contains(parts.format, parts.x, parts.length, KIND_NAN) ||
+      (marker == MARKER_MINUS_INFINITY &&
+       contains(parts.format, parts.x, parts.length, KIND_PLUS_INFINITY));
 
-    predicate is_kind_of_mean(integer kind, integer f, uint32_t *o, uint32_t *lse, integer n) =
-      outputs_contain(f, o, lse, n, KIND_NAN) ? kind == KIND_NAN :
-      outputs_contain(f, o, lse, n, KIND_PLUS_INFINITY)
-        ? (outputs_contain(f, o, lse, n, KIND_MINUS_INFINITY) ? kind == KIND_NAN
-                                                              : kind == KIND_PLUS_INFINITY)
-        : (outputs_contain(f, o, lse, n, KIND_MINUS_INFINITY) ? kind == KIND_MINUS_INFINITY
-                                                              : kind == KIND_FINITE);
+    // One of the first n parts is present, and has an output of this kind.
+    predicate outputs_contain(attention_column column, integer n, integer kind) =
+      \exists integer j;
+        0 <= j < n && present(PARTS, j) && kind_of(column.format, column.outputs[j]) == kind;
+    predicate has_output(attention_column column, integer kind) =
+      outputs_contain(column, column.parts.length, kind);
+    predicate is_kind_of_mean(integer kind, attention_column column) =
+      has_output(column, KIND_NAN) ? kind == KIND_NAN :
+      has_output(column, KIND_PLUS_INFINITY)
+        ? (has_output(column, KIND_MINUS_INFINITY) ? kind == KIND_NAN : kind == KIND_PLUS_INFINITY)
+        : (has_output(column, KIND_MINUS_INFINITY) ? kind == KIND_MINUS_INFINITY
+                                                   : kind == KIND_FINITE);
 
-    logic real contribution(integer base, integer f, integer o, integer lse, real anchor) =
-      kind_of(FORMAT_F32, lse) == KIND_FINITE
-        ? moved(base, value_of(f, o), value_of(FORMAT_F32, lse), anchor) : 0;
+    logic real weight_of(attention_column column, integer j) =
+      weight(column.parts.weight_format, column.parts.weights, j);
+    logic real exponent_at(attention_column column, integer j) =
+      value_of(column.parts.format, column.parts.x[j]);
+    logic real numerator(attention_column column, integer j) =
+      \let output = value_of(column.format, column.outputs[j]);
+      column.is_normalized != 0 ? times(output, weight_of(column, j)) : output;
+    logic real contribution(attention_column column, integer j, real anchor) =
+      present(PARTS, j) ? moved(column.base, numerator(column, j), exponent_at(column, j), anchor)
+                        : 0;
 
     axiomatic Weighted {
-      // The sum of output * base^(lse - anchor) over the first n parts, but for empty ones.
-      logic real weighted(integer base, integer f, uint32_t *o, uint32_t *lse, integer n,
-                          real anchor) READS(o[..], lse[..])
-        IS(n <= 0 ? 0 : weighted(base, f, o, lse, n - 1, anchor) +
-                        contribution(base, f, o[n - 1], lse[n - 1], anchor));
+      // The sum of numerator * base^(exponent - anchor) over the first n parts.
+      logic real weighted(attention_column column, integer n, real anchor)
+        READS(column.outputs[..], column.parts.x[..], column.parts.weights[..])
+        IS(n <= 0 ? 0 : weighted(column, n - 1, anchor) + contribution(column, n - 1, anchor));
     }
 
-    FACT weighted_of_nothing: \forall integer base, f, uint32_t *o, *lse, real anchor;
-      weighted(base, f, o, lse, 0, anchor) == 0;
-    FACT weighted_step: \forall integer base, f, j, n, uint32_t *o, *lse, real anchor;
-      0 <= j < n < j + 2 ==> weighted(base, f, o, lse, n, anchor) ==
-        weighted(base, f, o, lse, j, anchor) +
-        contribution(base, f, o[n - 1], lse[n - 1], anchor);
+    FACT weighted_of_nothing: \forall attention_column column, real anchor;
+      weighted(column, 0, anchor) == 0;
+    FACT weighted_step: \forall attention_column column, integer j, n, real anchor;
+      0 <= j < n < j + 2 ==>
+        weighted(column, n, anchor) ==
+          weighted(column, j, anchor) + contribution(column, n - 1, anchor);
 
-    logic real mean_of(integer base, integer f, uint32_t *o, uint32_t *lse, integer n,
-                       real anchor) =
-      over(weighted(base, f, o, lse, n, anchor), total(base, PARTS(lse), n, anchor));
+    predicate has_part(attention_column column) = has_entry(PARTS, column.parts.length);
+    logic real column_total(attention_column column, real anchor) =
+      total(column.base, PARTS, column.parts.length, anchor);
+    logic real column_mean(attention_column column, real anchor) =
+      over(weighted(column, column.parts.length, anchor), column_total(column, anchor));
+
+    predicate is_mean{In, Out}(answer *y, integer f, attention_column column, integer empty) =
+      !has_part{In}(column) ? gives{Out}(y, f, empty) :
+      is_kind_of_mean{In}(KIND_FINITE, column)
+        ? answers{Out}(y, f, column_mean{In}(column, maximum{In}(PARTS, column.parts.length)))
+        : \forall integer kind; is_kind_of_mean{In}(kind, column) ==> gives{Out}(y, f, kind);
 */

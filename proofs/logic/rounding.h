@@ -32,13 +32,13 @@
            (key == infinity(f) || 2 * low < key_value(f, key) + key_value(f, key + 1) ||
             (2 * low == key_value(f, key) + key_value(f, key + 1) && key % 2 == 0)));
 
-      // n * 2^e is v within 2^-60 of itself, or within 2^-200.
-      predicate approximates(integer n, integer e, real v)
+      // n * 2^e is v within 2^-60 of itself, or within an absolute amount far below the format.
+      predicate approximates(integer n, integer e, integer f, real v)
         IS(scaled(n - 2, e) <= v <= scaled(n + 2, e) &&
-           (n >= 0x2000000000000000 || n <= -0x2000000000000000 || e <= -201));
+           (n >= 0x2000000000000000 || n <= -0x2000000000000000 || e <= ABSOLUTE_EXPONENT(f)));
 
       predicate is_answer(integer bits, integer n, integer e, integer f, real v)
-        IS(is_pattern(f, bits) && rounds_to(f, v, key_of(f, bits)) && approximates(n, e, v));
+        IS(is_pattern(f, bits) && rounds_to(f, v, key_of(f, bits)) && approximates(n, e, f, v));
     }
 
     logic integer multiple_of(answer *y) = y->negative != 0 ? -y->significand : y->significand;
@@ -88,3 +88,5 @@
 #endif
 
 #define FIELDS(y) (y)->bits, (y)->is_real, (y)->negative, (y)->significand, (y)->exponent
+#define UNTOUCHED(y, before)                                                                       \
+    (y->bits == \at(y->bits, before) && y->significand == \at(y->significand, before))

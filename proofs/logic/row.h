@@ -10,30 +10,31 @@
 #endif
 
 /* A row is given by x in format f, and weights w in format g. */
-#define ROW_PARAMETERS integer f, uint32_t *x, integer g, uint32_t *w
+#define ROW_PARAMETERS integer f, uint64_t *x, integer g, uint64_t *w
 #define ROW f, x, g, w
 #define ROW_OF(row) row.format, row.x, row.weight_format, row.weights
 #define COUNTED(format, x, counts) format, x, FORMAT_COUNT, counts
 
-/*@ predicate contains(integer f, uint32_t *x, integer n, integer kind) =
+/*@ predicate contains(integer f, uint64_t *x, integer n, integer kind) =
       \exists integer i; 0 <= i < n && kind_of(f, x[i]) == kind;
 
-    predicate is_poisoned(integer f, uint32_t *x, integer n) =
+    predicate is_poisoned(integer f, uint64_t *x, integer n) =
       contains(f, x, n, KIND_NAN) || contains(f, x, n, KIND_PLUS_INFINITY);
 
-    predicate are_counts(uint32_t *counts, integer n) =
+    predicate are_counts(uint64_t *counts, integer n) =
       counts == \null || (\valid_read(counts + (0 .. n - 1)) &&
                           \forall integer i; 0 <= i < n ==> counts[i] >= 1);
 
     // A row as the public functions take it.
-    predicate is_row(uint32_t *x, uint32_t *counts, integer n) =
+    predicate is_row(uint64_t *x, uint64_t *counts, integer n) =
       \valid_read(x + (0 .. n - 1)) && are_counts(counts, n);
 
-    predicate is_masked(integer f, uint32_t *x, integer n) =
+    predicate is_masked(integer f, uint64_t *x, integer n) =
       \forall integer i; 0 <= i < n ==> kind_of(f, x[i]) == KIND_MINUS_INFINITY;
 
-    logic real weight(integer g, uint32_t *w, integer i) =
-      w == \null ? 1.0 : g == FORMAT_COUNT ? (real)w[i] : value_of(g, w[i]);
+    logic real weight(integer g, uint64_t *w, integer i) =
+      w == \null ? 1.0 : g == FORMAT_COUNT ? (real)\min(w[i], 0x7fffffffffffffff) : value_of(g,
+   w[i]);
 
     logic boolean present(ROW_PARAMETERS, integer i) =
       kind_of(f, x[i]) == KIND_FINITE && weight(g, w, i) > 0;

@@ -19,19 +19,3 @@
       (c <= a + b ==> 2 * scaled(c, g) <= scaled(a, e) + scaled(b, e)) &&
       (c >= a + b ==> 2 * scaled(c, g) >= scaled(a, e) + scaled(b, e));
 */
-
-#ifdef OPEN_PRODUCT
-/*@ lemma doubling_steps:
-      scaled(1, -126) == scaled(2, -127) == scaled(4, -128) == scaled(8, -129) == scaled(0x10, -130)
-      == scaled(0x20, -131) == scaled(0x40, -132) == scaled(0x80, -133) == scaled(0x100, -134) ==
-      scaled(0x200, -135) == scaled(0x400, -136) == scaled(0x800, -137) == scaled(0x1000, -138) ==
-      scaled(0x2000, -139) == scaled(0x4000, -140) == scaled(0x8000, -141) == scaled(0x10000, -142)
-      == scaled(0x20000, -143) == scaled(0x40000, -144) == scaled(0x80000, -145) ==
-      scaled(0x100000, -146) == scaled(0x200000, -147) == scaled(0x400000, -148) ==
-      scaled(0x800000, -149);
-*/
-#endif
-
-/*@ FACT scaled_least_normal:
-      scaled(0x80, -133) == scaled(1, -126) && scaled(0x800000, -149) == scaled(1, -126);
-*/

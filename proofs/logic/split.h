@@ -10,7 +10,7 @@
 #include "proofs/logic/closed.h"
 #endif
 
-#define SPLIT_PARAMETERS ROW_PARAMETERS, uint32_t *label
+#define SPLIT_PARAMETERS ROW_PARAMETERS, uint64_t *label
 #define SPLIT ROW, label
 
 /*@ logic boolean in_part(SPLIT_PARAMETERS, integer first, integer end, integer i) =
@@ -22,10 +22,6 @@
         READS(x[..], w[..], label[..])
         IS(n <= 0 ? 0 : part_total(SPLIT, first, end, n - 1, anchor) +
                         (in_part(SPLIT, first, end, n - 1) ? term(BASE_E, ROW, n - 1, anchor) : 0));
-
-      // The sum of the first n results of a softmax whose state is (m, s).
-      logic real probability_sum(ROW_PARAMETERS, integer n, real m, real s) READS(x[..], w[..])
-        IS(n <= 0 ? 0 : probability_sum(ROW, n - 1, m, s) + over(term(BASE_E, ROW, n - 1, m), s));
     }
 
     FACT part_of_nothing: \forall SPLIT_PARAMETERS, integer first, end, real anchor;
@@ -34,9 +30,4 @@
       0 <= i < n < i + 2 ==> part_total(SPLIT, first, end, n, anchor) ==
         part_total(SPLIT, first, end, i, anchor) +
         (in_part(SPLIT, first, end, n - 1) ? term(BASE_E, ROW, n - 1, anchor) : 0);
-    FACT probability_of_nothing: \forall ROW_PARAMETERS, real m, s;
-      probability_sum(ROW, 0, m, s) == 0;
-    FACT probability_step: \forall ROW_PARAMETERS, integer i, n, real m, s; 0 <= i < n < i + 2 ==>
-      probability_sum(ROW, n, m, s) ==
-        probability_sum(ROW, i, m, s) + over(term(BASE_E, ROW, n - 1, m), s);
 */

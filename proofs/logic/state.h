@@ -4,11 +4,12 @@
 #include "proofs/logic/rounding.h"
 #include "proofs/logic/row.h"
 
-/*@ predicate is_broken_state(state_formats state, integer m, integer s) =
-      kind_of(state.max, m) == KIND_NAN || kind_of(state.max, m) == KIND_PLUS_INFINITY ||
-      !is_finite(state.sum, s) || value_of(state.sum, s) < 0;
-
-    predicate has_broken_state(state_formats state, uint32_t *m, uint32_t *s, integer n) =
+/*@ predicate is_broken_pair(integer f, integer g, integer m, integer s) =
+      kind_of(f, m) == KIND_NAN || kind_of(f, m) == KIND_PLUS_INFINITY ||
+      !is_finite(g, s) || value_of(g, s) < 0;
+    predicate is_broken_state(state_formats state, integer m, integer s) =
+      is_broken_pair(state.max, state.sum, m, s);
+    predicate has_broken_state(state_formats state, uint64_t *m, uint64_t *s, integer n) =
       \exists integer i; 0 <= i < n && is_broken_state(state, m[i], s[i]);
 
     logic boolean is_filled_state(state_formats state, integer m, integer s) =

@@ -2,7 +2,7 @@
  * As in proofs/logic/split.h, a part is the entries whose label is in a range. */
 #include "reference/argmax.h"
 
-#define SPLIT_PARAMETERS integer f, uint32_t *x, uint32_t *label, integer n, argmax_rules rules
+#define SPLIT_PARAMETERS integer f, uint64_t *x, uint64_t *label, integer n, argmax_rules rules
 #define SPLIT f, x, label, n, rules
 
 /*@ predicate wins_part(SPLIT_PARAMETERS, integer a, integer b, argmax_partial best) =
@@ -25,7 +25,7 @@
       a < b < c && wins_part(SPLIT, a, b, left) && wins_part(SPLIT, b, c, right) ==>
       wins_part(SPLIT, a, c, combined(left, right, rules.last_tie_wins));
 
-    check lemma argmax_is_unique: \forall integer f, n, i, j, uint32_t *x, argmax_rules rules;
+    check lemma argmax_is_unique: \forall integer f, n, i, j, uint64_t *x, argmax_rules rules;
       is_argmax(f, x, n, rules, i) && is_argmax(f, x, n, rules, j) ==>
       i == j && x[i] == x[j];
 
@@ -41,7 +41,7 @@
        ensures \forall argmax_partial best;
          tree_picks(SPLIT, 0, leaves, best) ==> is_argmax(f, x, n, rules, best.index);
     @/
-    void any_tree_picks_the_argmax(format_id f, uint32_t *x, uint32_t *label, size_t n,
+    void any_tree_picks_the_argmax(format_id f, uint64_t *x, uint64_t *label, size_t n,
                                    argmax_rules rules, size_t leaves) {
         /@ loop invariant 0 <= width <= leaves;
            loop invariant \forall integer a, c, argmax_partial best; a < c <= a + width &&

@@ -6,13 +6,13 @@
 /*@ ghost
     void deviation_splits(attention_column column, size_t first, size_t end, dyadic centre,
                           dyadic max) {
-        /@ loop invariant end <= n <= column.parts;
+        /@ loop invariant end <= n <= column.parts.length;
            loop invariant DEVIATION(max, first, n) ==
              DEVIATION(max, first, end) + DEVIATION(max, end, n);
            loop assigns n;
-           loop variant column.parts - n;
+           loop variant column.parts.length - n;
         @/
-        for (size_t n = end; n < column.parts; n++) {}
+        for (size_t n = end; n < column.parts.length; n++) {}
     }
 
     void deviation_moves(attention_column column, size_t first, size_t end, dyadic centre,
@@ -27,17 +27,16 @@
     }
 
     void deviation_recentres(attention_column column, dyadic centre, dyadic max) {
-        /@ loop invariant 0 <= n <= column.parts;
-           loop invariant weighted(column.base, column.format, column.outputs, column.lse, n,
-                                   exact(max)) == DEVIATION(max, 0, n) +
-             times(exact(centre), total(column.base, PARTS(column.lse), n, exact(max)));
+        /@ loop invariant 0 <= n <= column.parts.length;
+           loop invariant weighted(column, n, exact(max)) == DEVIATION(max, 0, n) +
+             times(exact(centre), total(column.base, PARTS, n, exact(max)));
            loop assigns n;
-           loop variant column.parts - n;
+           loop variant column.parts.length - n;
         @/
-        for (size_t n = 0; n < column.parts; n++) {
-            /@ assert \let lse = value_of(FORMAT_F32, column.lse[n]);
-                 times(exact(centre), moved(column.base, 1, lse, exact(max))) ==
-                 moved(column.base, exact(centre), lse, exact(max)); @/
+        for (size_t n = 0; n < column.parts.length; n++) {
+            /@ assert \let w = weight_of(column, n); \let lse = exponent_at(column, n);
+             times(exact(centre), moved(column.base, w, lse, exact(max))) ==
+               moved(column.base, times(exact(centre), w), lse, exact(max)); @/
         }
     }
 */

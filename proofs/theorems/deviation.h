@@ -1,4 +1,4 @@
-/* The sum of (output - centre) * weight over a stretch of merge_attention's parts, and three
+/* The sum of (mean - centre) * weight over a stretch of attention parts, and three
  * lemmas about it. A lemma that needs induction is a ghost function: calling it applies it. */
 #pragma once
 
@@ -11,13 +11,14 @@
 #endif
 
 /*@ logic real deviation_term(attention_column column, real centre, real anchor, integer j) =
-      kind_of(FORMAT_F32, column.lse[j]) == KIND_FINITE
-        ? moved(column.base, value_of(column.format, column.outputs[j]) - centre,
-                value_of(FORMAT_F32, column.lse[j]), anchor) : 0;
+      present(PARTS, j)
+        ? moved(column.base, numerator(column, j) - times(centre, weight_of(column, j)),
+                exponent_at(column, j), anchor) : 0;
 
     axiomatic Deviation {
       logic real deviation(attention_column column, real centre, real anchor, integer first,
-                           integer end) READS(column.outputs[..], column.lse[..])
+                           integer end)
+        READS(column.outputs[..], column.parts.x[..], column.parts.weights[..])
         IS(end <= first ? 0 : deviation(column, centre, anchor, first, end - 1) +
                               deviation_term(column, centre, anchor, end - 1));
     }
@@ -32,10 +33,10 @@
 #define DEVIATION(anchor, first, end) deviation(column, exact(centre), exact(anchor), first, end)
 
 /*@ ghost
-    /@ requires first <= end <= column.parts;
+    /@ requires first <= end <= column.parts.length;
        assigns \nothing;
-       ensures DEVIATION(max, first, column.parts) ==
-         DEVIATION(max, first, end) + DEVIATION(max, end, column.parts);
+       ensures DEVIATION(max, first, column.parts.length) ==
+         DEVIATION(max, first, end) + DEVIATION(max, end, column.parts.length);
     @/
     void deviation_splits(attention_column column, size_t first, size_t end, dyadic centre,
                           dyadic max);
@@ -48,11 +49,11 @@
     void deviation_moves(attention_column column, size_t first, size_t end, dyadic centre,
                          dyadic anchor, dyadic max);
 
-    /@ requires total(column.base, PARTS(column.lse), column.parts, exact(max)) > 0;
+    /@ requires column_total(column, exact(max)) > 0;
        assigns \nothing;
-       ensures column_mean(column, max) == exact(centre) +
-         over(DEVIATION(max, 0, column.parts),
-              total(column.base, PARTS(column.lse), column.parts, exact(max)));
+       ensures column_mean(column, exact(max)) == exact(centre) +
+         over(DEVIATION(max, 0, column.parts.length),
+              column_total(column, exact(max)));
     @/
     void deviation_recentres(attention_column column, dyadic centre, dyadic max);
 */

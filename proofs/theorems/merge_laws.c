@@ -29,7 +29,7 @@
        ensures same_state(maximum(ROW, 2), normalizer_of(BASE_E, ROW, 2),
                           MERGE(STATE(0), STATE(1)));
     @/
-    void merge_is_the_state_of_two(format_id f, uint32_t *x, format_id g, uint32_t *w) {
+    void merge_is_the_state_of_two(format_id f, uint64_t *x, format_id g, uint64_t *w) {
         /@ assert top_of(ROW, 1) == higher(ROW, top_of(ROW, 0), 0); @/
         /@ assert total(BASE_E, ROW, 1, maximum(ROW, 2)) ==
              total(BASE_E, ROW, 0, maximum(ROW, 2)) + term(BASE_E, ROW, 0, maximum(ROW, 2)); @/

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-#define ARGUMENTS format_id f, uint32_t *x, format_id g, uint32_t *w, uint32_t *label, size_t n
+#define ARGUMENTS format_id f, uint64_t *x, format_id g, uint64_t *w, uint64_t *label, size_t n
 
 /*@ predicate is_part_state(SPLIT_PARAMETERS, integer n, integer a, integer b, real m, real s) =
       s == part_total(SPLIT, a, b, n, m) && s >= 0 &&

@@ -1,3 +1,4 @@
 /* Proves one unfolding of each recursive definition, which is all that other units see of it. */
 #include "proofs/logic/split.h"
 #include "proofs/theorems/deviation.h"
+#include "reference/logits.h"

@@ -64,7 +64,6 @@ int mpfr_set(mpfr_number *r, const mpfr_number *a, mpfr_rnd_t mode);
 /*@ requires writable(r) && -0x80000000 <= e < 0x80000000;
     assigns r->token;
     ensures rounded: FINITE(r) ==> is_rounded(VALUE(r), \result, mode, scaled(n, e));
-    ensures exact: r->precision >= 64 && -1000 <= e <= 1000 ==> FINITE(r) && \result == 0;
 */
 int mpfr_set_si_2exp(mpfr_number *r, long n, mpfr_exp_t e, mpfr_rnd_t mode);
 

@@ -15,12 +15,25 @@ static double logit(const batch *row, size_t i) {
 }
 
 static const char *golden(const golden_question *asked) {
-    uint32_t *z = asked->words[X];
-    for (size_t i = 0; i < asked->row.columns; i++) {
-        z[i] = (uint32_t)dtype_encode(FORMAT_F32, logit(&asked->row, i));
+    logit_entry *z = calloc(asked->row.columns + 1, sizeof *z);
+    if (z == NULL) {
+        return "out of memory";
     }
-    return golden_outcome(
-        reference_softmax(asked->answers[Y], FORMAT_F32, z, NULL, asked->row.columns, false));
+    for (size_t i = 0; i < asked->row.columns; i++) {
+        z[i] = (logit_entry){.x_low = (uint32_t)dtype_encode(FORMAT_F32, logit(&asked->row, i)),
+                             .count = 1};
+    }
+    const logits row = {{.format = FORMAT_F32,
+                         .scale = {1, 0},
+                         .softcap = {1, 0},
+                         .slope = {1, 0},
+                         .cap = CAP_NONE},
+                        z,
+                        asked->row.columns};
+    const bool is_settled = reference_softmax(asked->answers[Y], golden_format(asked, Y), row,
+                                              logits_top(row), false, false);
+    free(z);
+    return golden_outcome(is_settled);
 }
 
 static void draw_scale(draft *row) {
@@ -47,7 +60,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
         work[i] = logit(data, i);
     }
     terms_survey(&truth->facts, work, y->count);
-    truth->margin = terms_margin(y->count);
+    terms_set_margin(truth, &data->kind, y->count);
     if (row_is_special(&truth->facts)) {
         terms_fill(y->value, y->count, NAN);
         terms_fill(y->distance, y->count, INFINITY);

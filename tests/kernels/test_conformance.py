@@ -30,10 +30,14 @@ def test_every_variant_passes(rowcert, build_dir, tmp_path, backend):
     assert {kernel["backend"] for kernel in kernels} == {backend}
 
     # What `native` costs is worth showing only if those kernels do round every step.
-    softmax = [kernel for kernel in kernels if kernel["op"] == "softmax"]
+    softmax = [
+        kernel for kernel in kernels if kernel["op"] == "softmax" and "fused" not in kernel["name"]
+    ]
     assert softmax
     for kernel in softmax:
         if kernel["accuracy"] == "native":
             assert kernel["max_ulp"] > 2, kernel["name"]
-        elif kernel["accuracy"] == "wide" or kernel["dtype"] != "f32":
+        elif kernel["dtype"] != "f64" and (
+            kernel["accuracy"] == "wide" or kernel["dtype"] != "f32"
+        ):
             assert kernel["max_ulp"] <= 0.51, kernel["name"]

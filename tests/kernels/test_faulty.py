@@ -12,7 +12,7 @@ CATCHES = {
     4: ["*-mixed-*x4097"],
     5: ["*-nan-*x259", "*-infinity-*x131", "*-earlier-state-*x?"],
     6: ["*-sparse-*x3"],
-    7: ["*-binades-*x67", "*-neighbours-*x127"],
+    7: ["*-binades-*x67", "*-neighbours-*x127", "*-sink-*"],
     8: ["*-gaps-*x2"],
     9: ["*-mixed-*x4097", "*-spike-*x256x2"],
     10: ["*-mixed-*x512-unaligned"],
@@ -34,8 +34,19 @@ CATCHES = {
     27: ["*-mixed-*x33"],
     28: ["*-odd-index-*x65539"],
     29: ["*-subnormals-*x?"],
+    30: ["*-fused-*x33-*", "*-scale-*x[23]-*"],
+    31: ["*-scale-*x67"],
+    32: ["*-bias-*x67"],
+    33: ["*-softcap-*x67"],
+    34: ["*-mask-*x67", "*-masked-row-*x?"],
+    35: ["*-mask-*x67"],
+    36: ["*-lengths-*x67"],
+    37: ["*-fused-*x33-*"],
+    38: ["*-sink-*"],
+    39: ["*-mixed-*x33"],
+    40: ["*-mixed-*x33"],
 }
-KINDS = range(1, 30)
+KINDS = range(1, 41)
 ABOUT_WAVES = (1, 11, 15, 24)
 
 
@@ -80,7 +91,8 @@ def test_standard_catches_the_kind_and_passes_its_controls(controls, verdicts, k
         failed = {name for name in found if found[name] == "fail"}
         faulty |= {name for name in found if not needs_huge(name)}
         for op in {name.split(".")[0] for name in failed - caught}:
-            assert set(verdicts(*chosen, "--kernel", f"{op}.00-*").values()) == {"pass"}
+            sound = set(verdicts(*chosen, "--kernel", f"{op}.00-*").values())
+            assert sound - {"skipped"} == {"pass"}  # a term's cases are for those that take it
         caught |= failed
     assert faulty
     assert caught == faulty

@@ -67,11 +67,11 @@ static void every_design_comes_in_every_variant(void **backend) {
             assert_offers(plugin, designs[i], variants[j]);
         }
     }
-    for (size_t i = 0; i < operation_count * FORMAT_COUNT; i++) {
+    for (size_t i = 0; i < operation_count * DTYPE_COUNT; i++) {
         bool served = false;
         for (size_t j = 0; !served && j < plugin->kernel_count; j++) {
             const signature kind = claim_of(&plugin->kernels[j]).kind;
-            served = kind.op == operations[i / FORMAT_COUNT] && kind.format == i % FORMAT_COUNT;
+            served = kind.op == operations[i / DTYPE_COUNT] && kind.format == i % DTYPE_COUNT;
         }
         assert_true(served);
     }

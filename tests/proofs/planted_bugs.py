@@ -11,8 +11,8 @@ NOT_PROVED, NOT_RUN, SKIPPED = 1, 2, 77
 
 # name: (file in reference/, function, the right text, the wrong text)
 BUGS = {
-    "wrong bias": ("encoding.c", "encoding_least_exponent", "15 : 127", "16 : 127"),
-    "no hidden bit": ("encoding.c", "magnitude_value", "hidden_bit + key %", "key %"),
+    "wrong bias": ("encoding.c", "encoding_least_exponent", "127, 15, 127", "127, 16, 127"),
+    "wrong subnormals": ("encoding.c", "magnitude_value", "{key, least}", "{key, least - 1}"),
     "wrong midpoint": ("encoding.c", "encoding_midpoint", "significand + 1;", "significand - 1;"),
     "wrong rounding direction": ("interval.c", "outwards", "RNDU : MPFR_RNDD", "RNDU : MPFR_RNDN"),
     "wrong end subtracted": (
@@ -27,8 +27,8 @@ BUGS = {
     "last term skipped": (
         "terms.c",
         "terms_init_sum",
-        "i < row.length; i++) {\n        if (is_present(row, i)) {",
-        "i + 1 < row.length; i++) {\n        if (is_present(row, i)) {",
+        "i < row.length; i++) {\n        if (terms_is_present(row, i)) {",
+        "i + 1 < row.length; i++) {\n        if (terms_is_present(row, i)) {",
     ),
     "read past the end": ("terms.c", "terms_contain", "i < length; i++", "i <= length; i++"),
     "last tie for first": (
@@ -38,7 +38,7 @@ BUGS = {
         "left.index > right",
     ),
     "f16 subnormals flushed": ("argmax.c", "argmax_rank", "format != FORMAT_F16 && ", ""),
-    "maximum not added back": ("logsumexp.c", "attempt", "interval_add(&result, &offset);", ""),
+    "maximum not added back": ("logsumexp.c", "attempt", "interval_add(&result, &peak);", ""),
     "rescaled the wrong way": (
         "fold.c",
         "attempt",
@@ -64,7 +64,20 @@ BUGS = {
         "multiple - 2",
     ),
     "any zero passes": ("decision.c", "is_in_range", "result.flushes && key", "key"),
-    "the factor unlimited": ("decision.c", "decision_passes", " || !is_at_most(factor, most)", ""),
+    "the factor unlimited": (
+        "decision.c",
+        "decision_passes",
+        "!dyadic_is_below(factor, most, true)",
+        "false",
+    ),
+    "tanh of the wrong sign": ("stage.c", "take_tanh", "negate(t, precision);", ""),
+    "a cut entry counts": (
+        "stage.c",
+        "stage_kind",
+        "one.role == ENTRY_CUT",
+        "one.role == ENTRY_SINK",
+    ),
+    "a share left out": ("logits.c", "add_share", "interval_add(sum, &term);", ""),
     "golden bits under any factor": ("decision.c", "passes", "factor.significand == 1 && ", ""),
 }
 
@@ -118,7 +131,9 @@ def test_a_planted_bug_leaves_a_goal_open(tree, name):
     text = path.read_text()
     assert right in text
     path.write_text(text.replace(right, wrong, 1))
-    assert_refused(tree, path, "--function", function, because=f"open goal: {function}")
+    # On a false goal of nonlinear arithmetic, Z3 may never stop by its count of steps.
+    only = ["--function", function, "--seconds", "4"]
+    assert_refused(tree, path, *only, because=f"open goal: {function}")
 
 
 @pytest.mark.parametrize(
@@ -148,7 +163,7 @@ WEAKENINGS = {
     ),
     "a looser definition": (
         "proofs/logic/rounding.h",
-        "e <= -201",
+        "e <= ABSOLUTE_EXPONENT(f)",
         "e <= -20",
         "not the pinned one",
     ),
@@ -167,9 +182,9 @@ WEAKENINGS = {
     ),
     "always false": (
         "reference/softmax.c",
-        "return normalize(y, row, masked_is_zero, true);",
+        "return settle_row(y, (question){to, row, top, logarithmic});",
         "return false;",
-        "no answer from reference_log_softmax",
+        "no answer from reference_softmax",
     ),
     "a helper always false": (
         "reference/attention_mean.c",

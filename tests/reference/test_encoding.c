@@ -10,12 +10,12 @@
 
 #include <cmocka.h>
 
-static double real(dyadic value) {
-    return ldexp((double)value.significand, value.exponent);
+static long double real(dyadic value) {
+    return ldexpl((long double)value.significand, value.exponent);
 }
 
-static void check_pattern(format_id format, uint32_t bits) {
-    const double expected = dtype_decode(format, bits);
+static void check_pattern(format_id format, uint64_t bits) {
+    const double expected = dtype_value(format, bits);
     const value_kind kind = isnan(expected)      ? KIND_NAN
                             : isfinite(expected) ? KIND_FINITE
                             : expected < 0       ? KIND_MINUS_INFINITY
@@ -25,7 +25,7 @@ static void check_pattern(format_id format, uint32_t bits) {
         return;
     }
     assert_true(real(encoding_decode(format, bits)) == expected);
-    const int32_t key = encoding_key(format, bits);
+    const int64_t key = encoding_key(format, bits);
     assert_int_equal(encoding_compose(format, signbit(expected), key < 0 ? -key : key), bits);
     assert_true(real(encoding_midpoint(format, key - 1)) < expected);
     assert_true(real(encoding_midpoint(format, key)) > expected);
@@ -33,17 +33,28 @@ static void check_pattern(format_id format, uint32_t bits) {
 
 static void every_16_bit_pattern_decodes(void **state) {
     (void)state;
-    for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
+    for (uint64_t bits = 0; bits <= UINT16_MAX; bits++) {
         check_pattern(FORMAT_BF16, bits);
         check_pattern(FORMAT_F16, bits);
     }
 }
 
-static void both_ends_of_every_f32_binade_decode(void **state) {
+static void every_8_bit_pattern_decodes(void **state) {
     (void)state;
-    for (uint32_t high = 0; high <= UINT16_MAX; high++) {
+    for (format_id format = DTYPE_COUNT; format < FORMAT_COUNT; format++) {
+        for (uint64_t bits = 0; bits <= UINT8_MAX; bits++) {
+            check_pattern(format, dtype_widen(format, bits));
+        }
+    }
+}
+
+static void both_ends_of_every_binade_decode(void **state) {
+    (void)state;
+    for (uint64_t high = 0; high <= UINT16_MAX; high++) {
         check_pattern(FORMAT_F32, high << 16);
         check_pattern(FORMAT_F32, high << 16 | UINT16_MAX);
+        check_pattern(FORMAT_F64, high << 48);
+        check_pattern(FORMAT_F64, high << 48 | UINT64_MAX >> 16);
     }
 }
 
@@ -61,7 +72,8 @@ static void known_values(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_16_bit_pattern_decodes),
-        cmocka_unit_test(both_ends_of_every_f32_binade_decode),
+        cmocka_unit_test(every_8_bit_pattern_decodes),
+        cmocka_unit_test(both_ends_of_every_binade_decode),
         cmocka_unit_test(known_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

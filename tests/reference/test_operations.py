@@ -25,17 +25,18 @@ OPS = [
     "attention",
     "argmax",
 ]
-TYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
+TYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32, "f64": np.float64}
 FORMATS = list(TYPES)
-STATES = [(f, m, s) for f in FORMATS for m, s in dict.fromkeys([(f, "f32"), (f, f), ("f32",) * 2])]
+FULL = dict.fromkeys(FORMATS, "f32") | {"f64": "f64"}
+STATES = sorted({(f, m, s) for f in FORMATS for m, s in [(f, FULL[f]), (f, f), (FULL[f],) * 2]})
 BASE_E, BASE_2 = 0, 1
 MINUS, PLUS, EITHER = 0, 1, 2
 
 # A term further down than FAR is raised to it. In a sum of positive terms that keeps the hair
 # which it adds within the working precision, and changes no rounding.
-FAR = 600
-PRECISION = 2000
-NOISE = 1800
+FAR = 2000
+PRECISION = 6500
+NOISE = 6300
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +46,7 @@ def precision():
 
 
 def word_type(form):
-    return np.uint32 if form == "f32" else np.uint16
+    return np.dtype(f"u{np.dtype(TYPES[form]).itemsize}")
 
 
 def encode(form, values):
@@ -78,7 +79,7 @@ class Reference:
         formats = [FORMATS.index(name) for name in (form, *state)]
         words = [OPS.index(op), *formats, len(x), second is not None, *[*options, 0, 0, 0][:3]]
         words += encode(form, x) + (second or [0] * len(x))
-        self.process.stdin.write(struct.pack(f"={len(words)}I", *words))
+        self.process.stdin.write(struct.pack(f"={len(words)}Q", *words))
         self.process.stdin.flush()
         settled, *numbers = map(int, self.process.stdout.readline().split())
         assert settled, f"{op} of {form} {x} and {second} reached the precision cap"
@@ -102,7 +103,7 @@ def check(answers, formats, truths, case, may_be_absolute=False):
             continue
         assert decode(form, bits) == nearest(form, true), case
         error = abs(mp.ldexp(-significand if negative else significand, exponent) - true)
-        floor = mp.ldexp(1, -200 if may_be_absolute else -4096)
+        floor = mp.ldexp(1, (-1125 if form == "f64" else -200) if may_be_absolute else -4096)
         assert error <= max(abs(true) * mp.ldexp(1, -60), floor), case
 
 
@@ -124,7 +125,7 @@ def draw(rng, form, length):
     """Ordinary logits, any finite patterns, or few values so that there are ties."""
     style = rng.randrange(4)
     if style == 0:
-        patterns = (rng.getrandbits(32 if form == "f32" else 16) for _ in range(length))
+        patterns = (rng.getrandbits(8 * word_type(form).itemsize) for _ in range(length))
         row = [v if math.isfinite(v) else 0 for v in (decode(form, bits) for bits in patterns)]
     elif style == 1:
         row = rng.choices([0, -0.0, 1, -2, 2**-24, -60000, 60000, 2**-8, 257], k=length)
@@ -163,7 +164,7 @@ def check_flash(reference, form, state, old, x, counts=None):
 
 
 def attend(reference, form, outputs, lse, base=BASE_E, marker=MINUS):
-    return reference("attention", form, outputs, encode("f32", lse), options=(base, marker))
+    return reference("attention", form, outputs, encode(FULL[form], lse), options=(base, marker))
 
 
 def check_attention(reference, form, outputs, lse, base):
@@ -171,7 +172,7 @@ def check_attention(reference, form, outputs, lse, base):
     weights = [power(v - m, base) for v in lse]
     truths = [mp.fdot(weights, outputs) / mp.fsum(weights), m + mp.log(s, 2 if base else None)]
     answers = attend(reference, form, outputs, lse, base)
-    check(answers, [form, "f32"], truths, (form, outputs, lse, base), True)
+    check(answers, [form, FULL[form]], truths, (form, outputs, lse, base), True)
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -200,12 +201,12 @@ def test_seeded_attention(reference, form, base):
     rng = random.Random(f"{form}{base}")
     for parts in [1, 2, 3, 8] * 10 + [256]:
         outputs = [v if math.isfinite(v) else 0 for v in draw(rng, form, parts)]
-        lse = stored("f32", [rng.gauss(5, 10) for _ in range(parts)])
+        lse = stored(FULL[form], [rng.gauss(5, 10) for _ in range(parts)])
         check_attention(reference, form, outputs, lse, base)
 
 
 @pytest.mark.parametrize("base", [BASE_E, BASE_2])
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", FORMATS[:3])
 def test_attention_that_cancels(reference, form, base):
     """Pairs of parts whose mean is one midpoint, or zero, and sometimes a part that tips it."""
     rng = random.Random(f"{form}{base}")
@@ -347,7 +348,7 @@ def test_argmax_of_every_short_row(reference, form):
     entries = [nan, -inf, -0.0, 0, float(facts.smallest_subnormal), float(facts.tiny), inf]
     for last, skip, flush in itertools.product([0, 1], repeat=3):
         for x in itertools.product(entries, repeat=3):
-            seen = [0 if flush and abs(v) < 2**-126 else v for v in x]
+            seen = [0 if flush and abs(v) < np.finfo(TYPES[FULL[form]]).tiny else v for v in x]
             order = [(not skip, 0) if math.isnan(v) else (skip, v) for v in seen]
             winners = [i for i, rank in enumerate(order) if rank == max(order)]
             index = reference("argmax", form, list(x), options=(last, skip, flush))[0][0]

@@ -32,12 +32,12 @@ static int64_t rounded(format_id format, double value, int side) {
     }
     assert_true(y.is_real);
     assert_true(ldexp((y.negative ? -1 : 1) * (double)y.significand, y.exponent) == value);
-    return y.bits;
+    return (int64_t)y.bits;
 }
 
 /* The value of `bits`, and the midpoint between it and the next pattern, which may be infinity. */
 static void check_pattern(format_id format, uint32_t bits) {
-    const double value = dtype_decode(format, bits);
+    const double value = dtype_value(format, bits);
     if (!isfinite(value)) {
         return;
     }
@@ -49,11 +49,16 @@ static void check_pattern(format_id format, uint32_t bits) {
     assert_int_equal(rounded(format, midpoint, outwards), bits + 1);
 }
 
-static void every_16_bit_value_and_midpoint_rounds(void **state) {
+static void every_short_value_and_midpoint_rounds(void **state) {
     (void)state;
     for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
         check_pattern(FORMAT_BF16, bits);
         check_pattern(FORMAT_F16, bits);
+    }
+    for (format_id format = DTYPE_COUNT; format < FORMAT_COUNT; format++) {
+        for (uint32_t bits = 0; bits <= UINT8_MAX; bits++) {
+            check_pattern(format, (uint32_t)dtype_widen(format, bits));
+        }
     }
 }
 
@@ -90,7 +95,7 @@ static void a_doubtful_interval_has_no_answer(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_16_bit_value_and_midpoint_rounds),
+        cmocka_unit_test(every_short_value_and_midpoint_rounds),
         cmocka_unit_test(both_ends_of_every_f32_binade_round),
         cmocka_unit_test(far_outside_the_format),
         cmocka_unit_test(a_doubtful_interval_has_no_answer),

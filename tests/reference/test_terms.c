@@ -22,7 +22,7 @@ static void assert_tight(const interval *x, long units) {
     mpfr_clear(width);
 }
 
-static void check_row(int32_t precision, log_base base, const uint32_t *x) {
+static void check_row(int32_t precision, log_base base, const uint64_t *x) {
     const terms row = {FORMAT_F32, x, WEIGHTS_ARE_COUNTS, NULL, LENGTH};
     const dyadic max = encoding_decode(FORMAT_F32, x[terms_top(row)]);
     interval sum;
@@ -43,7 +43,7 @@ static void check_row(int32_t precision, log_base base, const uint32_t *x) {
 
 static void widths_are_a_few_last_places_a_term(void **state) {
     (void)state;
-    uint32_t x[LENGTH];
+    uint64_t x[LENGTH];
     for (size_t i = 0; i < LENGTH; i++) {
         x[i] = dtype_encode(FORMAT_F32, 30 * sin((double)i));
     }
@@ -55,8 +55,8 @@ static void widths_are_a_few_last_places_a_term(void **state) {
 
 static void an_exact_sum_is_a_point_and_a_far_tail_makes_it_strict(void **state) {
     (void)state;
-    const uint32_t x[] = {0x7f7f, 0xff80, 0x7f7f, 0xff7f}; /* highest, -inf, highest, lowest */
-    const uint32_t counts[] = {UINT32_MAX, 7, 1, 1};
+    const uint64_t x[] = {0x7f7f, 0xff80, 0x7f7f, 0xff7f}; /* highest, -inf, highest, lowest */
+    const uint64_t counts[] = {UINT32_MAX, 7, 1, 1};
     for (size_t length = 3; length <= 4; length++) {
         const terms row = {FORMAT_BF16, x, WEIGHTS_ARE_COUNTS, counts, length};
         interval sum;

@@ -35,7 +35,7 @@ static double share_of_the_run(const fault *wrong, const batch *row, const row_f
     const operation *op = row->kind.op;
     double sum = 0;
     for (size_t i = wrong->first; i < wrong->first + wrong->length; i++) {
-        const double weight = op == &merge_operation ? get_value(row, "sum_in", i) : 1;
+        const double weight = operation_has(op, OP_WEIGHTS) ? get_value(row, "sum_in", i) : 1;
         sum += weight > 0 ? weight * exp(batch_value(row, op->logits, i) - facts->maximum) : 0;
     }
     return sum / facts->sum;
@@ -133,7 +133,7 @@ static size_t count_misses(suite_id suite, size_t each) {
     random_stream draw = {suite};
     size_t misses = 0, tried = 0;
     FOR_OPERATIONS(op) {
-        for (format_id format = 0; format < FORMAT_COUNT; format++) {
+        for (format_id format = 0; format < DTYPE_COUNT; format++) {
             fault wrong = {.claim = declared(op, format, ""), .suite = suite};
             case_list list;
             assert_null(suite_list(&list, suite, &wrong.claim.kind, &wrong.claim.columns));

@@ -13,25 +13,37 @@ static void assert_same(const answer *got, const answer *expected, format_id for
     assert_int_equal(got->bits, expected->bits);
     assert_int_equal(got->is_real, expected->is_real);
     if (expected->is_real) {
-        const double value = golden_value(expected, format);
-        assert_true(fabs(golden_value(got, format) - value) <= 0x1p-50 * fabs(value));
+        const long double value = golden_value(expected, format);
+        assert_true(fabsl(golden_value(got, format) - value) <= 0x1p-58 * fabsl(value));
     }
 }
 
 static void distinct_values_give_the_whole_row(void **state) {
     (void)state;
     static answer expected[WIDTH];
-    static uint32_t words[WIDTH];
+    static logit_entry entries[WIDTH];
     const case_spec spec = {.recipe = &recipe_mixed, .rows = HEIGHT, .columns = WIDTH, .parts = 1};
-    for (format_id format = 0; format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; format < DTYPE_COUNT; format++) {
         batch data;
         assert_null(case_generate(&data, &spec,
                                   &(signature){.op = &softmax_operation, .format = format}, 0));
         for (size_t row = 0; row < HEIGHT; row++) {
             golden_row found;
             assert_null(golden_find(&found, &data, row));
-            array_to_words(words, array_slice(named(&data, "x"), row * WIDTH, WIDTH));
-            assert_true(reference_softmax(expected, format, words, NULL, WIDTH, false));
+            for (size_t i = 0; i < WIDTH; i++) {
+                const uint64_t bits = array_bits(named(&data, "x"), row * WIDTH + i);
+                entries[i] =
+                    (logit_entry){.x_low = (uint32_t)bits, .x_high = bits >> 32, .count = 1};
+            }
+            const logits whole = {{.format = format,
+                                   .scale = {1, 0},
+                                   .softcap = {1, 0},
+                                   .slope = {1, 0},
+                                   .cap = CAP_NONE},
+                                  entries,
+                                  WIDTH};
+            assert_true(reference_softmax(expected, (scaled_format){format, {1, 0}}, whole,
+                                          logits_top(whole), false, false));
             for (size_t i = 0; i < WIDTH; i++) {
                 assert_same(&found.of[softmax_operation.main][i], &expected[i], format);
             }
@@ -45,7 +57,8 @@ static void an_empty_row_has_an_answer_except_for_argmax(void **state) {
     (void)state;
     uint16_t nothing, y;
     batch data = {
-        .kind = {.op = &logsumexp_operation}, .rows = 1, .parts = 1, .tensors = {&nothing, &y}};
+        .kind = {.op = &logsumexp_operation}, .rows = 1, .parts = 1, .tensors = {&nothing}};
+    data.tensors[logsumexp_operation.main] = &y;
     assert_null(golden_fill(&data));
     assert_true(get_value(&data, "y", 0) == -INFINITY);
     data.kind.op = &argmax_operation;
@@ -55,7 +68,7 @@ static void an_empty_row_has_an_answer_except_for_argmax(void **state) {
 static void an_unknown_format_has_no_answer(void **state) {
     (void)state;
     uint64_t x = 0, y = 0;
-    for (format_id format = FORMAT_COUNT; format < FORMAT_END; format++) {
+    for (format_id format = DTYPE_COUNT; format < FORMAT_END; format++) {
         const batch data = {.kind = {.op = &softmax_operation, .format = format},
                             .rows = 1,
                             .parts = 1,

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-static uint32_t nearest_finite(format_id format, double value) {
-    const uint32_t bits = dtype_encode(format, value);
+static uint64_t nearest_finite(format_id format, double value) {
+    const uint64_t bits = dtype_encode(format, value);
     return number_is_finite(format, bits) ? bits : bits - 1;
 }
 
@@ -17,7 +17,7 @@ static void rounds_as_floating_point_does(void **state) {
     (void)state;
     random_stream random = {1};
     for (int i = 0; i < 300000; i++) {
-        const format_id format = i % FORMAT_COUNT;
+        const format_id format = i % DTYPE_COUNT;
         /* Short significands make many ties. */
         const uint64_t limit = UINT64_C(1) << random_below(&random, 54);
         const uint64_t significand = random_below(&random, limit);
@@ -36,7 +36,7 @@ static void converts_offsets_and_steps_every_16_bit_value(void **state) {
             if (!isfinite(value)) {
                 continue;
             }
-            for (format_id to = 0; to < FORMAT_COUNT; to++) {
+            for (format_id to = 0; to < DTYPE_COUNT; to++) {
                 assert_int_equal(number_convert(to, from, bits), nearest_finite(to, value));
             }
             const double moved =

@@ -16,10 +16,11 @@ OPERATIONS = [
     "merge",
     "flash_update",
     "merge_attention",
+    "merge_partials",
     "argmax",
 ]
 # Significand bits, and the exponent of the least subnormal.
-FORMATS = {"bf16": (8, -133), "f16": (11, -24), "f32": (24, -149)}
+FORMATS = {"bf16": (8, -133), "f16": (11, -24), "f32": (24, -149), "f64": (53, -1074)}
 STALE = "if that is meant, run: cmake --build build --target regenerate-vectors"
 
 
@@ -54,14 +55,17 @@ def test_the_schema_refuses_a_newer_version(source_dir):
 def decode(tensor, dtype):
     """Returns the values and their format: a pattern of eight digits is f32 in any dtype."""
     dtype = "f32" if len(tensor["bits"][0]) == 10 else dtype
-    code, tail = {"bf16": (">f", "0000"), "f16": (">e", ""), "f32": (">f", "")}[dtype]
+    code, tail = {"f16": ">e", "f64": ">d"}.get(dtype, ">f"), "0000" * (dtype == "bf16")
     patterns = [bytes.fromhex(bits[2:] + tail) for bits in tensor["bits"]]
     return [mpmath.mpf(struct.unpack(code, pattern)[0]) for pattern in patterns], dtype
 
 
 def true_outputs(op, inputs, base):
     """The definitions, for a row with a finite maximum and no NaN."""
-    logits = inputs.get("lse_in") or inputs.get("x", []) + inputs.get("max_in", [])
+    has_parts = op in ("merge_attention", "merge_partials")
+    logits = ([] if has_parts else inputs.get("x", [])) + inputs.get(
+        "max_in", inputs.get("lse_in", [])
+    )
     counts = [1] * (len(logits) - len(inputs.get("sum_in", []))) + inputs.get("sum_in", [])
     logits = [x if count else -mpmath.inf for x, count in zip(logits, counts, strict=True)]
     top = max(logits)
@@ -69,7 +73,7 @@ def true_outputs(op, inputs, base):
         return None
     terms = [mpmath.exp((x - top) * mpmath.log(base)) for x in logits]
     total = mpmath.fdot(terms, counts)
-    if op == "merge_attention":
+    if has_parts:
         width = len(inputs["x"]) // len(logits)
         parts = [part for part, x in enumerate(logits) if mpmath.isfinite(x)]
         y = [sum(terms[p] * inputs["x"][p * width + i] for p in parts) for i in range(width)]
@@ -90,7 +94,7 @@ def is_nearest(stored, true, dtype):
     if not mpmath.isfinite(true):
         return str(stored) == str(true)
     if mpmath.isinf(stored):
-        return abs(true) >= (65520 if dtype == "f16" else 2**128 - 2 ** (127 - precision))
+        return abs(true) >= mpmath.ldexp(2 - mpmath.ldexp(1, -precision), 2 - least - precision)
     exponent = max(mpmath.frexp(true)[1] - precision, least) if true else least
     return abs(stored - true) <= mpmath.ldexp(1, exponent - 1) * (1 + mpmath.ldexp(1, -100))
 
@@ -102,7 +106,7 @@ def test_readable_vectors_agree_with_mpmath(source_dir, op):
     for vector in vectors:
         rules, dtype = vector["conventions"], vector["dtype"]
         inputs = {name: decode(tensor, dtype)[0] for name, tensor in vector["inputs"].items()}
-        with mpmath.workprec(400):
+        with mpmath.workprec(1400):
             truth = true_outputs(op, inputs, 2 if "lse-base" in rules else mpmath.e)
             if truth is None or "subnormals" in rules:
                 continue

@@ -10,7 +10,7 @@
 
 static batch generate(const recipe *method, signature kind, size_t rows, size_t length,
                       uint64_t seed) {
-    const bool attention = kind.op == &merge_attention_operation;
+    const bool attention = operation_has(kind.op, OP_PARTS);
     const case_spec spec = {.recipe = method,
                             .rows = rows,
                             .columns = attention ? 3 : length,
@@ -20,7 +20,7 @@ static batch generate(const recipe *method, signature kind, size_t rows, size_t 
     return data;
 }
 
-static batch logits(const recipe *method, format_id format, size_t rows, size_t length) {
+static batch logits_of(const recipe *method, format_id format, size_t rows, size_t length) {
     return generate(method, (signature){.op = &softmax_operation, .format = format}, rows, length,
                     0);
 }
@@ -73,7 +73,8 @@ static void every_recipe_draws_sound_rows_at_any_length(void **state) {
         assert_true(strlen((*method)->hunts) > 20);
         FOR_OPERATIONS(op) {
             for (size_t i = 0; recipe_serves(*method, op) && i < 8; i++, turn++) {
-                const signature kind = {.op = op, .format = turn % 3, .state = turn / 3 % 3};
+                const signature kind = {
+                    .op = op, .format = turn % DTYPE_COUNT, .state = turn / DTYPE_COUNT % 3};
                 check_recipe(*method, kind, lengths[i]);
             }
         }
@@ -115,7 +116,7 @@ static bool is_tooth(double value) {
 
 static void check_every_column(const recipe *method, size_t rows, size_t length,
                                bool (*is_marked)(double)) {
-    batch data = logits(method, FORMAT_BF16, rows, length);
+    batch data = logits_of(method, FORMAT_BF16, rows, length);
     for (size_t column = 0; column < length; column++) {
         size_t row = 0;
         while (row < rows && !is_marked(get_value(&data, "x", row * length + column))) {
@@ -140,7 +141,7 @@ static void moving_marks_reach_every_column(void **state) {
 static void any_six_bits_of_a_column_take_every_value(void **state) {
     (void)state;
     enum { LENGTH = 16392, COLUMN_BITS = 14 };
-    batch data = logits(&recipe_every_lane, FORMAT_BF16, 64, LENGTH);
+    batch data = logits_of(&recipe_every_lane, FORMAT_BF16, 64, LENGTH);
     uint64_t seen[COLUMN_BITS] = {0};
     for (size_t i = 0; i < data.rows * LENGTH; i++) {
         for (int low = 0; low < COLUMN_BITS && is_spike(get_value(&data, "x", i)); low++) {
@@ -172,11 +173,11 @@ static void the_tour_soon_reaches_every_tile_edge(void **state) {
 
 static void every_exponent_comes_with_both_signs(void **state) {
     (void)state;
-    for (format_id format = 0; format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; format < DTYPE_COUNT; format++) {
         const dtype *type = &dtypes[format];
         const size_t fields = 2 * (size_t)type->max_exponent + 1;
-        batch data = logits(&recipe_binades, format, 2 * fields, 67);
-        bool seen[512] = {false};
+        batch data = logits_of(&recipe_binades, format, 2 * fields, 67);
+        bool seen[4096] = {false};
         for (size_t i = 0; i < data.rows * data.columns; i++) {
             seen[get_bits(&data, "x", i) >> (type->precision - 1)] = true;
         }
@@ -189,7 +190,7 @@ static void every_exponent_comes_with_both_signs(void **state) {
 
 static void every_gap_comes_alone_and_nans_come_in_every_form(void **state) {
     (void)state;
-    batch gaps = logits(&recipe_gaps, FORMAT_F32, 896, 2);
+    batch gaps = logits_of(&recipe_gaps, FORMAT_F32, 896, 2);
     bool seen[112] = {false};
     for (size_t i = 0; i < 2 * gaps.rows; i += 2) {
         const double gap = fabs(get_value(&gaps, "x", i) - get_value(&gaps, "x", i + 1));
@@ -198,7 +199,7 @@ static void every_gap_comes_alone_and_nans_come_in_every_form(void **state) {
     assert_null(memchr(seen, false, sizeof seen));
     batch_free(&gaps);
 
-    batch nans = logits(&recipe_nan, FORMAT_F16, 325, 259);
+    batch nans = logits_of(&recipe_nan, FORMAT_F16, 325, 259);
     static bool patterns[1 << 16];
     for (size_t i = 0; i < nans.rows * nans.columns; i++) {
         patterns[get_bits(&nans, "x", i)] = true;
@@ -237,7 +238,7 @@ static void the_recording_is_whole(void **state) {
     assert_int_equal(get_bits(&data, "y", 0), 2253);
     batch_free(&data);
 
-    data = logits(&recipe_gpt2_attention, FORMAT_F32, GPT2_SCORE_ROWS, GPT2_CONTEXT);
+    data = logits_of(&recipe_gpt2_attention, FORMAT_F32, GPT2_SCORE_ROWS, GPT2_CONTEXT);
     for (size_t i = 0; i < data.rows * data.columns; i++) {
         const size_t query = (GPT2_CONTEXT - 1 - 37 * (i / GPT2_CONTEXT)) % GPT2_CONTEXT;
         assert_int_equal(fabs(get_value(&data, "x", i)) < 1000, i % GPT2_CONTEXT <= query);

@@ -76,7 +76,7 @@ static void check_claim(const operation *op, const widths *served) {
         if (recipe_serves(*method, op)) {
             assert_true(most_rows(&smoke, served, *method, 0) > 0);
             assert_true(most_rows(&standard, served, *method, 0) >= (*method)->least_rows ||
-                        op == &merge_attention_operation);
+                        operation_has(op, OP_PARTS));
             assert_true(most_rows(&standard, served, *method, 0) >= 2);
         }
     }
@@ -175,7 +175,7 @@ static void the_suites_pass_the_limits_of_grids_offsets_and_indices(void **state
         assert_true(reach_of(SUITE_HUGE, op, &wide).rows > 65536);
         assert_true(reach_of(SUITE_HUGE, op, &narrow).elements > UINT64_C(1) << 32);
         assert_true(reach_of(SUITE_STANDARD, op, &every_width).columns >=
-                    (op == &merge_attention_operation ? 512 : 1000000));
+                    (operation_has(op, OP_PARTS) ? 512 : 1000000));
     }
     assert_true(reach_of(SUITE_STANDARD, &softmax_operation, &narrow).rows / 8 > 65535);
     assert_true(reach_of(SUITE_HUGE, &argmax_operation, &every_width).columns > (1 << 24) + 1);

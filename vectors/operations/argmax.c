@@ -10,8 +10,7 @@ static const char *golden(const golden_question *asked) {
     }
     const size_t index = reference_argmax(row->kind.format, asked->words[ARGMAX_X], row->columns,
                                           argmax_rules_of(row->kind.convention));
-    *asked->answers[ARGMAX_Y] =
-        (answer){.bits = (uint32_t)index, .is_real = true, .significand = index};
+    *asked->answers[ARGMAX_Y] = (answer){.bits = index, .is_real = true, .significand = index};
     return NULL;
 }
 

@@ -6,8 +6,10 @@
 
 static const char *golden(const golden_question *asked) {
     const bool is_first = asked->row.omits_optional;
+    const flash_formats formats = {golden_state(asked), golden_format(asked, FLASH_RESCALE).format,
+                                   golden_format(asked, FLASH_Y)};
     flash_answers state;
-    if (!reference_flash_update(asked->for_each, &state, golden_state(asked),
+    if (!reference_flash_update(asked->for_each, &state, formats,
                                 is_first ? 0 : *asked->words[FLASH_MAX_IN],
                                 is_first ? 0 : *asked->words[FLASH_SUM_IN], asked->row.kind.format,
                                 asked->x.values, asked->x.counts, asked->x.count)) {
@@ -76,7 +78,8 @@ static void finish_earlier_state(draft *row) {
         maximum |= draft_below(row, 2) ? dtypes[format].sign : 0;
     } else if (variant == UNDERFLOWING) {
         maximum = number_offset(format, format, maximum,
-                                draft_between(row, -106 * FIXED_ONE, -84 * FIXED_ONE));
+                                draft_between(row, -106 * FIXED_ONE, -84 * FIXED_ONE) -
+                                    (format == FORMAT_F64 ? 632 * FIXED_ONE : 0));
     } else if (variant == VERY_NEAR) {
         maximum = number_step(format, maximum, (int64_t)draft_below(row, 3) - 1);
     }
@@ -100,18 +103,18 @@ const operation flash_update_operation = {
                                   .is_optional = true},
                 [FLASH_SUM_IN] = {"sum_in", .axes = ROWS, .format = AS_STATE_SUM,
                                   .is_optional = true, .plain = 1},
-                [FLASH_Y] = {"y", .axes = ROWS | COLUMNS, .overwrites = "x"},
+                [FLASH_Y] = {"y", .axes = ROWS | COLUMNS, .format = AS_OUTPUT, .overwrites = "x"},
                 [FLASH_MAX] = {"max", .axes = ROWS, .format = AS_STATE_MAX, .overwrites = "max_in",
                                .feeds = "max_in"},
                 [FLASH_SUM] = {"sum", .axes = ROWS, .format = AS_STATE_SUM, .overwrites = "sum_in",
                                .feeds = "sum_in"},
-                [FLASH_RESCALE] = {"rescale", .axes = ROWS, .format = AS_STATE_SUM},
+                [FLASH_RESCALE] = {"rescale", .axes = ROWS, .format = AS_RESCALE},
                 [FLASH_TILE_MAX] = {"tile_max", .axes = ROWS, .format = AS_STATE_MAX,
                                     .is_declared = true}},
     .first_output = FLASH_Y,
     .main = FLASH_SUM,
     .maximum = FLASH_MAX,
-    .traits = OP_SUMS | OP_PLAIN_SUM | OP_EMPTY_ROWS | OP_TILE_LAYOUTS,
+    .traits = OP_SUMS | OP_PLAIN_SUM | OP_EMPTY_ROWS | OP_TILE_LAYOUTS | OP_LINEAR,
     .conventions = 1 << CONVENTION_SUBNORMALS,
     .chain_result = &normalizer_operation,
     .golden = golden,

@@ -1,12 +1,13 @@
 #include "reference/logsumexp.h"
 #include "vectors/golden.h"
 #include "vectors/plan.h"
+#include "vectors/stage.h"
 
-enum { X, Y };
+enum { X, Y = STAGED_OUTPUT };
 
 static const char *golden(const golden_question *asked) {
-    return golden_outcome(reference_logsumexp(asked->answers[Y], asked->row.kind.format,
-                                              asked->x.values, asked->x.counts, asked->x.count));
+    return golden_outcome(reference_logsumexp(asked->answers[Y], golden_format(asked, Y).format,
+                                              asked->logits, asked->top));
 }
 
 static void plan_cases(planner *plan) {
@@ -16,12 +17,15 @@ static void plan_cases(planner *plan) {
     }
 }
 
-const operation logsumexp_operation = {
-    .name = "logsumexp",
-    .summary = "m + log sum e^(x-m)",
-    .tensors = {[X] = {"x", .axes = ROWS | COLUMNS}, [Y] = {"y", .axes = ROWS}},
-    .first_output = Y,
-    .main = Y,
-    .traits = OP_SUMS | OP_PLAIN_SUM | OP_LOGARITHM | OP_EMPTY_ROWS,
-    .golden = golden,
-    .plan = plan_cases};
+const operation logsumexp_operation = {.name = "logsumexp",
+                                       .summary = "m + log sum e^(x-m)",
+                                       .tensors = {[X] = {"x", .axes = ROWS | COLUMNS},
+                                                   STAGE_TENSORS,
+                                                   [Y] = {"y", .axes = ROWS, .format = AS_OUTPUT}},
+                                       .first_output = Y,
+                                       .main = Y,
+                                       .stage = STAGED_TERMS,
+                                       .traits =
+                                           OP_SUMS | OP_PLAIN_SUM | OP_LOGARITHM | OP_EMPTY_ROWS,
+                                       .golden = golden,
+                                       .plan = plan_cases};

@@ -1,23 +1,32 @@
 #include "vectors/operations/merge_attention.h"
 
-#include "vectors/golden.h"
+#include "reference/merge_attention.h"
 #include "vectors/operations/merge_attention_golden.h"
 #include "vectors/plan.h"
 
-#include <stdlib.h>
-
-static const char *golden(const golden_question *asked) {
-    const batch *row = &asked->row;
+static empty_marker marker_of(const golden_question *asked) {
     const empty_marker markers[] = {[EMPTY_IS_MINUS_INFINITY] = MARKER_MINUS_INFINITY,
                                     [EMPTY_IS_PLUS_INFINITY] = MARKER_PLUS_INFINITY,
                                     [EMPTY_IS_EITHER] = MARKER_EITHER};
-    const attention_rules rules = {
-        .base = row->kind.convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? BASE_2 : BASE_E,
-        .marker = markers[row->kind.convention[CONVENTION_EMPTY_LSE]]};
-    const attention_row words = {
-        rules,      row->kind.format, asked->words[PARTS_X], asked->words[PARTS_LSE_IN],
-        row->parts, row->columns};
-    return merge_attention_golden(asked->answers[PARTS_Y], asked->answers[PARTS_LSE], words);
+    return markers[asked->row.kind.convention[CONVENTION_EMPTY_LSE]];
+}
+
+static bool answer_column(answer *y, attention_column column, const golden_question *asked) {
+    return reference_attention_output(y, golden_format(asked, PARTS_Y).format, column,
+                                      marker_of(asked));
+}
+
+static const char *golden(const golden_question *asked) {
+    const signature *kind = &asked->row.kind;
+    const attention_column column = {
+        .base = kind->convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? BASE_2 : BASE_E,
+        .parts = {signature_format(kind, PARTS_LSE_IN), asked->words[PARTS_LSE_IN],
+                  WEIGHTS_ARE_COUNTS, NULL, asked->row.parts}};
+    const char *error = merge_attention_golden(asked, column, answer_column);
+    return error != NULL
+               ? error
+               : golden_outcome(reference_attention_lse(asked->answers[PARTS_LSE], column.parts,
+                                                        column.base, marker_of(asked)));
 }
 
 /* A masked logit becomes an empty part, whose output is garbage. */
@@ -46,6 +55,10 @@ static void draw_outputs(draft *row) {
 /* The two heaviest parts' outputs cancel exactly, or nearly, or average to a midpoint. */
 static void finish_cancelling(draft *row) {
     const array x = batch_array(&row->row, PARTS_X);
+    if (operation_has(row->row.kind.op, OP_WEIGHTS)) {
+        array_set(states_sums(row), 0, 1);
+        array_set(states_sums(row), row->length - 1, 1);
+    }
     for (size_t i = 0; i < row->row.columns; i++) {
         const uint64_t first = array_bits(x, i), opposite = first ^ dtypes[x.format].sign;
         const uint64_t partners[] = {opposite, number_step(x.format, first, 1),
@@ -58,7 +71,7 @@ static void finish_cancelling(draft *row) {
 const recipe recipe_cancelling = {
     .name = "cancelling",
     .hunts = "Weighted outputs rounded before they are added, which shows when they cancel.",
-    .only = &merge_attention_operation,
+    .needs = OP_PARTS,
     .least_rows = 6,
     .ample_rows = 12,
     .draw = states_draw_equal_ends,
@@ -82,7 +95,7 @@ static void finish_output_range(draft *row) {
 const recipe recipe_output_range = {
     .name = "output-range",
     .hunts = "Outputs held in a narrower format, or a light part dropped despite a large output.",
-    .only = &merge_attention_operation,
+    .needs = OP_PARTS,
     .least_rows = 4,
     .ample_rows = 32,
     .draw = states_draw_spread,
@@ -106,11 +119,37 @@ static void finish_nan_output(draft *row) {
 const recipe recipe_nan_output = {
     .name = "nan-output",
     .hunts = "A NaN or an infinity in a live part's output, cleansed or spread to other columns.",
-    .only = &merge_attention_operation,
+    .needs = OP_PARTS,
     .least_rows = 4,
     .ample_rows = 6,
     .draw = draw_close,
     .finish = finish_nan_output};
+
+/* Each part in turn, with the one after it. All others are empty. */
+static void draw_pair(draft *row) {
+    draft_mask(row, 0, row->length);
+    row->values[row->index % row->length] = row->values[(row->index + 1) % row->length] = 0;
+}
+
+/* The two weigh the same, and their outputs are 1 and 3. */
+static void finish_pair(draft *row) {
+    const array x = batch_array(&row->row, PARTS_X);
+    for (size_t i = 0; i < 2; i++) {
+        const size_t part = (row->index + i) % row->length;
+        array_fill(array_slice(x, part * row->row.columns, row->row.columns),
+                   dtype_encode(x.format, i == 0 ? 1 : 3));
+        if (operation_has(row->row.kind.op, OP_WEIGHTS)) {
+            array_set(states_sums(row), part, 1);
+        }
+    }
+}
+
+const recipe recipe_every_part = {
+    .name = "every-part",
+    .hunts = "Any one part, left out or counted twice, in the outputs or in their sum.",
+    .needs = OP_PARTS,
+    .draw = draw_pair,
+    .finish = finish_pair};
 
 /* Here `columns` is the head size. */
 static const size_band smoke_heads = {{64, 8, 128, 33, 80, 1, 16, 7}, {2, 3, 8, 2, 33, 5}, 4000, 3};
@@ -146,13 +185,19 @@ static void add_standard(planner *plan) {
     plan_wide_launch(plan, 128, 600000);
 }
 
-static void plan_cases(planner *plan) {
+void merge_attention_plan(planner *plan) {
     if (plan->level == SUITE_SMOKE) {
         plan_smoke(plan, &smoke_heads, 129);
     } else if (plan->level == SUITE_STANDARD) {
         add_standard(plan);
     } else if (plan->level == SUITE_FULL) {
         plan_full(plan, 512);
+        for (size_t parts = 2; parts <= 256; parts = plan_band_end(parts)) {
+            planner_add(plan, (case_spec){.recipe = &recipe_every_part,
+                                          .rows = parts,
+                                          .parts = parts,
+                                          .columns = 2});
+        }
     } else {
         plan_huge(plan, 129);
     }
@@ -162,15 +207,15 @@ const operation merge_attention_operation = {
     .name = "merge_attention",
     .summary = "pairs (output, log-sum-exp) to one, as in split-KV decoding",
     .tensors = {[PARTS_X] = {"x", .axes = ROWS | PARTS | COLUMNS},
-                [PARTS_LSE_IN] = {"lse_in", .axes = ROWS | PARTS, .format = FIXED + FORMAT_F32},
-                [PARTS_Y] = {"y", .axes = ROWS | COLUMNS},
-                [PARTS_LSE] = {"lse", .axes = ROWS, .format = FIXED + FORMAT_F32}},
+                [PARTS_LSE_IN] = {"lse_in", .axes = ROWS | PARTS, .format = AS_F32},
+                [PARTS_Y] = {"y", .axes = ROWS | COLUMNS, .format = AS_OUTPUT},
+                [PARTS_LSE] = {"lse", .axes = ROWS, .format = AS_F32}},
     .first_output = PARTS_Y,
     .logits = PARTS_LSE_IN,
     .main = PARTS_Y,
-    .traits = OP_SUMS | OP_LOGARITHM,
+    .traits = OP_SUMS | OP_LOGARITHM | OP_LINEAR,
     .conventions =
         1 << CONVENTION_LSE_BASE | 1 << CONVENTION_EMPTY_LSE | 1 << CONVENTION_SUBNORMALS,
     .golden = golden,
-    .plan = plan_cases,
+    .plan = merge_attention_plan,
     .draw = draw_outputs};

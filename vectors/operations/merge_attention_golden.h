@@ -1,15 +1,13 @@
-/* Hands a row of merge_attention to the reference, with its parts in the order that it asks for. */
+/* Hands a row of attention parts to the reference, with its parts in the order that it asks for. */
 #pragma once
 
-#include "reference/merge_attention.h"
+#include "reference/attention_mean.h"
+#include "vectors/golden.h"
 
-typedef struct {
-    attention_rules rules;
-    format_id format;
-    const uint32_t *outputs; /* [parts, columns] */
-    const uint32_t *lse;
-    size_t parts, columns;
-} attention_row;
+/* Answers one column, whose parts are in order. */
+typedef bool column_answer(answer *y, attention_column column, const golden_question *asked);
 
-/* NULL, or why there is no answer. */
-const char *merge_attention_golden(answer *y, answer *merged, attention_row row);
+/* The columns of the first output, from those of the leading input, times any output scale. NULL,
+ * or why there is no answer. */
+const char *merge_attention_golden(const golden_question *asked, attention_column column,
+                                   column_answer *answer_column);

@@ -8,16 +8,22 @@
 
 typedef uint8_t digest[SHA256_DIGEST_SIZE];
 
-/* Each value is hashed as a word of 32 bits. */
+/* Each value is hashed as a word of 32 bits, or of 64 if its format has as many. */
+static size_t word_bytes(format_id format) {
+    return format == FORMAT_F64 ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
 static void hash_inputs(struct sha256_ctx *hash, const batch *data) {
     enum { CHUNK = 4096 };
     FOR_INPUTS(tensor, data) {
         const array input = batch_array(data, tensor);
         for (size_t first = 0; first < input.count; first += CHUNK) {
-            uint32_t words[CHUNK];
+            uint64_t words[CHUNK], packed[CHUNK];
             const size_t count = input.count - first < CHUNK ? input.count - first : CHUNK;
             array_to_words(words, array_slice(input, first, count));
-            sha256_update(hash, count * sizeof *words, (const uint8_t *)words);
+            array_pack((array){input.format == FORMAT_F64 ? FORMAT_F64 : FORMAT_F32, count, packed},
+                       words);
+            sha256_update(hash, count * word_bytes(input.format), (const uint8_t *)packed);
         }
     }
 }
@@ -30,8 +36,8 @@ static const char *hash_goldens(struct sha256_ctx *hash, const batch *data) {
         FOR_OUTPUTS(tensor, data) {
             const format_id format = signature_format(&data->kind, tensor);
             for (size_t i = 0, end = batch_width(data, tensor); error == NULL && i < end; i++) {
-                const uint32_t word = published_bits(&found.of[tensor][i], format);
-                sha256_update(hash, sizeof word, (const uint8_t *)&word);
+                const uint64_t word = published_bits(&found.of[tensor][i], format);
+                sha256_update(hash, word_bytes(format), (const uint8_t *)&word);
             }
         }
         golden_free(&found);
@@ -115,7 +121,7 @@ const char *manifest_write(FILE *out, const char *glob) {
     }
     for (suite_id suite = SUITE_SMOKE; suite <= SUITE_STANDARD; suite++) {
         for (size_t op = 0; op < operation_count; op++) {
-            for (format_id format = 0; error == NULL && format < FORMAT_COUNT; format++) {
+            for (format_id format = 0; error == NULL && format < DTYPE_COUNT; format++) {
                 error = write_lines(out, &matched, glob, suite,
                                     &(signature){.op = operations[op], .format = format});
             }

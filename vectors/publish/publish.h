@@ -20,6 +20,6 @@ const char *readable_write(FILE *out, const operation *op);
 const char *timing_write(FILE *out);
 
 /* The sign of a zero is not judged, so it is not published. */
-static inline uint32_t published_bits(const answer *result, format_id format) {
+static inline uint64_t published_bits(const answer *result, format_id format) {
     return result->bits == dtypes[format].sign ? 0 : result->bits;
 }

@@ -18,8 +18,8 @@ static json_t *unless(int failed, json_t *made) {
     return failed ? NULL : made;
 }
 
-static json_t *decimal(double value) {
-    return isnan(value) ? json_string("nan") : json_sprintf("%.9g", value);
+static json_t *decimal(format_id format, double value) {
+    return isnan(value) ? json_string("nan") : json_sprintf("%.*g", dtype_digits(format), value);
 }
 
 /* An input if `answers` is NULL. */
@@ -33,9 +33,10 @@ static json_t *tensor_json(array stored, const answer *answers) {
     for (size_t i = 0; i < stored.count; i++) {
         const uint64_t bits =
             answers != NULL ? published_bits(&answers[i], format) : array_bits(stored, i);
-        const double value =
-            answers != NULL ? golden_value(&answers[i], format) : dtype_decode(format, bits);
-        failed |= json_array_append_new(values, decimal(answers != NULL && value == 0 ? 0 : value));
+        const double value = answers != NULL ? (double)golden_value(&answers[i], format)
+                                             : dtype_decode(format, bits);
+        failed |= json_array_append_new(values,
+                                        decimal(format, answers != NULL && value == 0 ? 0 : value));
         failed |= json_array_append_new(
             patterns, json_sprintf("0x%0*" PRIx64, 2 * (int)dtypes[format].bytes, bits));
     }
@@ -69,7 +70,7 @@ static const char *add_tensors(json_t *vector, const case_spec *spec, const sign
 /* Appends a vector under the default conventions, or under one other value if that changes it. */
 static const char *add_vector(json_t *vectors, const json_t **plain, const case_spec *spec,
                               signature kind, convention_id rule, int value) {
-    const size_t rows[FORMAT_COUNT] = {0, 2, 3}; /* another variant in each format */
+    const size_t rows[DTYPE_COUNT] = {0, 2, 3, 1}; /* another variant in each format */
     const size_t index = rows[kind.format] % spec->rows;
     json_t *chosen =
         value == 0 ? json_object()
@@ -126,7 +127,7 @@ static const char *add_format(json_t *vectors, json_t *hunts, signature kind) {
 const char *readable_write(FILE *out, const operation *op) {
     json_t *vectors = json_array(), *hunts = json_object();
     const char *error = NULL;
-    for (format_id format = 0; error == NULL && format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; error == NULL && format < DTYPE_COUNT; format++) {
         error = add_format(vectors, hunts, (signature){.op = op, .format = format});
     }
     if (error == NULL) {

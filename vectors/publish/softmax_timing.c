@@ -34,7 +34,7 @@ static double plain_seconds_an_element(const batch *data) {
 static const char *time_row(FILE *out, const char *name, const batch *data) {
     distinct values = {0};
     golden_row found = {0};
-    uint32_t *words = calloc(data->columns, sizeof *words);
+    uint64_t *words = calloc(data->columns, sizeof *words);
     if (words != NULL) {
         array_to_words(words, batch_array(data, LEADING_INPUT));
     }

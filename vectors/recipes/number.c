@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { LOG_BITS = 16, LARGEST_OFFSET_BITS = 30 };
+enum { LOG_BITS = 16 };
 
 static int top_bit(uint64_t value) {
     return 63 - __builtin_clzll(value);

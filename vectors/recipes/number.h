@@ -6,7 +6,7 @@
 /* A real number in units of 2^-32. */
 typedef int64_t fixed;
 
-enum { FIXED_FRACTION_BITS = 32 };
+enum { FIXED_FRACTION_BITS = 32, LARGEST_OFFSET_BITS = 30 };
 #define FIXED_ONE (INT64_C(1) << FIXED_FRACTION_BITS)
 
 /* The natural logarithm of a positive count, within 10^-4. */

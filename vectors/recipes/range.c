@@ -9,6 +9,9 @@ static void cluster(draft *row, bool negative, int exponent) {
     for (size_t i = 0; i < row->length; i++) {
         if (exponent >= dtypes[format].precision) {
             row->values[i] = number_step(format, centre, -(int64_t)draft_below(row, 3));
+        } else if (exponent >= LARGEST_OFFSET_BITS) { /* whole numbers near it */
+            const int64_t one = INT64_C(1) << (dtypes[format].precision - 1 - exponent);
+            row->values[i] = number_step(format, centre, -(int64_t)draft_below(row, 4) * one);
         } else if (exponent >= 2) {
             row->values[i] = number_offset(format, format, centre, draft_normal(row, FIXED_ONE));
         } else {
@@ -67,8 +70,11 @@ const recipe recipe_wild = {
     .draw = draw_wild};
 
 static void draw_gaps(draft *row) {
-    /* All that f32 can hold; its subnormals; those of f16; as far as f64 goes. */
-    const struct { uint64_t least, span; } ranges[] = {{0, 112}, {84, 22}, {6, 14}, {0, 760}};
+    const bool is_f64 = row->format == FORMAT_F64;
+    /* All that f32 can hold; its subnormals, or those of f64; those of f16; as far as f64 goes. */
+    const struct {
+        uint64_t least, span;
+    } ranges[] = {{0, 112}, {is_f64 ? 700 : 84, is_f64 ? 48 : 22}, {6, 14}, {0, 760}};
     const size_t variant = row->index % 4;
     const size_t turn = row->index / 4;
     const fixed top = turn % 2 == 0 ? 0 : draft_between(row, -8 * FIXED_ONE, 60 * FIXED_ONE);

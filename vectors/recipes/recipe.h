@@ -5,6 +5,7 @@
 
 #include "vectors/case.h"
 #include "vectors/recipes/draft.h"
+#include "vectors/stage.h"
 
 enum { RECIPE_MOST_STOPS_A_ROW = 128 };
 
@@ -19,6 +20,7 @@ struct recipe {
     void (*draw)(draft *row);
     /* Optional. Changes the inputs that the operation's `draw` has added to the logits. */
     void (*finish)(draft *row);
+    unsigned bends; /* bit t: term t of the logit stage gets values that are not exact */
 };
 
 /* dense.c */
@@ -41,10 +43,12 @@ extern const recipe recipe_nan, recipe_many_nans, recipe_infinity, recipe_zeros,
 extern const recipe recipe_binades, recipe_offset, recipe_wild, recipe_gaps, recipe_neighbours,
     recipe_midpoint;
 /* states.c */
-extern const recipe recipe_halfway_sum;
+extern const recipe recipe_halfway_sum, recipe_weights;
+/* fused.c */
+extern const recipe recipe_fused, recipe_of_term[TERM_COUNT];
 /* ../operations/ */
-extern const recipe recipe_weights, recipe_earlier_state, recipe_cancelling, recipe_output_range,
-    recipe_nan_output, recipe_odd_index;
+extern const recipe recipe_earlier_state, recipe_cancelling, recipe_output_range, recipe_nan_output,
+    recipe_every_part, recipe_odd_index;
 /* recorded.c */
 extern const recipe recipe_gpt2_logits, recipe_gpt2_attention;
 enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SCORE_ROWS = 96 };
@@ -52,13 +56,20 @@ enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SC
 extern const recipe recipe_mixed, recipe_empty;
 enum { MIXED_MEMBERS = 12 };
 
-/* Every recipe but `empty` and those of runs.c; ends with NULL. A recipe's place picks its widths:
- * add at the end. */
+/* Every recipe but `empty`, `every-part` and those of runs.c and fused.c; ends with NULL. A
+ * recipe's place picks its widths: add at the end. */
 extern const recipe *const recipe_catalogue[];
 
 static inline bool recipe_serves(const recipe *method, const operation *op) {
     return operation_has(op, method->needs) && (method->only == NULL || method->only == op);
 }
+
+/* Spreads the logits that a recipe has drawn over x and the terms that the kernel takes. Unless the
+ * recipe bends a term, z is what was drawn, but for a cap. */
+void dress_row(draft *row, const recipe *method);
+
+/* Rows so far apart have other values of a scale or a cap that is bent. */
+enum { VARIANT_ROWS = 16, VARIANTS_OF_A_PARAMETER = 8 };
 
 /* What the recipes about states and parts share. */
 
@@ -66,6 +77,11 @@ static inline bool recipe_serves(const recipe *method, const operation *op) {
 void states_draw_spread(draft *row);
 void states_draw_equal_ends(draft *row);
 
+/* The input `sum_in`. */
+array states_sums(const draft *row);
+/* Gives each logit a sum. A masked one becomes an empty state, of either form. NaN and +inf become
+ * a state whose sum is NaN, with any of the maxima that a kernel could have left beside it. */
+void states_draw_sums(draft *row);
 /* The highest binade from which a row's sums, or its parts' outputs, still add up in `format`. */
 int states_top_binade(const draft *row, format_id format);
 

@@ -21,7 +21,9 @@ static bool gives_the_sum(const signature *kind) {
 /* The main result of a row whose maximum is 0, but for its sign. */
 static uint64_t result_of(const signature *kind, double sum) {
     const double value = operation_has(kind->op, OP_LOGARITHM) ? log(sum) : 1 / sum;
-    return dtype_encode(signature_format(kind, kind->op->main), gives_the_sum(kind) ? sum : value);
+    const double scale = signature_out_scale(kind, kind->op->main);
+    return dtype_encode(signature_format(kind, kind->op->main),
+                        gives_the_sum(kind) ? sum : scale * value);
 }
 
 /* Whether one tooth more, or fewer, takes the result across a rounding boundary, with room for the
@@ -35,7 +37,7 @@ static bool shows(const signature *kind, size_t teeth, double direction) {
 /* The fewest that reach every run in one row, or else the most that show. */
 static size_t count_teeth(const signature *kind, size_t length, size_t runs, double direction) {
     const bool is_exact =
-        gives_the_sum(kind) && signature_format(kind, kind->op->main) == FORMAT_F32;
+        gives_the_sum(kind) && dtypes[signature_format(kind, kind->op->main)].bytes >= 4;
     const size_t unscaled =
         operation_has(kind->op, OP_LOGARITHM) ? MOST_IN_A_LOGARITHM : MOST_IN_A_QUOTIENT;
     const size_t limit =
@@ -99,7 +101,8 @@ static void draw_every_column(draft *row) {
 static void finish_teeth(draft *row) {
     const operation *op = row->row.kind.op;
     FOR_INPUTS(tensor, &row->row) {
-        for (size_t i = 0; tensor_is_elementwise(op, tensor) && i < row->length; i++) {
+        for (size_t i = 0;
+             tensor_is_elementwise(op, tensor) && !stage_owns(op, tensor) && i < row->length; i++) {
             if (row->values[i] == 0) {
                 array_set(batch_array(&row->row, tensor), i, op->tensors[tensor].plain);
             }

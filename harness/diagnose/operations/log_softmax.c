@@ -68,13 +68,30 @@ static void consider_formula(ranking *list, const failed_row *seen) {
     }
 }
 
-static hypothesis *const hypotheses[] = {
-    consider_conventions,     consider_overflow,   consider_padding,
-    consider_log_base,        consider_formula,    consider_rounding,
-    consider_omissions,       consider_repeats,    consider_shift,
-    consider_partial_maximum, consider_masks,      consider_laundering,
-    consider_rescaling,       consider_offset,     consider_misplacing,
-    consider_narrow_input,    consider_prescaling, consider_depth,
-    consider_narrow_sum,      consider_class,      NULL};
+static hypothesis *const hypotheses[] = {consider_conventions,
+                                         consider_narrow_output,
+                                         consider_stage,
+                                         consider_sink,
+                                         consider_overflow,
+                                         consider_padding,
+                                         consider_log_base,
+                                         consider_formula,
+                                         consider_rounding,
+                                         consider_omissions,
+                                         consider_repeats,
+                                         consider_shift,
+                                         consider_partial_maximum,
+                                         consider_masks,
+                                         consider_laundering,
+                                         consider_rescaling,
+                                         consider_offset,
+                                         consider_misplacing,
+                                         consider_narrow_input,
+                                         consider_f32_steps,
+                                         consider_prescaling,
+                                         consider_depth,
+                                         consider_narrow_sum,
+                                         consider_class,
+                                         NULL};
 
 const fault_model log_softmax_faults = {.hypotheses = hypotheses, .element = element};

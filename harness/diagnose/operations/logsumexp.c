@@ -10,6 +10,9 @@ static void consider_infinite_row(ranking *list, const failed_row *seen) {
 }
 
 static hypothesis *const hypotheses[] = {consider_conventions,
+                                         consider_narrow_output,
+                                         consider_stage,
+                                         consider_sink,
                                          consider_overflow,
                                          consider_padding,
                                          consider_log_base,
@@ -23,6 +26,7 @@ static hypothesis *const hypotheses[] = {consider_conventions,
                                          consider_rescaling,
                                          consider_offset,
                                          consider_narrow_input,
+                                         consider_f32_steps,
                                          consider_prescaling,
                                          consider_depth,
                                          consider_narrow_sum,

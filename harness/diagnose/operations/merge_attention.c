@@ -59,35 +59,12 @@ static void consider_bases(ranking *list, const failed_row *seen) {
     }
 }
 
-/* True if y is NaN in just the columns where an empty part's output is not finite. */
-static bool empty_outputs_spread(const failed_row *seen) {
-    const batch *row = seen->row;
-    for (size_t column = 0; column < row->columns; column++) {
-        bool from_empty = false;
-        bool from_live = false;
-        for (size_t part = 0; part < row->parts; part++) {
-            if (!isfinite(seen->value[PARTS_X][part * row->columns + column])) {
-                *(seen->x[part] == -INFINITY ? &from_empty : &from_live) = true;
-            }
-        }
-        const bool is_culprit = column == seen->wrong->column;
-        const bool is_nan = isnan(seen->y[column]);
-        if (((is_culprit || !from_live) && is_nan != from_empty) || (is_culprit && !is_nan)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void consider_empty_parts(ranking *list, const failed_row *seen) {
     if (isnan(seen->whole.sum) || seen->masked == 0) {
         return;
     }
-    if (!isnan(seen->value[PARTS_LSE][0]) && seen->wrong->tensor == PARTS_Y &&
-        empty_outputs_spread(seen)) {
-        ranking_add(list, CAUSE_EMPTY_PART_OUTPUT, FITS,
-                    "y is NaN in exactly the columns where an empty part's output is not finite: "
-                    "it is multiplied by its weight of 0 instead of being left out.");
+    if (!isnan(seen->value[PARTS_LSE][0])) {
+        try_empty_outputs(list, seen);
     }
     if (main_output_is(seen, NAN) ||
         (failed_row_is_masked(seen) && isnan(seen->y[seen->wrong->column]))) {
@@ -95,10 +72,11 @@ static void consider_empty_parts(ranking *list, const failed_row *seen) {
     }
 }
 
-static hypothesis *const hypotheses[] = {
-    consider_conventions, consider_bases,       consider_omissions,
-    consider_shift,       consider_empty_parts, consider_laundering,
-    consider_prescaling,  consider_class,       NULL};
+static hypothesis *const hypotheses[] = {consider_conventions, consider_narrow_output,
+                                         consider_bases,       consider_omissions,
+                                         consider_shift,       consider_empty_parts,
+                                         consider_laundering,  consider_prescaling,
+                                         consider_class,       NULL};
 
 const fault_model merge_attention_faults = {
     .hypotheses = hypotheses, .noun = "part", .read = read_parts, .weigh_without = weigh_without};

@@ -25,7 +25,7 @@ extern "C" {
 /* A tensor of a launch. Its shape includes any padding, and its strides count elements. */
 typedef struct rowcert_tensor {
     const char *name;
-    const char *dtype; /* as in rowcert_kernel, or "bool", "i32" or "i64" */
+    const char *dtype; /* as in rowcert_kernel, an `out-dtype`, "bool", "i32" or "i64" */
     void *data;        /* on the device */
     int64_t rank;
     int64_t shape[ROWCERT_MAX_RANK];
@@ -50,13 +50,18 @@ typedef struct rowcert_parameter {
  *                         -> y T[rows, columns], max, sum, rescale S[rows], tile_max M[rows]
  *   merge_attention       x T[rows, parts, columns], lse_in f32[rows, parts]
  *                         -> y T[rows, columns], lse f32[rows]
+ *   merge_partials        x T[rows, parts, columns], max_in, sum_in f32[rows, parts] -> y
+ *
+ * Where T is f64, so is each f32 above. `out-dtype` declares another format for y. The terms that
+ * `takes` lists are found by name: the parameters scale and softcap, and the tensors
+ * bias T[rows, columns], mask bool[rows, columns], slope and sink f32[rows], and lengths i32[rows].
  *
  * In place, y is x; for flash_update, max is max_in and sum is sum_in as well.
  */
 typedef struct rowcert_call {
     int64_t rows;
     int64_t columns;
-    int64_t parts;          /* merge_attention; otherwise 1 */
+    int64_t parts;          /* 1 unless the operation merges parts */
     int64_t stride;         /* between rows of x (for merge, of max_in and sum_in) */
     int64_t y_stride;       /* between rows of y; 1 where y has one value a row */
     int64_t padded_columns; /* from `columns` up to here, x holds garbage and y may be written */
@@ -102,7 +107,7 @@ static inline const double *rowcert_find_parameter(const rowcert_call *call, con
 typedef struct rowcert_kernel {
     const char *name;  /* unique in the plugin */
     const char *op;    /* "softmax", "argmax", ... */
-    const char *dtype; /* "bf16", "f16" or "f32" */
+    const char *dtype; /* "bf16", "f16", "f32" or "f64" */
     /* What the kernel claims, as the flags of `rowcert run` without their dashes, such as
      * "accuracy=precise masked-row=zero columns=1-4096 strided". NULL takes every default. */
     const char *declares;

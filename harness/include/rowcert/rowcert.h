@@ -57,14 +57,16 @@ ROWCERT_API void rowcert_problem_destroy(rowcert_problem *problem);
 /* The problem as JSON, valid as long as it is. "inputs" and "outputs" list the tensors in order,
  * each with "name", "dtype" ("i64" for an index) and "axes", such as ["rows", "columns"], and with
  * "optional" if it may be left out. "parameters" lists the scalars, which are set as tensors of one
- * value. "declares" maps each option that bears on the operation to its value. */
+ * value. "terms" names what `takes` may list, and "term" marks those that it does. "declares" maps
+ * each option that bears on the operation to its value. */
 ROWCERT_API const char *rowcert_problem_describe(const rowcert_problem *problem);
 
-/* Sets the sizes, and forgets any tensors. `parts` is 1 except for merge_attention. */
+/* Sets the sizes, and forgets any tensors. `parts` is 1 unless the operation merges parts. */
 ROWCERT_API const char *rowcert_problem_resize(rowcert_problem *problem, size_t rows,
                                                size_t columns, size_t parts);
 /* Lends a tensor to the problem; nothing is copied. `bytes` must be just its size. For a first
- * tile of flash_update, set neither "max_in" nor "sum_in". */
+ * tile of flash_update, set neither "max_in" nor "sum_in". The values of a term are checked here.
+ */
 ROWCERT_API const char *rowcert_problem_set(rowcert_problem *problem, const char *tensor,
                                             const void *data, size_t bytes);
 /* Says where rowcert_reference() is to put an output. */

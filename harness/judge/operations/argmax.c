@@ -1,8 +1,8 @@
 /* Judges indices. The reference itself is quick enough for every row. */
 #include "vectors/operations/argmax.h"
+#include "harness/judge/logits.h"
 #include "harness/judge/oracle.h"
 #include "harness/judge/rules.h"
-#include "harness/judge/terms.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,14 +21,14 @@ typedef struct {
 
 typedef struct {
     array x;
-    uint32_t *words; /* room for x as the reference takes it */
+    uint64_t *words; /* room for x as the reference takes it */
     int64_t got;
     bool has_nan;
     row_winners *known;
 } argmax_row;
 
 static bool is_tiny(const argmax_row *row, size_t index) {
-    return fabs(array_value(row->x, index)) < F32_LEAST_NORMAL;
+    return fabs(array_value(row->x, index)) < flushed_below(row->x.format);
 }
 
 static const winners *winners_under(argmax_row *row, bool skips_nan, bool flushes) {
@@ -67,8 +67,8 @@ static bool is_allowed(argmax_row *row, const int *declared) {
         return (size_t)row->got == (last ? right->last : right->first);
     }
     const argmax_rules ranking = argmax_rules_of(declared);
-    return argmax_rank(row->x.format, (uint32_t)array_bits(row->x, row->got), ranking) ==
-           argmax_rank(row->x.format, (uint32_t)array_bits(row->x, right->first), ranking);
+    return argmax_rank(row->x.format, array_bits(row->x, row->got), ranking) ==
+           argmax_rank(row->x.format, array_bits(row->x, right->first), ranking);
 }
 
 /* Tries each value of one convention, on a row that only this convention bears on. */
@@ -131,8 +131,9 @@ static void describe(failure *wrong, argmax_row *row, const int *declared) {
                        .factor = NAN};
     if (is_in_range(row)) {
         snprintf(wrong->text, sizeof wrong->text,
-                 "index %" PRId64 ", which holds %.9g, is given for %zu, which holds %.9g",
-                 row->got, array_value(row->x, row->got), index, array_value(row->x, index));
+                 "index %" PRId64 ", which holds %.*g, is given for %zu, which holds %.*g",
+                 row->got, dtype_digits(row->x.format), array_value(row->x, row->got), index,
+                 dtype_digits(row->x.format), array_value(row->x, index));
     } else {
         snprintf(wrong->text, sizeof wrong->text,
                  "index %" PRId64 " is outside a row of %zu columns", row->got, row->x.count);
@@ -155,7 +156,7 @@ static void judge_row(judgement *found, argmax_row row, const int *declared) {
 static bool judge(judgement *found, const batch *data, oracle *truth, reason *why) {
     const array x = batch_array(data, ARGMAX_X), y = batch_array(data, ARGMAX_Y);
     row_winners *shared = truth != NULL ? oracle_notes(truth, sizeof *shared) : NULL;
-    uint32_t *words = reallocarray(NULL, data->columns + 1, sizeof *words);
+    uint64_t *words = reallocarray(NULL, data->columns + 1, sizeof *words);
     const bool ready = words != NULL && (truth == NULL || shared != NULL);
     for (size_t i = 0; ready && i < data->rows; i++, found->rows++) {
         row_winners own = {0};
@@ -183,8 +184,8 @@ static const char *explain(const batch *row) {
         [TIES_TO_FIRST] = "The largest value wins, and of equals the first. -0 equals +0.",
         [TIES_TO_LAST] = "The largest value wins, and of equals the last. -0 equals +0.",
         [TIES_TO_ANY] = "The largest value wins, and of equals any will do. -0 equals +0."};
-    return terms_survey_logits(row).has_nan ? nan_rules[declared[CONVENTION_NAN]]
-                                            : tie_rules[declared[CONVENTION_TIES]];
+    return logits_survey(row).has_nan ? nan_rules[declared[CONVENTION_NAN]]
+                                      : tie_rules[declared[CONVENTION_TIES]];
 }
 
 const rules argmax_judging = {.judge = judge, .explain = explain};

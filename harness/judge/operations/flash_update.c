@@ -1,4 +1,5 @@
 #include "vectors/operations/flash_update.h"
+#include "harness/judge/logits.h"
 #include "harness/judge/state.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
     }
     row_facts tile;
     terms_survey(&tile, work, count);
-    state_find_terms(truth, term, distance, work, count + 1);
+    state_find_terms(truth, &data->kind, term, distance, work, count + 1);
     truth->facts.tile_live = tile.live;
     truth->facts.has_masked = tile.has_masked;
     truth->facts.weight = tile.weight + old_sum;
@@ -30,15 +31,23 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
     truth->of[FLASH_TILE_MAX].value[0] = tile.maximum;
     term[count] *= old_sum;
     state_set(truth, data->kind.op, term, count + 1);
+    if (truth_is_fine(&data->kind) && !row_is_special(&truth->facts)) {
+        const fine_logits fine = {.x = work, .count = count + 1, .maximum = truth->facts.maximum};
+        const long double rescale = terms_fine(&fine, count);
+        truth_set(&truth->of[FLASH_RESCALE], 0, rescale);
+        truth_set(&truth->of[FLASH_SUM], 0,
+                  terms_fine_total(&fine, count, &truth->of[FLASH_Y]) + rescale * old_sum);
+    }
 }
 
 static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts *facts) {
     /* An all -inf tile leaves the state as it was: r is e^0 = 1, and s is 1 * s + 0. Only
-     * arithmetic that is narrower than s, an inexact e^0 or an epsilon can change it. */
+     * arithmetic that is narrower than s, an inexact e^0, an epsilon or a slack maximum can change
+     * it. */
     const format_id kept = signature_format(&steps->claim->kind, FLASH_SUM);
     const bool unchanged = facts->tile_live == 0 && !steps->claim->prescaled &&
                            !steps->claim->metal_exp && steps->epsilon == 0 &&
-                           steps->rounding <= dtype_ulp(kept, 1);
+                           steps->claim->max_slack == 0 && steps->rounding <= dtype_ulp(kept, 1);
     if (tensor == FLASH_MAX || (tensor == FLASH_SUM && !unchanged)) {
         return state_bound(tensor, steps, facts);
     }
@@ -63,7 +72,7 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
 
 static const char *explain(const batch *row) {
     const char *rule = state_explain(row);
-    return rule == NULL && terms_survey_logits(row).live == 0
+    return rule == NULL && logits_survey(row).live == 0
                ? "A tile of all -inf gives zeros, and leaves the state as it was."
                : rule;
 }

@@ -1,17 +1,23 @@
 #include "harness/judge/row_sum.h"
 
-enum { X, Y };
+enum { Y = STAGED_OUTPUT };
 
 static void estimate(row_truth *truth, const batch *data, double *work) {
-    if (!row_sum_survey(truth, data, work)) {
+    const output_truth *y = &truth->of[Y];
+    const row_sum found = row_sum_find(truth, data, work);
+    if (!found.is_ordinary) {
         row_sum_fill_special(truth, data, -INFINITY);
         return;
     }
-    const output_truth *y = &truth->of[Y];
-    terms_exponentials(y->value, y->distance, work, y->count, truth->facts.maximum, false);
-    const double logarithm = terms_logarithm(&truth->facts, y->value, y->count);
-    for (size_t i = 0; i < y->count; i++) {
+    const double logarithm = (double)found.logarithm;
+    for (size_t i = 0; y->rest == NULL && i < y->count; i++) {
         y->value[i] = -y->distance[i] - logarithm;
+    }
+    const fine_logits *fine = &found.fine;
+    for (size_t i = 0; y->rest != NULL && i < y->count; i++) {
+        const long double rests =
+            (fine->rest != NULL ? fine->rest[i] : 0) - (long double)fine->maximum_rest;
+        truth_set(y, i, (fine->x[i] - (long double)fine->maximum) + rests - found.logarithm);
     }
 }
 
@@ -24,17 +30,20 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
     const double logarithm = arithmetic_logarithm(steps, facts, sum);
     const span logarithms = arithmetic_logarithm_limits(steps, facts);
     /* x-m is rounded, and so is its difference with the logarithm. Nothing grows with |m|. */
-    return (bound){.expect = EXPECT_LOGARITHM,
-                   .absolute = logarithm + (log(facts->sum) + logarithm) * steps->rounding,
-                   .absolute_per_distance = expm1(2 * steps->rounding),
-                   .normalizer = sum,
-                   .has_limits = true,
-                   .limits = {-logarithms.high, -logarithms.low}};
+    return (bound){
+        .expect = EXPECT_LOGARITHM,
+        .absolute = logarithm + (log(facts->sum) + logarithm + 2 * arithmetic_shift(steps, facts)) *
+                                    steps->rounding,
+        .absolute_per_distance = expm1(2 * steps->rounding + arithmetic_late_scale(steps, facts)),
+        .normalizer = sum,
+        .has_limits = true,
+        .limits = {-logarithms.high, -logarithms.low}};
 }
 
 static const char *explain(const batch *row) {
-    return row_sum_explain(row,
-                           "A -inf entry gives -inf, and adds nothing to the sum of the others.");
+    return row_sum_explain(
+        row,
+        "An entry that is -inf or hidden gives -inf, and adds nothing to the sum of the others.");
 }
 
 const rules log_softmax_judging = {

@@ -1,20 +1,15 @@
 #include "harness/judge/row_sum.h"
 
-enum { X, Y };
+enum { Y = STAGED_OUTPUT };
 
 static void estimate(row_truth *truth, const batch *data, double *work) {
     const output_truth *y = &truth->of[Y];
-    row_facts *facts = &truth->facts;
-    if (!row_sum_survey(truth, data, work)) {
-        y->value[0] = facts->has_nan ? NAN : facts->maximum;
-        y->magnitude[0] = 0;
-        return;
-    }
-    double *term = work + data->columns;
-    terms_exponentials(term, term + data->columns, work, data->columns, facts->maximum, false);
-    const double logarithm = terms_logarithm(facts, term, data->columns);
-    y->value[0] = facts->maximum + logarithm;
-    y->magnitude[0] = fabs(facts->maximum) + logarithm;
+    const row_facts *facts = &truth->facts;
+    const row_sum found = row_sum_find(truth, data, work);
+    const long double special = facts->has_nan ? NAN : facts->maximum;
+    truth_set(y, 0, found.is_ordinary ? found.maximum + found.logarithm : special);
+    y->magnitude[0] =
+        (double)(fabsl(found.maximum) + found.logarithm) + row_doubts_its_logits(facts);
 }
 
 static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts *facts) {
@@ -25,7 +20,7 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
 }
 
 static const char *explain(const batch *row) {
-    const row_facts seen = terms_survey_logits(row);
+    const row_facts seen = logits_survey(row);
     if (seen.has_nan) {
         return "A NaN wins over everything, +inf included.";
     }

@@ -11,13 +11,18 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
     for (size_t i = 0; i < count; i++) {
         state_tidy(&maxima[i], &sums[i]);
     }
-    state_find_terms(truth, term, work + 3 * count, maxima, count);
+    state_find_terms(truth, &data->kind, term, work + 3 * count, maxima, count);
     for (size_t i = 0; i < count; i++) {
         term[i] *= sums[i];
         state_fit_grain(&truth->facts, sums[i]);
     }
     truth->facts.weight = terms_total(sums, count);
     state_set(truth, data->kind.op, term, count);
+    if (truth_is_fine(&data->kind) && !row_is_special(&truth->facts)) {
+        const fine_logits fine = {
+            .x = maxima, .weight = sums, .count = count, .maximum = truth->facts.maximum};
+        truth_set(&truth->of[MERGE_SUM], 0, terms_fine_total(&fine, count, NULL));
+    }
 }
 
 const rules merge_judging = {.estimate = estimate, .bound = state_bound, .explain = state_explain};

@@ -1,11 +1,18 @@
+#include "harness/judge/row_sum.h"
 #include "harness/judge/state.h"
 
+enum { MAX = STAGED_OUTPUT, SUM };
+
 static void estimate(row_truth *truth, const batch *data, double *work) {
-    const size_t count = data->columns;
-    array_decode(work, batch_array(data, LEADING_INPUT));
-    state_find_terms(truth, work + count, work + 2 * count, work, count);
-    state_set(truth, data->kind.op, work + count, count);
+    const row_sum found = row_sum_find(truth, data, work);
+    const bool is_broken = row_is_broken(&truth->facts);
+    truth_set(&truth->of[MAX], 0, found.is_ordinary ? found.maximum : is_broken ? NAN : -INFINITY);
+    truth_set(&truth->of[SUM], 0, is_broken ? NAN : found.sum);
+    truth->of[MAX].magnitude[0] =
+        fabs((double)found.maximum) + row_doubts_its_logits(&truth->facts);
 }
 
-const rules normalizer_judging = {
-    .estimate = estimate, .bound = state_bound, .explain = state_explain};
+const rules normalizer_judging = {.arrays = {[MAX] = WITH_MAGNITUDE},
+                                  .estimate = estimate,
+                                  .bound = state_bound,
+                                  .explain = state_explain};

@@ -1,20 +1,21 @@
 #include "harness/judge/row_sum.h"
 #include "vectors/simd.h"
 
-enum { X, Y };
+enum { Y = STAGED_OUTPUT };
 
 VECTORIZED static void estimate(row_truth *truth, const batch *data, double *work) {
-    (void)work; /* the logits are turned into results where they lie, which spares the cache */
     const output_truth *y = &truth->of[Y];
-    if (!row_sum_survey(truth, data, y->value)) {
+    const row_sum found = row_sum_find(truth, data, work);
+    if (!found.is_ordinary) {
         row_sum_fill_special(truth, data, 0);
         return;
     }
-    terms_exponentials(y->value, y->distance, y->value, y->count, truth->facts.maximum, false);
-    truth->facts.sum = terms_total(y->value, y->count);
     const double reciprocal = 1 / truth->facts.sum;
-    for (size_t i = 0; i < y->count; i++) {
+    for (size_t i = 0; y->rest == NULL && i < y->count; i++) {
         y->value[i] *= reciprocal;
+    }
+    for (size_t i = 0; y->rest != NULL && i < y->count; i++) {
+        truth_set(y, i, truth_at(y, i) / found.sum);
     }
 }
 
@@ -36,7 +37,8 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
         sums.low * exp(-2 * steps->division) / sums.high - steps->reciprocal_underflow;
     return (bound){.expect = EXPECT_NONNEGATIVE,
                    .relative = relative,
-                   .relative_per_distance = steps->per_distance,
+                   .relative_per_distance =
+                       steps->per_distance + arithmetic_late_scale(steps, facts),
                    .absolute = scaled + steps->exponential_underflow,
                    .common = common,
                    .normalizer = common,
@@ -45,8 +47,8 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
 }
 
 static const char *explain(const batch *row) {
-    return row_sum_explain(
-        row, "A -inf entry gives exactly 0, and adds nothing to the sum of the others.");
+    return row_sum_explain(row, "An entry that is -inf or hidden gives exactly 0, and adds nothing "
+                                "to the sum of the others.");
 }
 
 const rules softmax_judging = {

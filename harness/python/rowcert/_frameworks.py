@@ -13,13 +13,19 @@ import numpy.typing as npt
 
 Bits: TypeAlias = npt.NDArray[np.unsignedinteger[Any]]
 
-FLOATS = {"bf16": np.uint16, "f16": np.uint16, "f32": np.uint32}
-BITS = {**FLOATS, "bool": np.uint8, "i32": np.uint32, "i64": np.uint64}
+FLOATS = {"bf16": np.uint16, "f16": np.uint16, "f32": np.uint32, "f64": np.uint64}
+_BYTES = dict.fromkeys(("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz", "bool"), np.uint8)
+BITS = {**FLOATS, **_BYTES, "i32": np.uint32, "i64": np.uint64}
 
 _LONG_NAMES = {
     "bf16": "bfloat16",
     "f16": "float16",
     "f32": "float32",
+    "f64": "float64",
+    "e4m3": "float8_e4m3fn",
+    "e5m2": "float8_e5m2",
+    "e4m3fnuz": "float8_e4m3fnuz",
+    "e5m2fnuz": "float8_e5m2fnuz",
     "bool": "bool",
     "i32": "int32",
     "i64": "int64",
@@ -38,9 +44,10 @@ def dtype_name(dtype: Any) -> str:
 
 
 def _numpy_dtype(dtype: str) -> np.dtype[Any]:
-    if dtype == "bf16":
+    name = _LONG_NAMES.get(dtype, dtype)
+    if name.startswith(("bfloat", "float8")):
         import_module("ml_dtypes")
-    return np.dtype(_LONG_NAMES[dtype])
+    return np.dtype(name)
 
 
 def _unsigned(array: Any) -> Bits:
@@ -49,8 +56,16 @@ def _unsigned(array: Any) -> Bits:
     return host.view(unsigned.newbyteorder(host.dtype.byteorder)).astype(unsigned, copy=False)
 
 
-def scalar_bits(value: Any, dtype: str) -> Bits:
-    return _unsigned(np.array(value, _numpy_dtype(dtype)))
+def to_bits(values: Any, dtype: str) -> Bits:
+    """Rounds the values."""
+    with np.errstate(all="ignore"):
+        return _unsigned(np.asarray(values).astype(_numpy_dtype(dtype)))
+
+
+def to_values(bits: Bits, dtype: str) -> npt.NDArray[Any]:
+    if dtype == "bf16":  # which NumPy itself lacks
+        return np.asarray(bits.astype(np.uint32) << np.uint32(16)).view(np.float32)
+    return bits.view(_numpy_dtype(dtype))
 
 
 class Framework(ABC):
@@ -211,6 +226,8 @@ class Jax(Framework):
         return next(iter(array.devices()))
 
     def upload(self, bits: Bits, dtype: str) -> Any:
+        if dtype == "f64" and not self.module.config.jax_enable_x64:
+            raise ValueError("jax would round f64 to f32: set its option jax_enable_x64")
         return self.module.device_put(bits.copy().view(_numpy_dtype(dtype)), self.device)
 
 
@@ -226,7 +243,8 @@ class Mlx(Framework):
         return super().device_name() if on_cpu else "GPU"
 
     def upload(self, bits: Bits, dtype: str) -> Any:
-        return self.module.array(bits).view(getattr(self.module, _LONG_NAMES[dtype]))
+        name = "bool_" if dtype == "bool" else _LONG_NAMES[dtype]
+        return self.module.array(bits).view(getattr(self.module, name))
 
     def download(self, array: Any) -> Bits:
         return _unsigned(np.array(array.view(getattr(self.module, f"uint{8 * array.itemsize}"))))

@@ -97,6 +97,9 @@ class Launcher:
         keywords: dict[str, Any] = {
             decode(each.name): each.value for each in call.parameters[: call.parameter_count]
         }
+        for term in problem.keywords:
+            if term.axes:
+                keywords[term.name] = self._array(places[term.name], mirrors)
         if self._takes_out:
             out = tuple(self._array(places[tensor.name], mirrors) for tensor in problem.outputs)
             keywords["out"] = out[0] if len(out) == 1 else out

@@ -7,12 +7,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rowcert._frameworks import BITS, Bits, Framework, framework_of
+from rowcert._frameworks import BITS, Bits, Framework, dtype_name, framework_of
 from rowcert._library import Handle, encode, library
 
-Claim: TypeAlias = (
-    bool | int | float | str | range | list[int] | list[range] | list[int | range] | None
-)
+# A switch, a number, a word, a range, a list of those or a dtype; or the values of a term.
+Claim: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Tensor:
     dtype: str
     axes: list[str]
     optional: bool = False
+    term: bool = False
 
 
 class MisfitError(ValueError):
@@ -30,6 +30,10 @@ class MisfitError(ValueError):
 def _spell(name: str, value: Claim) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
+    if name.endswith("dtype"):
+        return dtype_name(value)
+    if name == "takes" and isinstance(value, list | tuple | set):
+        value = ",".join(value) or "none"
     if isinstance(value, range):
         if value.step != 1 or not value:
             raise ValueError(f"{name}={value!r} must have step 1 and not be empty")
@@ -65,10 +69,13 @@ class Problem:
         texts = map(encode, (op, dtype, self.declarations))
         self.handle = Handle("problem", library.rowcert_problem_create, *texts)
         described = json.loads(library.rowcert_problem_describe(self.handle))
-        self.inputs, self.parameters, self.outputs = (
+        inputs, parameters, self.outputs = (
             [Tensor(**tensor) for tensor in described[role]]
             for role in ("inputs", "parameters", "outputs")
         )
+        self.inputs = [tensor for tensor in inputs if not tensor.term]
+        self.keywords = parameters + [tensor for tensor in inputs if tensor.term]
+        self.terms: list[str] = described["terms"]
         self.declares: dict[str, str] = described["declares"]
         self._lent: list[Bits] = []
 
@@ -113,5 +120,7 @@ def read_bits(array: Any, tensor: Tensor) -> Bits:
     if dtype != tensor.dtype:
         is_wider = dtype == "f32" and tensor.dtype in ("bf16", "f16")
         advice = ". Round it as your kernel does, or widen the input and judge in f32" * is_wider
+        if tensor.name == "y" and dtype in BITS and tensor.dtype != "i64":
+            advice += f". If the kernel writes that format, declare out_dtype={dtype!r}"
         raise MisfitError(f"{tensor.name} has dtype {dtype}, not {tensor.dtype}{advice}")
     return framework.download(array)

@@ -118,7 +118,8 @@ def run(
         raise TypeError(f"fn must be callable, not {type(fn).__name__}")
     problem = Problem(op, dtype_name(dtype), claims)
     arrays = choose_framework(framework, dtype, device)
-    for tensor in problem.inputs:  # a dtype that the framework lacks is no fault of the kernel's
+    # A dtype that the framework lacks is no fault of the kernel's.
+    for tensor in problem.inputs + problem.keywords:
         arrays.try_dtype(tensor.dtype)
     launcher = Launcher(fn, problem, arrays, takes_out)
     runner = Handle("runner", library.rowcert_runner_create)
@@ -153,7 +154,8 @@ def assert_conforms(
     """Runs a suite on `fn`, and raises unless it conforms.
 
     `fn` gets the operation's inputs as arrays of rows, and returns its output or a tuple of them.
-    With `takes_out=True` or `in_place=True` it writes them to its keyword `out` instead.
+    With `takes_out=True` or `in_place=True` it writes them to its keyword `out` instead. Each term
+    in `takes`, such as `takes="scale,mask"`, is a keyword of `fn` too.
 
     The arrays are from the library that `dtype` is from, or that `framework` names, and lie on
     `device`. `suite`, `seed` and `case` choose the cases, and other keywords are the claims of

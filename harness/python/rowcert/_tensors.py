@@ -7,10 +7,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from rowcert._frameworks import FLOATS, Bits, Framework, framework_of, scalar_bits
+from rowcert._frameworks import FLOATS, Bits, Framework, framework_of
 from rowcert._library import Handle, library
-from rowcert._problem import Claim, MisfitError, Problem, Tensor, as_arrays, read_bits
+from rowcert._problem import Claim, MisfitError, Tensor, as_arrays, read_bits
 from rowcert._report import Report
+from rowcert._terms import pose, term_bits
 
 _Result = TypeVar("_Result")
 Axis: TypeAlias = int | tuple[int, ...] | list[int] | None
@@ -49,8 +50,7 @@ class _Question:
         dtype = framework.dtype_of(given[0])
         if dtype not in FLOATS:
             raise TypeError(f"x has dtype {dtype}, but rowcert judges {', '.join(FLOATS)}")
-        scalars = {each.name for each in Problem(op, dtype, {}).parameters} & claims.keys()
-        self.problem = Problem(op, dtype, {k: v for k, v in claims.items() if k not in scalars})
+        self.problem = pose(op, dtype, claims)
         inputs = self.problem.inputs
         if len(given) == sum(not tensor.optional for tensor in inputs):
             given += [None] * (len(inputs) - len(given))
@@ -71,10 +71,23 @@ class _Question:
             self.problem.handle, math.prod(self.batch), self.sizes["columns"], self.sizes["parts"]
         )
         self.lend(inputs, as_arrays(given, inputs))
-        for scalar in self.problem.parameters:
-            if scalar.name not in scalars:
-                raise TypeError(f"{op} needs the keyword {scalar.name}")
-            self.problem.lend(scalar, scalar_bits(claims[scalar.name], scalar.dtype))
+        for term in self.problem.keywords:
+            self.lend_term(term, term_bits(claims[term.name], term), given[0].shape)
+
+    def lend_term(self, term: Tensor, bits: Bits, whole: tuple[int, ...]) -> None:
+        """It has its own shape, or broadcasts against x as in the formula."""
+        shape = tuple(whole) if "columns" in term.axes else self.kept if term.axes else (1,)
+        if term.axes != ["rows"] or bits.shape != self.batch:
+            try:
+                bits = np.broadcast_to(bits if term.axes else bits.ravel(), shape)
+            except ValueError:
+                wanted = f"broadcast to {shape}" if term.axes else "hold just one number"
+                raise MisfitError(
+                    f"{term.name} has shape {bits.shape}, which does not {wanted}"
+                ) from None
+        if "columns" in term.axes:
+            bits = np.moveaxis(bits, self.axes, range(-len(self.axes), 0))
+        self.problem.lend(term, bits)
 
     def shape(self, tensor: Tensor) -> tuple[int, ...]:
         """With the operation's axis last."""
@@ -117,7 +130,8 @@ def check(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Cla
 
     No expected value and no tolerance is needed. `x` and `y` are tuples where the operation has
     several inputs or outputs. Several axes, or all with `axis=None`, make one row, in C order.
-    `claims` are the options of `rowcert run`, such as `accuracy="native"` or `masked_row="zero"`.
+    `claims` are the options of `rowcert run`, such as `accuracy="native"` or `masked_row="zero"`,
+    and the terms of the logits with their values, such as `scale=0.125` or `mask=keep`.
     The report that comes back is always true, so the call means the same with or without `assert`
     before it.
     """

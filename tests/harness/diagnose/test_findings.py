@@ -181,7 +181,7 @@ def test_the_manual_describes_every_cause(source_dir):
     manual = (source_dir / "docs" / "faults.md").read_text()
     names = set(re.findall(r'CAUSE\(\w+, "(.*)"', source))
     assert len(names) > 50
-    assert set(re.findall(r"^\| `([a-z][a-z-]+)` \|", manual, re.MULTILINE)) == names
+    assert set(re.findall(r"^\| `([a-z][a-z0-9-]+)` \|", manual, re.MULTILINE)) == names
 
 
 @pytest.mark.usefixtures("faulty")

@@ -361,7 +361,7 @@ static void random_damage_is_seldom_named(void **state) {
         const size_t columns = 8 + random_below(&draw, 600);
         const double factor =
             exp((i % 4 < 2 ? 1 : -1) * (0.1 + (double)random_below(&draw, 9973) / 9973));
-        pose(&softmax_operation, (format_id)(i % FORMAT_COUNT), columns, NULL);
+        pose(&softmax_operation, (format_id)(i % DTYPE_COUNT), columns, NULL);
         divide_by(sum_of(0, columns) * (i % 2 == 0 ? factor : 1));
         y[random_below(&draw, columns)] *= i % 2 == 0 ? 1 : factor;
         put("y", y);

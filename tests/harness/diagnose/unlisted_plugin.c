@@ -229,16 +229,16 @@ static const char *launch(const rowcert_call *call) {
 }
 
 const rowcert_plugin *rowcert_plugin_entry(void) {
-    enum { MOST = FAULT_COUNT * OP_COUNT * FORMAT_COUNT };
+    enum { MOST = FAULT_COUNT * OP_COUNT * DTYPE_COUNT };
     static variant variants[MOST];
     static rowcert_kernel kernels[MOST];
     static rowcert_plugin plugin = {
         .version = ROWCERT_PLUGIN_VERSION, .backend = "host", .kernels = kernels};
     plugin.kernel_count = 0;
     for (size_t i = 0; i < MOST; i++) {
-        const size_t op = i / FORMAT_COUNT % OP_COUNT;
+        const size_t op = i / DTYPE_COUNT % OP_COUNT;
         variant *self = &variants[i];
-        *self = (variant){"", 1U << op, i % FORMAT_COUNT, i / FORMAT_COUNT / OP_COUNT};
+        *self = (variant){"", 1U << op, i % DTYPE_COUNT, i / DTYPE_COUNT / OP_COUNT};
         const char *format = dtypes[self->format].name;
         const bool can_show = (self->wrong != INPUT_NARROWED || self->format != FORMAT_BF16) &&
                               (self->wrong != KEPT_TYPE || self->format != FORMAT_F32);

@@ -25,7 +25,7 @@ static inline void read_rows(const stored_tensor *stored, size_t file_size) {
     uint64_t *bits = calloc(count, sizeof *bits);
     require(bits != NULL);
     for (int axis = AXIS_NONE; axis < stored->form.rank && axis < 4; axis++) {
-        const format_id format = axis == AXIS_NONE ? FORMAT_I64 : (file_size + axis) % FORMAT_COUNT;
+        const format_id format = axis == AXIS_NONE ? FORMAT_I64 : (file_size + axis) % DTYPE_COUNT;
         const uint64_t rows = axis == AXIS_NONE ? count : count / stored->form.extent[axis];
         reason why;
         const array values = {format, count / rows * (rows - rows / 2), bits};

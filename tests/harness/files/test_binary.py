@@ -174,7 +174,7 @@ DAMAGED = [
     ("x.safetensors", safetensors_with_header({"x": ONE | {"shape": [-1]}}, FOUR), "sizes"),
     ("x.safetensors", safetensors_with_header({"x": ONE | {"shape": [1] * 65}}, FOUR), "rank"),
     ("x.safetensors", safetensors_with_header({"x": ONE | {"shape": [2**32] * 2}}, FOUR), "large"),
-    ("x.safetensors", safetensors_with_header({"x": ONE | {"dtype": "F8_E4M3"}}, FOUR), "F8_E4M3"),
+    ("x.safetensors", safetensors_with_header({"x": ONE | {"dtype": "F8_E8M0"}}, FOUR), "F8_E8M0"),
     ("x.npy", b"1 2 3 4 5 6", "does not start"),
     ("x.npy", b"\x93NUMPY\x04\x00\0\0\0\0", "version 4"),
     ("x.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "limit"),

@@ -52,9 +52,9 @@ static void impossible_rows_fail_where_the_bound_says_nothing(void **state) {
 
 static void a_probability_just_above_one_fails_in_every_class(void **state) {
     (void)state;
-    for (format_id format = 0; format < FORMAT_COUNT; format++) {
+    for (format_id format = 0; format < DTYPE_COUNT; format++) {
         contract claim = declared(&softmax_operation, format, "");
-        batch data = golden_row_of(&claim, VALUES(0, -30));
+        batch data = golden_row_of(&claim, VALUES(0, -50));
         add_to_bits(&data, "y", 0, 1);
         for (claim.accuracy = 0; claim.accuracy < ACCURACY_COUNT; claim.accuracy++) {
             assert_int_equal(judged(&claim, &data).failed_rows, 1);

@@ -2,6 +2,7 @@
 #include "tests/harness/judge/support.h"
 
 #include "harness/judge/check.h"
+#include "harness/judge/view.h"
 #include "vectors/random.h"
 #include "vectors/suite.h"
 
@@ -32,13 +33,22 @@ static void for_rows_of(const contract *claim, row_test *test) {
 }
 
 static void for_every_row(row_test *test) {
-    static const char *const variants[FORMAT_COUNT] = {
+    static const char *const variants[DTYPE_COUNT] = {
         "lse-base=2 masked-row=zero tile-max subnormals=keep",
-        "state=storage empty-lse=+inf subnormals=keep", "subnormals=keep"};
+        "state=storage empty-lse=+inf subnormals=keep", "subnormals=keep", "subnormals=keep"};
+    static const char *const fused[DTYPE_COUNT] = {
+        "takes=scale,softcap,bias,slope,mask,lengths,sink bias-dtype=f32 subnormals=keep",
+        "takes=scale,mask mask-fill=-10000 fill=adds out-dtype=f32 subnormals=keep",
+        "takes=scale,bias,sink scales=any out-dtype=bf16 subnormals=keep",
+        "takes=scale,softcap,bias,lengths cap-after=bias subnormals=keep"};
     FOR_OPERATIONS(op) {
-        for (format_id format = 0; rules_of(op)->judge == NULL && format < FORMAT_COUNT; format++) {
-            const contract claim = declared(op, format, variants[format]);
+        for (format_id format = 0; rules_of(op)->judge == NULL && format < DTYPE_COUNT; format++) {
+            contract claim = declared(op, format, variants[format]);
             for_rows_of(&claim, test);
+            if (op->stage != 0) {
+                claim = declared(op, format, fused[format]);
+                for_rows_of(&claim, test);
+            }
         }
     }
 }
@@ -57,14 +67,17 @@ static void check_margin(const contract *claim, batch *row, random_stream *draw)
     FOR_OUTPUTS(tensor, row) {
         const output_truth *quick = &estimate->of[tensor];
         for (size_t i = 0; i < batch_width(row, tensor); i++) {
-            const double value = exact->of[tensor].value[i];
-            const double scale = quick->magnitude != NULL ? quick->magnitude[i] : fabs(value);
+            const long double value = truth_at(&exact->of[tensor], i), near = truth_at(quick, i);
+            const long double scale =
+                (quick->magnitude != NULL ? quick->magnitude[i] : fabsl(value)) +
+                (tensor == claim->kind.op->maximum && row_doubts_its_logits(&estimate->facts));
             /* Half of the margin is kept for the judge's own roundings. The reference gives a tiny
              * logarithm within an absolute 2^-200. */
             assert_true(rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts).expect ==
                             EXPECT_NOTHING ||
-                        quick->value[i] == value || (isnan(value) && isnan(quick->value[i])) ||
-                        fabs(quick->value[i] - value) <= estimate->margin / 2 * scale + 0x1p-200);
+                        near == value || (isnan(value) && isnan(near)) ||
+                        estimate->margin == INFINITY ||
+                        fabsl(near - value) <= estimate->margin / 2 * scale + 0x1p-200);
         }
     }
     oracle_destroy(truth);
@@ -118,34 +131,29 @@ static void golden_values_meet_every_class(void **state) {
     for_every_row(check_golden);
 }
 
-static output_view reference_view(double *got, const contract *claim, const batch *row,
-                                  tensor_id tensor, oracle *truth) {
+/* The view lasts until the next call. */
+static output_view reference_view(const contract *claim, const batch *row, tensor_id tensor,
+                                  oracle *truth) {
+    static double got[MOST_TENSORS][MOST_VALUES_A_ROW], values[4 * MOST_VALUES_A_ROW];
+    static rebased_truth rebased = {.values = values};
     reason why;
     const row_truth *exact = oracle_reference(truth, &claim->kind, 0, &why);
-    const arithmetic steps = arithmetic_of(claim->accuracy, claim, 0);
-    const format_id format = signature_format(&claim->kind, tensor);
-    array_decode(got, batch_array(row, tensor));
-    return (output_view){.op = claim->kind.op,
-                         .tensor = tensor,
-                         .format = format,
-                         .storage = claim->kind.format,
-                         .truth = &exact->of[tensor],
-                         .stored = batch_array(row, tensor),
-                         .got = got,
-                         .limit = rules_of(claim->kind.op)->bound(tensor, &steps, &exact->facts),
-                         .is_exact = claim->accuracy == ACCURACY_EXACT,
-                         .subnormals = SUBNORMALS_KEEP};
+    viewed_row viewed = {.claim = claim, .data = *row};
+    FOR_OUTPUTS(output, row) {
+        viewed.got[output] = got[output];
+    }
+    view_decode(&viewed, exact);
+    return view_of(&viewed, view_rebase(&rebased, &viewed, exact), claim->accuracy, tensor);
 }
 
 /* The verdict on one output with the reference's values alone. */
 static bool reference_fails(const contract *claim, const batch *row, tensor_id tensor,
                             oracle *truth) {
-    double got[MOST_VALUES_A_ROW];
-    const output_view view = reference_view(got, claim, row, tensor, truth);
+    const output_view view = reference_view(claim, row, tensor, truth);
     return check_output(&view, MARGIN_LOOSENS).fails;
 }
 
-static size_t edges_found, refusals_asked, refusals;
+static size_t edges_found, refusals_asked[2], refusals[2]; /* the second of each for f64 */
 
 /* What passes the estimate must pass the proved decision, or the judge gives no verdict. What is
  * just outside the bound is put to that decision alone. */
@@ -158,13 +166,12 @@ static void assert_proof_agrees(const contract *claim, const batch *row, oracle 
     array_fill(result, bits);
     assert_true(judge_batch(&found, &proved, row, truth, &why));
     assert_int_equal(found.failed_rows, fails);
-    double got[MOST_VALUES_A_ROW];
-    const output_view view = reference_view(got, claim, row, claim->kind.op->main, truth);
+    const output_view view = reference_view(claim, row, claim->kind.op->main, truth);
     if (fails && bound_is_conclusive(&view.limit) && claim->accuracy != ACCURACY_WIDE) {
         const output_verdict verdict = check_output(&view, MARGIN_LOOSENS);
         const bool is_of_the_bound = verdict.kind != FAILURE_SPECIAL && !verdict.is_impossible;
-        refusals_asked += is_of_the_bound;
-        refusals +=
+        refusals_asked[view.format == FORMAT_F64] += is_of_the_bound;
+        refusals[view.format == FORMAT_F64] +=
             is_of_the_bound && !check_by_proof(&view, isnan(verdict.factor) ? 1 : verdict.factor);
     }
 }
@@ -187,7 +194,7 @@ static void check_edge(const contract *claim, batch *row, random_stream *draw) {
         assert_false(reference_fails(&each, row, tensor, truth));
         int64_t failing = far;
         while (llabs(failing - passing) > 1) {
-            const int64_t middle = (failing + passing) / 2;
+            const int64_t middle = passing + (failing - passing) / 2;
             array_fill(result, sign | (uint64_t)middle);
             judgement found = {.failed_rows = middle % 2}; /* a later failure takes another path */
             reason why;
@@ -209,8 +216,10 @@ static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
     (void)state;
     for_every_row(check_edge);
     assert_true(edges_found > 5000);
-    assert_true(refusals_asked > 5000);
-    assert_int_equal(refusals, refusals_asked);
+    assert_true(refusals_asked[0] > 5000 && refusals_asked[1] > 5000);
+    assert_int_equal(refusals[0], refusals_asked[0]);
+    /* The decision is given a slack of 2^-57, which is up to a sixteenth of an f64's ULP. */
+    assert_true(refusals[1] > refusals_asked[1] * 7 / 8);
 }
 
 int main(void) {

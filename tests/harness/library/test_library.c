@@ -23,7 +23,7 @@ static void misuse_of_a_problem_is_refused(void **state) {
     rowcert_report *report;
     float x[2] = {0, 0}, y[2];
     assert_refused(rowcert_problem_create(&problem, "softmin", "f32", NULL), "softmin");
-    assert_refused(rowcert_problem_create(&problem, "softmax", "f64", NULL), "f64");
+    assert_refused(rowcert_problem_create(&problem, "softmax", "e4m3", NULL), "e4m3");
     assert_refused(rowcert_problem_create(&problem, "softmax", "f32", "lanes=0"), "lanes");
     assert_null(problem);
     assert_null(rowcert_problem_create(&problem, "softmax", "f32", NULL));

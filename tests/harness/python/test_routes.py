@@ -10,9 +10,10 @@ import rowcert as package
 from rowcert._library import Handle, library
 from safetensors.numpy import save_file
 
-DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32}
+DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32, "f64": np.float64}
+TYPES = DTYPES | {"bool": np.bool_, "i32": np.int32}
 OPERATIONS = ["softmax", "log_softmax", "logsumexp", "normalizer", "merge", "flash_update",
-              "merge_attention", "argmax"]  # fmt: skip
+              "merge_attention", "merge_partials", "argmax"]  # fmt: skip
 CLAIMS = {
     "accuracy": ["exact", "wide", "staged", "mixed", "native"],
     "two-pass": ["yes"],
@@ -29,8 +30,21 @@ CLAIMS = {
     "columns": ["1-16", "8-", "3-3"],
     "column-multiple": ["2"],
     "parts": ["1-2"],
+    "out-dtype": ["f32", "bf16", "e4m3", "e5m2fnuz"],
+    "saturates": ["yes"],
+    "bias-dtype": ["f16", "f32"],
+    "rescale-dtype": ["f16"],
+    "max-slack": ["2"],
+    "magnitude": ["10"],
+    "partials": ["normalized"],
+    "mask-true": ["hides"],
+    "mask-fill": ["-100"],
+    "cap-after": ["bias", "mask"],
 }
-TRIES = 40
+# Those that decide what the inputs are.
+OF_INPUTS = ("state", "takes", "bias-dtype", "mask-true")
+TAKES = ["scale", "bias,slope,sink", "softcap,mask", "lengths", "scale,softcap,bias,mask,sink"]
+TRIES = 60
 
 
 def create(op, dtype, claims):
@@ -53,6 +67,12 @@ class Draw:
         rng = np.random.default_rng([OPERATIONS.index(op), seed])
         self.op, self.dtype = op, str(rng.choice(list(DTYPES)))
         self.claims = {k: str(rng.choice(v)) for k, v in CLAIMS.items() if rng.random() < 0.25}
+        if rng.random() < 0.5:
+            self.claims["takes"] = str(rng.choice(TAKES))
+        if "bias" not in self.claims.get("takes", ""):
+            self.claims.pop("bias-dtype", None)
+        if self.claims.get("bias-dtype") == self.dtype:
+            del self.claims["bias-dtype"]
         if op == "merge" and self.claims.get("state") == "f32":
             self.dtype = "f32"  # no tensor would show another
         _, self.described = create(op, self.dtype, self.claims)
@@ -61,14 +81,16 @@ class Draw:
         self.sizes = {"rows": int(rng.integers(1, 4)), "parts": int(parts), "columns": int(columns)}
         omits = rng.random() < 0.5
         self.inputs = {}
-        for tensor in self.described["inputs"]:
-            values = rng.normal(0, 4, self.shape(tensor))
-            if tensor["name"] == "sum_in":
+        for tensor in self.described["inputs"] + self.described["parameters"]:
+            values = rng.normal(0, 4, self.shape(tensor) or 1)
+            if tensor["name"] in ("sum_in", "scale", "softcap", "slope"):
                 values = 1 + abs(values)
+            elif tensor["name"] in ("mask", "lengths"):
+                values = rng.integers(0, columns + 1, values.shape)
             elif rng.random() < 0.3 and len(tensor["axes"]) > 1:
                 values[rng.random(values.shape) < 0.4] = rng.choice([-np.inf, np.nan, 0])
             if not (omits and tensor.get("optional")):
-                self.inputs[tensor["name"]] = values.astype(DTYPES[tensor["dtype"]])
+                self.inputs[tensor["name"]] = values.astype(TYPES[tensor["dtype"]])
         self.outputs = self.reference(self.inputs)
         spoiled = list(self.outputs.values())[rng.integers(len(self.outputs))].reshape(-1)
         spoiled.view(f"u{spoiled.itemsize}")[rng.integers(spoiled.size)] ^= int(
@@ -78,21 +100,26 @@ class Draw:
     def shape(self, tensor):
         return [self.sizes[axis] for axis in tensor["axes"]]
 
-    def keywords(self):
-        return {name.replace("-", "_"): value for name, value in self.claims.items()}
+    def keywords(self, inputs=()):
+        terms = {name: inputs[name] for name in self.described["terms"] if name in inputs}
+        return {name.replace("-", "_"): value for name, value in self.claims.items()} | terms
+
+    def positional(self):
+        return [tensor["name"] for tensor in self.described["inputs"] if not tensor.get("term")]
 
     def in_order(self, inputs):
-        return tuple(inputs.get(tensor["name"]) for tensor in self.described["inputs"])
+        return tuple(map(inputs.get, self.positional()))
 
     def reference(self, inputs):
-        results = package.reference(self.in_order(inputs), self.op, **self.keywords())
+        results = package.reference(self.in_order(inputs), self.op, **self.keywords(inputs))
         names = [tensor["name"] for tensor in self.described["outputs"]]
         return dict(zip(names, results if len(names) > 1 else [results], strict=True))
 
 
 def from_files(draw, rowcert, folder):
     save_file(draw.inputs, folder / "in.safetensors")
-    save_file(draw.outputs, folder / "out.safetensors")
+    as_saved = {k: v.view(np.uint8) if v.itemsize == 1 else v for k, v in draw.outputs.items()}
+    save_file(as_saved, folder / "out.safetensors")
     flags = [f"--{name}={value}" for name, value in draw.claims.items()]
     files = ["--input", "in.safetensors", "--output", "out.safetensors", "--out", "."]
     done = rowcert("check", "--op", draw.op, *files, *flags, status=None, cwd=folder)
@@ -108,7 +135,7 @@ def from_library(draw):
 
 def from_arrays(draw):
     x, y = draw.in_order(draw.inputs), tuple(draw.outputs.values())
-    return package.judge(x, y, draw.op, **draw.keywords()).document
+    return package.judge(x, y, draw.op, **draw.keywords(draw.inputs)).document
 
 
 def from_run(draw, folder):
@@ -118,16 +145,17 @@ def from_run(draw, folder):
         bits = values.view(f"u{values.itemsize}").flat
         return [f"0x{each:0{2 * values.itemsize}x}" for each in bits]
 
-    def kernel(*arrays):
-        names = (tensor["name"] for tensor in draw.described["inputs"])
-        given = {name: each for name, each in zip(names, arrays, strict=True) if each is not None}
+    def kernel(*arrays, **terms):
+        named = zip(draw.positional(), arrays, strict=True)
+        given = {name: each for name, each in named if each is not None}
+        given |= {name: np.array(v, draw.inputs[name].dtype, ndmin=1) for name, v in terms.items()}
         asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
         return tuple((draw.outputs if asked == inputs else draw.reference(given)).values())
 
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}
     saved |= {"op": draw.op, "dtype": draw.dtype, **draw.sizes}
-    saved["declares"] = f"state={draw.claims.get('state', 'mixed')}"
+    saved["declares"] = " ".join(f"{k}={v}" for k, v in draw.claims.items() if k in OF_INPUTS)
     (folder / "saved.json").write_text(json.dumps(saved))
     return package.run(
         kernel, draw.op, draw.dtype, replay=folder / "saved.json", **draw.keywords()

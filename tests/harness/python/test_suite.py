@@ -170,7 +170,7 @@ def test_faults_of_memory(fn, kind):
     ("fn", "words"),
     [
         (lambda x: None, "y is NoneType, not an array"),
-        (lambda x: softmax(x).astype(np.float64), "y has dtype float64, not f32"),
+        (lambda x: softmax(x).astype(np.float64), "y has dtype f64, not f32"),
         (lambda x: softmax(x).ravel(), "y has shape"),
         (lambda x: (x, x), "expected (y), but got 2 values"),
         (lambda x: sys.exit(0), "SystemExit"),
@@ -236,7 +236,7 @@ def test_ctrl_c_ends_the_run_and_leaves_no_thread(during):
     [
         ({"suite": "all"}, "all"),
         ({"seed": -1}, "seed"),
-        ({"dtype": np.float64}, "float64"),
+        ({"dtype": np.complex64}, "complex64"),
         ({"device": "cuda"}, "framework"),
         ({"framework": "tensorflow"}, "tensorflow"),
         ({"acuracy": "native"}, "acuracy"),

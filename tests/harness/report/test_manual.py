@@ -61,7 +61,7 @@ def test_bash_completes_every_command_and_option(options, bash_offers):
 
 
 def test_bash_completes_values(bash_offers):
-    assert bash_offers("run", "--dtype", "f") == ["f16", "f32"]
+    assert bash_offers("run", "--dtype", "f") == ["f16", "f32", "f64"]
     assert bash_offers("run", "--suite", "=", "s") == ["smoke", "standard"]
     assert bash_offers("run", "--strided", "=") == ["yes", "no"]
     assert bash_offers("run", "--strided", "--sui") == ["--suite"]

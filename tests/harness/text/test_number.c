@@ -57,8 +57,8 @@ static void a_hair_from_a_midpoint(void **state) {
     (void)state;
     unsigned short seed[3] = {1};
     for (int i = 0; i < 6000; i++) {
-        const format_id format = i % FORMAT_COUNT;
-        const uint32_t below = i < 60 ? (uint32_t)i / FORMAT_COUNT : random_finite(seed, format);
+        const format_id format = i % FORMAT_F64;
+        const uint32_t below = i < 60 ? (uint32_t)i / FORMAT_F64 : random_finite(seed, format);
         const double low = dtype_decode(format, below);
         char text[256];
         const int length = snprintf(text, sizeof text, "%.180f", low + dtype_ulp(format, low) / 2);
@@ -69,6 +69,11 @@ static void a_hair_from_a_midpoint(void **state) {
         (void)snprintf(text, sizeof text, "%.180f", low);
         assert_true(parsed(text, format).exact);
     }
+    const uint64_t one = dtype_encode(FORMAT_F64, 1);
+    assert_int_equal(parsed("0x1.00000000000008p0", FORMAT_F64).bits, one);
+    assert_int_equal(parsed("0x1.0000000000000800000001p0", FORMAT_F64).bits, one + 1);
+    assert_int_equal(parsed("0x1.00000000000018p0", FORMAT_F64).bits, one + 2);
+    assert_int_equal(parsed("0x0.8000000000000000001p-1074", FORMAT_F64).bits, 1);
 }
 
 /* Whatever the printer, the value that was printed is in the range that its text stands for. */
@@ -77,9 +82,9 @@ static void ranges_hold_what_was_printed(void **state) {
     enum { COUNT = 6 };
     unsigned short seed[3] = {2};
     for (int trial = 0; trial < 9000; trial++) {
-        const format_id format = trial % FORMAT_COUNT;
-        const int style = trial / FORMAT_COUNT % 3;
-        const int digits = 2 + (int)(nrand48(seed) % 9);
+        const format_id format = trial % DTYPE_COUNT;
+        const int style = trial / DTYPE_COUNT % 3;
+        const int digits = 2 + (int)(nrand48(seed) % (format == FORMAT_F64 ? 18 : 9));
         print_precision precision = {0};
         double values[COUNT];
         printed_number numbers[COUNT];
@@ -97,8 +102,8 @@ static void ranges_hold_what_was_printed(void **state) {
             numbers[i] = printed_from(&typed);
         }
         for (int i = 0; i < COUNT; i++) {
-            const uint32_t low = printed_read(&numbers[i], &precision, format, READING_WIDE_LOW);
-            const uint32_t high = printed_read(&numbers[i], &precision, format, READING_WIDE_HIGH);
+            const uint64_t low = printed_read(&numbers[i], &precision, format, READING_WIDE_LOW);
+            const uint64_t high = printed_read(&numbers[i], &precision, format, READING_WIDE_HIGH);
             assert_true(dtype_decode(format, low) <= values[i]);
             assert_true(values[i] <= dtype_decode(format, high));
             if (style == 2 && digits + 1 >= printed_digits_needed(format)) {

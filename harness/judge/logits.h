@@ -1,0 +1,25 @@
+/* The logit stage in doubles, with the error that a kernel's own steps may add. */
+#pragma once
+
+#include "harness/judge/truth.h"
+#include "vectors/stage.h"
+
+/* Each array has room for a value a column, and one more. */
+typedef struct {
+    double *z;
+    double *rest;                    /* what a double cannot hold of z; may be NULL */
+    double *full_error, *half_error; /* see stage_facts; both may be NULL */
+} logit_arrays;
+
+/* Fills the arrays, and then the place after the last column with the sink. Returns what is known
+ * so far of the facts, and in *size that of the largest logit which no mask has filled. */
+stage_facts logits_find(const logit_arrays *found, double *size, const stage_row *stage,
+                        const signature *kind);
+
+/* Completes facts->stage, given the distance and the term of each of `count` logits, and widens the
+ * margin by the estimate's own errors in the stage. */
+void logits_summarize(row_truth *truth, const signature *kind, const logit_arrays *found,
+                      const double *distance, const double *term, size_t count);
+
+/* The facts of a row's logits, as far as special values go. None is, if memory is short. */
+row_facts logits_survey(const batch *row);

@@ -1,0 +1,49 @@
+/* The logit stage: z = softcap·tanh(scale·x / softcap) + slope·bias, with entries hidden by a mask
+ * or a length, and a sink. A term that the call lacks is left out. */
+#pragma once
+
+#include "kernels/parts/shape.h"
+#include "kernels/parts/tensor.h"
+
+struct stage_terms {
+    double scale, softcap; /* no cap is 0 */
+    tensor bias, slope, mask, lengths, sink;
+
+    explicit stage_terms(const rowcert_call &call)
+        : scale(parameter(call, "scale", 1)), softcap(parameter(call, "softcap", 0)),
+          bias(call, "bias"), slope(call, "slope"), mask(call, "mask"), lengths(call, "lengths"),
+          sink(call, "sink") {}
+
+    static double parameter(const rowcert_call &call, const char *name, double absent) {
+        const double *found = rowcert_find_parameter(&call, name);
+        return found != nullptr ? *found : absent;
+    }
+};
+
+/* One row's logits, which are worked out as they are read. */
+template <typename T, typename A> struct logits {
+    const stage_terms &terms;
+    const T *x;
+    int64_t row, length;
+    A slope, sink;
+
+    __device__ logits(const rowcert_call &call, const stage_terms &all, int64_t own)
+        : terms(all), x(x_row<T>(call, own)), row(own),
+          length(all.lengths.data != nullptr ? all.lengths.at<int32_t>(own) : call.columns),
+          slope(all.slope.data != nullptr ? all.slope.at<float>(own) : 1),
+          sink(all.sink.data != nullptr ? all.sink.at<float>(own) : -INFINITY) {}
+
+    /* A hidden entry may hold NaN, so it is not read: adding -inf to it would not do. */
+    __device__ A operator[](int64_t column) const {
+        if (column >= length ||
+            (terms.mask.data != nullptr && terms.mask.at<uint8_t>(row, column) == 0)) {
+            return -INFINITY;
+        }
+        const A bias = terms.bias.data != nullptr ? terms.bias.load<A>(row, column) : 0;
+        if (bias == -INFINITY) {
+            return bias;
+        }
+        const A score = A(terms.scale) * A(x[column]), softcap = A(terms.softcap);
+        return (softcap > 0 ? softcap * tanh(score / softcap) : score) + slope * bias;
+    }
+};

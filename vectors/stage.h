@@ -1,0 +1,99 @@
+/* The logit stage, which makes the logits z that an operation works on:
+ *
+ *     z = softcap * tanh(scale * x / softcap) + slope * bias
+ *
+ * A mask and a length hide entries, and a sink is one more logit. A kernel declares the terms that
+ * it takes. reference/stage.h has the definition. */
+#pragma once
+
+#include "reference/stage.h"
+#include "vectors/batch.h"
+
+#include <math.h>
+
+typedef enum {
+    TERM_SCALE,
+    TERM_SOFTCAP,
+    TERM_BIAS,
+    TERM_SLOPE,
+    TERM_MASK,
+    TERM_LENGTHS,
+    TERM_SINK,
+    TERM_COUNT
+} term_id;
+
+/* No cap is neutral. This one leaves ordinary logits nearly alone, and puts -inf out of reach. */
+#define MILD_SOFTCAP 1024
+
+/* clang-format off */
+#define STAGE_TENSORS                                                                              \
+    {"scale", .axes = 0, .format = AS_F32, .is_declared = true, .plain = 1},                       \
+    {"softcap", .axes = 0, .format = AS_F32, .is_declared = true, .plain = MILD_SOFTCAP},          \
+    {"bias", .axes = ROWS | COLUMNS, .format = AS_BIAS, .is_declared = true},                      \
+    {"slope", .axes = ROWS, .format = FIXED + FORMAT_F32, .is_declared = true, .plain = 1},        \
+    {"mask", .axes = ROWS | COLUMNS, .format = FIXED + FORMAT_BOOL, .is_declared = true},          \
+    {"lengths", .axes = ROWS, .format = FIXED + FORMAT_I32, .is_declared = true,                   \
+     .plain = INFINITY},                                                                           \
+    {"sink", .axes = ROWS, .format = FIXED + FORMAT_F32, .is_declared = true, .plain = -INFINITY}
+/* clang-format on */
+
+/* The tensors of an operation that has x and the stage for its inputs. */
+enum { STAGED_X, STAGED_TERMS, STAGED_OUTPUT = STAGED_TERMS + TERM_COUNT };
+
+extern const char *const term_names[TERM_COUNT + 1]; /* ends with NULL */
+
+/* Bit t: term t is taken. */
+static inline unsigned stage_terms(const signature *kind) {
+    return kind->op->stage == 0 ? 0 : kind->declared >> kind->op->stage & ((1U << TERM_COUNT) - 1);
+}
+
+static inline bool stage_takes(const signature *kind, term_id term) {
+    return stage_terms(kind) >> term & 1U;
+}
+
+/* Whether the tensor is a term, taken or not. */
+static inline bool stage_owns(const operation *op, tensor_id tensor) {
+    return op->stage != 0 && tensor - op->stage < TERM_COUNT;
+}
+
+/* Whether it is the bias, and all rows have the same. */
+static inline bool stage_shares(const signature *kind, tensor_id tensor) {
+    return kind->stage.shares_bias && kind->op->stage != 0 && tensor == kind->op->stage + TERM_BIAS;
+}
+
+static inline array stage_array(const batch *data, term_id term) {
+    return batch_array(data, data->kind.op->stage + term);
+}
+
+/* The terms of one row. Those that are not taken are neutral, or have no data. */
+typedef struct {
+    array x, bias, mask;
+    double scale, softcap, slope, sink;
+    size_t length;
+    bool mask_hides;
+    cap_place cap;
+    fill_rule fill;
+    double fill_value;
+} stage_row;
+
+stage_row stage_of(const batch *row);
+
+static inline bool stage_masks(const stage_row *stage, size_t i) {
+    return stage->mask.data != NULL &&
+           (((const uint8_t *)stage->mask.data)[i] != 0) == stage->mask_hides;
+}
+
+/* Whether the length, or a mask that leaves no finite logit, takes the entry out of the row. */
+static inline bool stage_removes(const stage_row *stage, size_t i) {
+    return i >= stage->length ||
+           (stage_masks(stage, i) && stage->fill == FILL_NONE && stage->cap != CAP_AFTER_MASK);
+}
+
+/* NULL if the terms that are at hand are within their definition; otherwise what is wrong. */
+const char *stage_refusal(const batch *data);
+
+/* Whether the bias is declared to be shared, and the rows have different ones. */
+bool stage_breaks_sharing(const batch *data);
+
+/* Shortens the lengths, if there are any, as `count` columns from `first` on are cut out. */
+void stage_cut(const batch *data, size_t first, size_t count);
