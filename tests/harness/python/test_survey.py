@@ -10,9 +10,9 @@ import sys
 import numpy as np
 import pytest
 import rowcert
-from rowcert._library import INCLUDE, SURVEY_PLUGINS, Plugin
+from rowcert._library import Plugin
 from rowcert.survey.fit import fit
-from rowcert.survey.libraries import EVERY_DTYPE, PLUGINS
+from rowcert.survey.libraries import PLUGINS
 
 
 def survey(*arguments):
@@ -46,11 +46,12 @@ def test_nothing_to_judge_is_no_success(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
 @pytest.mark.skipif("ROWCERT_SANITIZE" in os.environ, reason="nvcc's code is not sanitized")
-@pytest.mark.parametrize("source", sorted({plugin.source for plugin in PLUGINS}))
+@pytest.mark.parametrize(
+    "source", sorted({plugin.source for plugin in PLUGINS if plugin.device == "cuda"})
+)
 def test_an_example_plugin_builds_and_has_the_kernels_that_are_asked_for(source, tmp_path):
     plugins = [plugin for plugin in PLUGINS if plugin.source == source]
-    command = ["nvcc", "-shared", "-Xcompiler", "-fPIC", f"-I{INCLUDE}", SURVEY_PLUGINS / source]
-    command += [*plugins[0].flags, "-o", tmp_path / "plugin.so"]
+    command = [*plugins[0].command(), "-o", tmp_path / "plugin.so"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if "cudnn.h: No such file" in done.stderr:
         pytest.skip("cuDNN is not installed")
@@ -63,8 +64,22 @@ def test_an_example_plugin_builds_and_has_the_kernels_that_are_asked_for(source,
         (plugin.name.encode(), op.encode(), dtype.encode())
         for plugin in plugins
         for op in plugin.ops
-        for dtype in EVERY_DTYPE
+        for dtype in plugin.dtypes
     }
+
+
+@pytest.mark.skipif("ROWCERT_SANITIZE" in os.environ, reason="ggml is not sanitized")
+def test_ggml_conforms_with_masks_alibi_and_sinks(tmp_path, source_dir, monkeypatch):
+    prefix = os.getenv("GGML_PREFIX", f"{source_dir}/.venv/ggml")
+    if not os.path.exists(f"{prefix}/include/ggml.h"):
+        pytest.skip("ggml is not installed; `./bootstrap tools` installs it, or set GGML_PREFIX")
+    monkeypatch.setenv("GGML_PREFIX", prefix)
+    names = [plugin.name for plugin in PLUGINS if plugin.source == "ggml_softmax.c"]
+    done = survey("--out", tmp_path, "--library", *names)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for name in names:
+        report = json.loads((tmp_path / f"{name}-cpu/softmax-f32/default/report.json").read_text())
+        assert report["verdict"] == "pass"
 
 
 def softmax_in_storage(x):

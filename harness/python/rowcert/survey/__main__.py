@@ -12,7 +12,6 @@ from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
-from rowcert._library import INCLUDE, SURVEY_PLUGINS
 from rowcert.survey import table
 from rowcert.survey.job import Job
 from rowcert.survey.libraries import EVERY_DTYPE, EVERY_OP, LIBRARIES, PLUGINS, Plugin
@@ -59,12 +58,6 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _cudnn_of_pip() -> Iterator[str]:
-    spec = find_spec("nvidia") and find_spec("nvidia.cudnn")
-    for home in (spec.submodule_search_locations or []) if spec else []:
-        yield from (f"-I{home}/include", f"-L{home}/lib", "-Xlinker", f"-rpath={home}/lib")
-
-
 def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
@@ -103,15 +96,14 @@ class _Survey:
                 yield from jobs
 
     def plugin_jobs(self, plugin: Plugin) -> list[Job]:
-        jobs = self._jobs(plugin.name, ("cuda",), plugin.ops, EVERY_DTYPE)
+        jobs = self._jobs(plugin.name, (plugin.device,), plugin.ops, plugin.dtypes)
         if not jobs:
             return []
-        if not shutil.which("nvcc"):
-            self._note_missing(plugin.name, "nvcc is not installed")
+        command = plugin.command() + ["-arch=native"] * (plugin.device == "cuda")
+        if not shutil.which(command[0]):
+            self._note_missing(plugin.name, f"{command[0]} is not installed")
             return []
         built = str((self.options.out / f"{plugin.name}.so").resolve())
-        command = ["nvcc", "-shared", "-Xcompiler", "-fPIC", "-arch=native", f"-I{INCLUDE}"]
-        command += [str(SURVEY_PLUGINS / plugin.source), *_cudnn_of_pip(), *plugin.flags]
         done = subprocess.run([*command, "-o", built], capture_output=True, text=True, check=False)
         if done.returncode != 0:
             self._note_missing(plugin.name, f"it did not build: {done.stderr[:300]}")

@@ -1,14 +1,20 @@
 """The libraries of the survey, each called as its users would call it."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
+
+from rowcert._library import INCLUDE, SURVEY_PLUGINS
 
 Function = Callable[..., Any]
 
 EVERY_OP = ("softmax", "log_softmax", "logsumexp", "argmax")
-EVERY_DTYPE = ("bf16", "f16", "f32")
+EVERY_DTYPE = ("bf16", "f16", "f32", "f64")
+UP_TO_F32 = EVERY_DTYPE[:3]
+_EVERY_TERM = "scale,softcap,bias,slope,mask,lengths,sink"
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Library:
     devices: tuple[str, ...]
     make: Callable[[str, str, str], Function]  # from op, dtype and device
     ops: tuple[str, ...] = EVERY_OP
-    dtypes: tuple[str, ...] = EVERY_DTYPE
+    dtypes: tuple[str, ...] = UP_TO_F32
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -29,6 +35,21 @@ class Plugin:
     source: str
     flags: tuple[str, ...]
     ops: tuple[str, ...]
+    dtypes: tuple[str, ...] = UP_TO_F32
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.source.endswith(".cu") else "cpu"
+
+    def command(self) -> list[str]:
+        """Builds it, given `-o`. cuDNN may be pip's, and ggml may lie under GGML_PREFIX."""
+        words = ["nvcc", "-Xcompiler", "-fPIC"] if self.device == "cuda" else ["cc", "-fPIC"]
+        words += ["-O2", "-shared", f"-I{INCLUDE}", str(SURVEY_PLUGINS / self.source)]
+        cudnn = find_spec("nvidia") and find_spec("nvidia.cudnn")
+        homes = [*((cudnn and cudnn.submodule_search_locations) or []), os.getenv("GGML_PREFIX")]
+        for home in filter(None, homes):
+            words += [f"-I{home}/include", f"-L{home}/lib", "-Xlinker", f"-rpath={home}/lib"]
+        return [*words, *self.flags]
 
 
 def _torch(op: str, _dtype: str, _device: str) -> Function:
@@ -38,7 +59,13 @@ def _torch(op: str, _dtype: str, _device: str) -> Function:
     return lambda x: function(x, -1)
 
 
-def _torch_compiled(op: str, dtype: str, device: str) -> Function:
+def _torch_widening(op: str, _dtype: str, _device: str) -> Function:
+    import torch
+
+    return partial(getattr(torch, op), dim=-1, dtype=torch.float32)
+
+
+def _compile(function: Function, example: tuple[Any, ...]) -> Function:
     import torch
     import torch._dynamo
     import torch._inductor.metrics
@@ -48,13 +75,40 @@ def _torch_compiled(op: str, dtype: str, device: str) -> Function:
     torch._dynamo.config.fail_on_recompile_limit_hit = True
     torch._dynamo.config.recompile_limit = 64
     shapes.use_duck_shape = False
-    compiled: Function = torch.compile(_torch(op, dtype, device), dynamic=True, fullgraph=True)
-    # The first shape picks the tiling, so it is a usual one and not the suite's narrowest.
-    kind = {"bf16": torch.bfloat16, "f16": torch.float16, "f32": torch.float32}[dtype]
-    compiled(torch.zeros(512, 4096, dtype=kind, device=device))
+    compiled: Function = torch.compile(function, dynamic=True, fullgraph=True)
+    compiled(*example)
     if torch._inductor.metrics.generated_kernel_count == 0:
         raise RuntimeError("torch.compile generated no kernel")
     return compiled
+
+
+def _usual_rows(dtype: str, device: str) -> Any:
+    """The first shape picks the tiling, so it is a usual one and not the suite's narrowest."""
+    import torch
+
+    kind = {"bf16": torch.bfloat16, "f16": torch.float16, "f32": torch.float32}[dtype]
+    return torch.zeros(512, 4096, dtype=kind, device=device)
+
+
+def _torch_compiled(op: str, dtype: str, device: str) -> Function:
+    return _compile(_torch(op, dtype, device), (_usual_rows(dtype, device),))
+
+
+def _torch_fused(_op: str, dtype: str, device: str) -> Function:
+    import torch
+
+    def fused(x: Any, scale: Any, softcap: Any, bias: Any, mask: Any) -> Any:
+        z = softcap * torch.tanh(scale * x.float() / softcap) + bias.float()
+        return z.masked_fill(~mask, -torch.inf).softmax(-1).to(x.dtype)
+
+    def scalar(value: float) -> Any:
+        return torch.tensor(value, dtype=torch.float32, device=device)
+
+    x = _usual_rows(dtype, device)
+    compiled = _compile(fused, (x, scalar(1), scalar(1), x.clone(), x == 0))
+    return lambda x, scale, softcap, bias, mask: compiled(
+        x, scalar(scale), scalar(softcap), bias, mask
+    )
 
 
 def _triton(_op: str, _dtype: str, _device: str) -> Function:
@@ -68,6 +122,13 @@ def _jax(op: str, _dtype: str, _device: str) -> Function:
 
     function = getattr(jax.numpy if op == "argmax" else jax.nn, op)
     compiled: Function = jax.jit(partial(function, axis=-1))
+    return compiled
+
+
+def _jax_where(op: str, _dtype: str, _device: str) -> Function:
+    import jax
+
+    compiled: Function = jax.jit(lambda x, mask: getattr(jax.nn, op)(x, axis=-1, where=mask))
     return compiled
 
 
@@ -115,7 +176,26 @@ _STRIDED = {"strided": True}
 _IEEE = ("f16", "f32")
 
 LIBRARIES = (
-    Library("torch", ("torch",), "torch", _BOTH, _torch, options=_STRIDED),
+    Library("torch", ("torch",), "torch", _BOTH, _torch, dtypes=EVERY_DTYPE, options=_STRIDED),
+    Library(
+        "torch-dtype",
+        ("torch",),
+        "torch",
+        _BOTH,
+        _torch_widening,
+        EVERY_OP[:2],
+        EVERY_DTYPE[:2],
+        {"out_dtype": "f32"},
+    ),
+    Library(
+        "torch-fused",
+        ("torch", "triton"),
+        "torch",
+        _CUDA,
+        _torch_fused,
+        ("softmax",),
+        options={"takes": "scale,softcap,bias,mask"},
+    ),
     Library("torch-compile", ("torch", "triton"), "torch", _CUDA, _torch_compiled),
     Library(
         "triton",
@@ -126,7 +206,25 @@ LIBRARIES = (
         ("softmax",),
         options={**_STRIDED, "in_place": True},
     ),
+    Library(
+        "triton-fused",
+        ("triton", "torch"),
+        "torch",
+        _CUDA,
+        _triton,
+        ("softmax",),
+        options={"takes": _EVERY_TERM, "takes_out": True},
+    ),
     Library("jax", ("jax",), "jax", _BOTH, _jax),
+    Library(
+        "jax-where",
+        ("jax",),
+        "jax",
+        _BOTH,
+        _jax_where,
+        EVERY_OP[:3],
+        options={"takes": "mask", "hidden": "garbage", "zeroes_hidden": True},
+    ),
     Library("cupy", ("cupy",), "cupy", _CUDA, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("numpy", ("numpy",), "numpy", _CPU, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("scipy", ("scipy",), "numpy", _CPU, _scipy, EVERY_OP[:3], _IEEE, _STRIDED),
@@ -143,4 +241,8 @@ PLUGINS = (
     Plugin("cudnn", "cudnn_softmax.cu", ("-l:libcudnn.so.9",), ("softmax", "log_softmax")),
     Plugin("cub", "cub_argmax.cu", (), ("argmax",)),
     Plugin("cub-segmented", "cub_argmax.cu", (), ("argmax",)),
+    *(
+        Plugin(name, "ggml_softmax.c", ("-lggml", "-lggml-base", "-lm"), ("softmax",), ("f32",))
+        for name in ("ggml", "ggml-mask", "ggml-f16-mask", "ggml-alibi")
+    ),
 )
