@@ -48,6 +48,18 @@ int main(void) {
         EXPECT(reference_merge_partials(y, f32, column, false));
     }
 
+    /* Two keys with one capped score, whose values average to a midpoint. */
+    const uint64_t q[] = {0x3ff0000000000000, 0xbff0000000000000};
+    const uint64_t values[] = {0x3ff0000000000000, 0x3ff0000020000000};
+    const attention_key keys[] = {{q, &entries[2]}, {q, &entries[2]}};
+    interval ratio;
+    attention_row query = {{row.stage, q, 2}, keys, &ratio, 2};
+    query.query.stage.cap = CAP_AFTER_SCALE;
+    scores_init_ratio(&ratio, PRECISION_FIRST, query.query, keys[0], keys[1]);
+    EXPECT(reference_attention(y, f32, &(dyadic){0, 0}, PRECISION_FIRST, query, values));
+    EXPECT(reference_attention_logarithm(y, f32, PRECISION_FIRST, query, BASE_2));
+    interval_clear(&ratio);
+
     /* One result is correctly rounded, and the other an ULP off, within its bound. */
     EXPECT(reference_softmax(y, unscaled, row, logits_top(row), false, false));
     const bounded_result results[] = {{y[0], zero, zero, zero, y[0].bits, false, 0},

@@ -13,10 +13,10 @@
  * The sign of a zero in `bits` means nothing. */
 typedef struct {
     uint64_t bits;
-    bool is_real; /* false if the true result is NaN or an infinity */
-    bool negative;
     uint64_t significand;
     int32_t exponent;
+    bool negative;
+    bool is_real; /* false if the true result is NaN or an infinity */
 } answer;
 
 #define ABSOLUTE_EXPONENT(format) ((format) == FORMAT_F64 ? -1126 : -201)

@@ -15,9 +15,6 @@
 #include "proofs/theorems/deviation.h"
 #endif
 
-/* More than a midpoint of any format has. */
-enum { CENTRE_BITS = 56 };
-
 /*@ requires usable(sum) && is_precision(precision);
     requires is_column(column) && j < column.parts.length && present(PARTS, j);
     assigns ENDS(sum);
@@ -164,19 +161,6 @@ static void init_mean(interval *mean, int32_t precision, attention_column column
     interval_clear(&total);
 }
 
-/*@ requires usable(mean);
-    assigns \nothing;
-*/
-static dyadic choose_centre(const interval *mean) {
-    const dyadic zero = {0, 0};
-    if (!interval_is_above(mean, zero, false) && !interval_is_below(mean, zero, false)) {
-        return zero;
-    }
-    const int32_t exponent = interval_estimate_exponent(mean) - CENTRE_BITS;
-    const int64_t halves = interval_estimate_multiple(mean, exponent - 1);
-    return (dyadic){(halves < 0 ? halves - 1 : halves + 1) / 2, exponent};
-}
-
 /*@ requires \valid(y) && \valid(centre) && \separated(y, centre);
     requires is_column(column) && is_precision(precision) && has_part(column);
     assigns FIELDS(y), *centre;
@@ -188,7 +172,7 @@ static bool attempt(answer *y, format_id format, dyadic *centre, int32_t precisi
     interval mean;
     init_mean(&mean, precision, column, *centre, max);
     const bool settled = rounding_settle(y, format, &mean);
-    *centre = choose_centre(&mean);
+    *centre = interval_centre(&mean);
     interval_clear(&mean);
     return settled;
 }

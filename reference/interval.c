@@ -245,3 +245,14 @@ bool dyadic_is_below(dyadic left, dyadic right, bool or_equal) {
     interval_clear(&x);
     return below;
 }
+
+dyadic interval_centre(const interval *x) {
+    enum { CENTRE_BITS = 56 }; /* more than a midpoint of any format has */
+    const dyadic zero = {0, 0};
+    if (!interval_is_above(x, zero, false) && !interval_is_below(x, zero, false)) {
+        return zero;
+    }
+    const int32_t exponent = interval_estimate_exponent(x) - CENTRE_BITS;
+    const int64_t halves = interval_estimate_multiple(x, exponent - 1);
+    return (dyadic){(halves < 0 ? halves - 1 : halves + 1) / 2, exponent};
+}

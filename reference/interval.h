@@ -126,6 +126,12 @@ int32_t interval_estimate_exponent(const interval *x);
 */
 int64_t interval_estimate_multiple(const interval *x, int32_t exponent);
 
+/* The short number nearest to it, which is the midpoint or the zero that it may be a hair from. */
+/*@ requires usable(x);
+    assigns \nothing;
+*/
+dyadic interval_centre(const interval *x);
+
 /* True only if it certainly is. */
 /*@ assigns \nothing;
     ensures \result != 0 ==>

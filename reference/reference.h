@@ -7,6 +7,7 @@
 #pragma once
 
 #include "reference/argmax.h"
+#include "reference/attention.h"
 #include "reference/flash_update.h"
 #include "reference/logsumexp.h"
 #include "reference/merge.h"

@@ -147,62 +147,77 @@ static void cap(interval *z, int32_t precision, logit_stage stage, cap_place pla
     interval_scale(z, stage.softcap);
 }
 
-/*@ requires \valid(z) && is_precision(precision) && factor.significand >= 0;
+/*@ requires usable(z) && is_precision(precision) && factor.significand >= 0;
     assigns WHOLE(z);
     ensures usable: usable(z);
-    ensures value: holds(z, times(value_of(format, bits), exact(factor)));
+    ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, times(x, exact(factor)));
 */
-static void init_product(interval *z, int32_t precision, format_id format, uint64_t bits,
-                         dyadic factor) {
-    interval_init(z, precision, factor.significand == 0 ? factor : encoding_decode(format, bits));
-    if (factor.significand > 0 && (factor.significand != 1 || factor.exponent != 0)) {
+static void multiply(interval *z, int32_t precision, dyadic factor) {
+    if (factor.significand == 0) {
+        interval_clear(z);
+        interval_init(z, precision, factor);
+    } else if (factor.significand != 1 || factor.exponent != 0) {
         interval_scale(z, factor);
     }
 }
 
-/*@ requires \valid(z) && is_precision(precision) && is_stage(stage);
+/*@ requires usable(z) && is_precision(precision) && is_stage(stage);
     assigns WHOLE(z);
     ensures usable: usable(z);
-    ensures value: holds(z, biased_value(stage, one));
+    ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, scaled_value(stage, x));
 */
-static void init_biased(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
-    init_product(z, precision, stage.format, join(one.x_high, one.x_low), stage.scale);
+static void scale(interval *z, int32_t precision, logit_stage stage) {
+    multiply(z, precision, stage.scale);
     if (stage.is_scale_negative) {
         negate(z, precision);
     }
-    /*@ assert holds(z, scaled_value(stage, one)); */
-    cap(z, precision, stage, CAP_AFTER_SCALE, kind_after_scale(stage, one));
+}
+
+/*@ requires usable(z) && is_precision(precision) && is_stage(stage);
+    assigns ENDS(z);
+    ensures value: \forall real v; \old(holds(z, v)) ==>
+      holds(z, v + times(value_of(stage.bias_format, bias_of(one)), exact(stage.slope)));
+*/
+static void add_bias(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
     const uint64_t bias = join(one.bias_high, one.bias_low);
     if (encoding_key(stage.bias_format, bias) != 0) {
         interval offset;
-        init_product(&offset, precision, stage.bias_format, bias, stage.slope);
+        interval_init(&offset, precision, encoding_decode(stage.bias_format, bias));
+        multiply(&offset, precision, stage.slope);
         interval_add(z, &offset);
         interval_clear(&offset);
     }
 }
 
-/*@ requires \valid(z) && is_precision(precision) && is_stage(stage);
+/*@ requires usable(z) && is_precision(precision) && is_stage(stage);
     assigns WHOLE(z);
     ensures usable: usable(z);
-    ensures value: holds(z, masked_value(stage, one));
+    ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, masked_value(stage, one, x));
 */
-static void init_masked(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
+static void apply_up_to_mask(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
     if (one.role == ENTRY_MASKED && stage.fill == FILL_REPLACES) {
+        interval_clear(z);
         interval_init(z, precision, stage.fill_value);
         return;
     }
-    init_biased(z, precision, stage, one);
+    scale(z, precision, stage);
+    cap(z, precision, stage, CAP_AFTER_SCALE, kind_after_scale(stage, one));
+    add_bias(z, precision, stage, one);
     cap(z, precision, stage, CAP_AFTER_BIAS, kind_after_bias(stage, one));
     if (one.role == ENTRY_MASKED) {
         interval_move(z, stage.fill_value, true);
     }
 }
 
-void stage_init(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
-    if (one.role == ENTRY_SINK) {
-        interval_init(z, precision, encoding_decode(FORMAT_F32, join(one.x_high, one.x_low)));
-        return;
-    }
-    init_masked(z, precision, stage, one);
+void stage_apply(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
+    apply_up_to_mask(z, precision, stage, one);
     cap(z, precision, stage, CAP_AFTER_MASK, kind_after_mask(stage, one));
+}
+
+void stage_init(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
+    const format_id format = one.role == ENTRY_SINK ? FORMAT_F32 : stage.format;
+    interval_init(z, precision, encoding_decode(format, join(one.x_high, one.x_low)));
+    if (one.role != ENTRY_SINK) {
+        stage_apply(z, precision, stage, one);
+    }
 }

@@ -46,3 +46,11 @@ value_kind stage_kind(logit_stage stage, logit_entry one);
     ensures value: holds(z, logit(stage, one));
 */
 void stage_init(interval *z, int32_t precision, logit_stage stage, logit_entry one);
+
+/* Takes z, which holds what stands for the entry's x, through the stage. */
+/*@ requires usable(z) && is_precision(precision) && is_stage(stage);
+    assigns WHOLE(z);
+    ensures usable: usable(z);
+    ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, logit_with(stage, one, x));
+*/
+void stage_apply(interval *z, int32_t precision, logit_stage stage, logit_entry one);

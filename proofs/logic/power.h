@@ -28,6 +28,7 @@
 
     FACT other_bases_are_e: \forall integer base, real x; base != BASE_2 ==>
       power(base, x) == power(BASE_E, x) && logarithm(base, x) == logarithm(BASE_E, x);
+    FACT log_of_two: logarithm(BASE_E, 2) > 0;
     FACT power_positive: \forall integer base, real x; power(base, x) > 0;
 */
 

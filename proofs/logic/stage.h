@@ -38,16 +38,16 @@
       s.scale.significand == 0 ? KIND_NAN :
       (kind == KIND_PLUS_INFINITY) == (s.is_scale_negative == 0) ? KIND_PLUS_INFINITY
                                                                  : KIND_MINUS_INFINITY;
-    logic real scaled_value(STEP) =
-      \let size = times(value_of(s.format, x_of(e)), exact(s.scale));
+    logic real scaled_value(logit_stage s, real x) =
+      \let size = times(x, exact(s.scale));
       s.is_scale_negative != 0 ? -size : size;
 
     logic integer sum_kind(integer a, integer b) =
       a == KIND_FINITE ? b : b == KIND_FINITE || a == b ? a : KIND_NAN;
     logic integer biased_kind(STEP) =
       sum_kind(cap_kind(s, CAP_AFTER_SCALE, scaled_kind(s, e)), kind_of(s.bias_format, bias_of(e)));
-    logic real biased_value(STEP) =
-      cap_value(s, CAP_AFTER_SCALE, scaled_kind(s, e), scaled_value(s, e)) +
+    logic real biased_value(STEP, real x) =
+      cap_value(s, CAP_AFTER_SCALE, scaled_kind(s, e), scaled_value(s, x)) +
       times(value_of(s.bias_format, bias_of(e)), exact(s.slope));
 
     // A bias of -inf hides an entry whatever its x.
@@ -56,9 +56,9 @@
       (e.role == ENTRY_MASKED && s.fill != FILL_ADDS) ||
       kind_of(s.bias_format, bias_of(e)) == KIND_MINUS_INFINITY
         ? KIND_MINUS_INFINITY : cap_kind(s, CAP_AFTER_BIAS, biased_kind(s, e));
-    logic real masked_value(STEP) =
+    logic real masked_value(STEP, real x) =
       (e.role == ENTRY_MASKED && s.fill == FILL_REPLACES
-         ? 0 : cap_value(s, CAP_AFTER_BIAS, biased_kind(s, e), biased_value(s, e))) +
+         ? 0 : cap_value(s, CAP_AFTER_BIAS, biased_kind(s, e), biased_value(s, e, x))) +
       (e.role == ENTRY_MASKED ? exact(s.fill_value) : 0);
 */
 #endif
@@ -68,9 +68,12 @@
         IS(e.role == ENTRY_SINK ? kind_of(FORMAT_F32, x_of(e)) :
            e.role == ENTRY_CUT ? KIND_MINUS_INFINITY
                                : cap_kind(s, CAP_AFTER_MASK, masked_kind(s, e)));
+      // With a real number in place of the entry's finite x, such as a score of attention.
+      logic real logit_with(logit_stage s, logit_entry e, real x)
+        IS(cap_value(s, CAP_AFTER_MASK, masked_kind(s, e), masked_value(s, e, x)));
       logic real logit(logit_stage s, logit_entry e)
         IS(e.role == ENTRY_SINK
              ? value_of(FORMAT_F32, x_of(e))
-             : cap_value(s, CAP_AFTER_MASK, masked_kind(s, e), masked_value(s, e)));
+             : logit_with(s, e, value_of(s.format, x_of(e))));
     }
 */
