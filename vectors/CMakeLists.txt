@@ -4,8 +4,9 @@ target_compile_definitions(rowcert_vectors PUBLIC _GNU_SOURCE)
 target_link_libraries(rowcert_vectors PUBLIC rowcert_reference m)
 
 set(recording "${CMAKE_CURRENT_SOURCE_DIR}/recorded/gpt2.f32")
-set_source_files_properties(recipes/recorded.c PROPERTIES OBJECT_DEPENDS "${recording}"
-                            COMPILE_DEFINITIONS "GPT2_RECORDING=\"${recording}\"")
+set(heads "${CMAKE_CURRENT_SOURCE_DIR}/recorded/gpt2-heads.f16")
+set_source_files_properties(recipes/recorded.c PROPERTIES OBJECT_DEPENDS "${recording};${heads}"
+    COMPILE_DEFINITIONS "GPT2_RECORDING=\"${recording}\";GPT2_HEADS_RECORDING=\"${heads}\"")
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS manifest.txt)
 file(SHA256 "${CMAKE_CURRENT_SOURCE_DIR}/manifest.txt" digest)

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static format_id format_by_rule(const signature *kind, unsigned rule) {
+format_id signature_format_by(const signature *kind, unsigned rule) {
     if (rule >= FIXED || kind->formats[rule] > 0) {
         return (format_id)(rule >= FIXED ? rule - FIXED : kind->formats[rule] - 1U);
     }
     if (rule == AS_RESCALE) {
-        return format_by_rule(kind, AS_STATE_SUM);
+        return signature_format_by(kind, AS_STATE_SUM);
     }
     const bool is_f32 = rule == AS_F32 || (rule == AS_STATE_MAX && kind->state == STATE_F32) ||
                         (rule == AS_STATE_SUM && kind->state != STATE_STORAGE);
@@ -17,7 +17,7 @@ static format_id format_by_rule(const signature *kind, unsigned rule) {
 }
 
 format_id signature_format(const signature *kind, tensor_id tensor) {
-    return format_by_rule(kind, kind->op->tensors[tensor].format);
+    return signature_format_by(kind, kind->op->tensors[tensor].format);
 }
 
 bool signature_asks_the_same(const signature *left, const signature *right) {
@@ -33,7 +33,8 @@ bool signature_asks_the_same(const signature *left, const signature *right) {
            one->takes_any_scale == other->takes_any_scale &&
            one->shares_bias == other->shares_bias && one->is_prescaled == other->is_prescaled &&
            one->mask_hides == other->mask_hides && one->adds_fill == other->adds_fill &&
-           one->zeroes_hidden == other->zeroes_hidden && one->cap == other->cap &&
+           one->zeroes_hidden == other->zeroes_hidden && left->causal == right->causal &&
+           left->window_keys == right->window_keys && one->cap == other->cap &&
            one->tanh == other->tanh && one->fill == other->fill;
 }
 
@@ -71,6 +72,18 @@ size_t batch_output_width(const batch *data) {
         total += batch_width(data, tensor);
     }
     return total;
+}
+
+size_t batch_input_width(const batch *data) {
+    size_t widest = 0;
+    FOR_INPUTS(tensor, data) {
+        const size_t width =
+            data->kind.op->tensors[tensor].axes & COLUMNS || tensor == LEADING_INPUT
+                ? batch_width(data, tensor)
+                : 0;
+        widest = width > widest ? width : widest;
+    }
+    return widest;
 }
 
 array batch_array(const batch *data, tensor_id tensor) {

@@ -20,6 +20,8 @@ typedef struct {
     double fill;        /* what a mask puts in place of -inf; 0 for nothing */
 } stage_conventions;
 
+typedef enum { CAUSAL_NO, CAUSAL_TOP_LEFT, CAUSAL_BOTTOM_RIGHT } causal_id;
+
 /* Everything but the sizes that decides what the inputs and the right answer are. */
 typedef struct {
     const operation *op;
@@ -34,9 +36,12 @@ typedef struct {
     bool hides_garbage; /* hidden entries, and empty parts, may hold anything */
     bool has_normalized_parts;
     stage_conventions stage;
+    int causal;         /* a causal_id */
+    size_t window_keys; /* one more than the window, or 0 for none */
 } signature;
 
 format_id signature_format(const signature *kind, tensor_id tensor);
+format_id signature_format_by(const signature *kind, unsigned rule);
 
 static inline double signature_out_scale(const signature *kind, tensor_id tensor) {
     return kind->out_scale > 0 && kind->op->tensors[tensor].format == AS_OUTPUT ? kind->out_scale
@@ -56,10 +61,11 @@ static inline bool signature_gives_index(const signature *kind) {
 }
 
 /* Dense, row-major tensors. */
-typedef struct {
+typedef struct batch {
     signature kind;
     AXIS_SIZES;
     bool omits_optional;         /* inputs, as a first tile does its earlier state */
+    bool is_one_query;           /* it is a view that the operation's `query` gave */
     void *tensors[MOST_TENSORS]; /* NULL where there is none, or none yet */
 } batch;
 
@@ -80,6 +86,12 @@ tensor_id batch_next(const batch *data, tensor_id from);
 /* Values a row of a tensor that the batch has, and of all its outputs together. */
 size_t batch_width(const batch *data, tensor_id tensor);
 size_t batch_output_width(const batch *data);
+size_t batch_input_width(const batch *data); /* of its widest input */
+
+/* The queries of a row that are still to be taken apart, over all heads. */
+static inline size_t batch_queries(const batch *data) {
+    return data->kind.op->query != NULL && !data->is_one_query ? data->heads * data->queries : 0;
+}
 
 /* All of a tensor that the batch has. */
 array batch_array(const batch *data, tensor_id tensor);

@@ -18,7 +18,7 @@ typedef struct recipe recipe;
 
 enum { CASE_ID_SIZE = 96 };
 
-typedef struct {
+typedef struct case_spec {
     char id[CASE_ID_SIZE]; /* stable, fit for a file name, and enough to tell the other fields */
     const recipe *recipe;
     AXIS_SIZES;
@@ -34,17 +34,34 @@ typedef struct {
     bool is_launched_once; /* since other cases show whether such launches repeat */
 } case_spec;
 
-/* The widths that a kernel serves. */
+typedef struct {
+    size_t first, last;
+} size_range;
+
 enum { WIDTHS_MAX_RANGES = 16, WIDTHS_MAX_EDGES = 32 };
 
 typedef struct {
+    size_t count; /* 0: the default, or for tensors that a user brings, any */
+    size_range ranges[WIDTHS_MAX_RANGES];
+} size_list;
+
+static inline bool size_list_has(const size_list *list, size_t size) {
+    bool found = list->count == 0;
+    for (size_t i = 0; i < list->count; i++) {
+        found = found || (list->ranges[i].first <= size && size <= list->ranges[i].last);
+    }
+    return found;
+}
+
+/* The widths that a kernel serves, and under OP_QUERIES its other sizes. */
+
+typedef struct {
     size_t range_count; /* 0: every width */
-    struct {
-        size_t first, last;
-    } ranges[WIDTHS_MAX_RANGES];
+    size_range ranges[WIDTHS_MAX_RANGES];
     size_t multiple;   /* at least 1 */
     size_t edge_count; /* widths after which the kernel changes its method */
     size_t edges[WIDTHS_MAX_EDGES];
+    size_list dims, groups, queries;
 } widths;
 
 static inline bool widths_contain(const widths *served, size_t columns) {

@@ -12,7 +12,7 @@ dyadic dyadic_of(long double value) {
     return (dyadic){whole / (INT64_C(1) << zeros), whole == 0 ? 0 : exponent - BITS + zeros};
 }
 
-static logit_stage stage_for_reference(const stage_row *stage) {
+logit_stage entries_stage(const stage_row *stage) {
     return (logit_stage){.format = stage->x.format,
                          .bias_format = stage->bias.format,
                          .scale = dyadic_of(fabs(stage->scale)),
@@ -28,7 +28,7 @@ static entry_role role_of(const stage_row *stage, size_t i) {
     return i >= stage->length ? ENTRY_CUT : stage_masks(stage, i) ? ENTRY_MASKED : ENTRY_SHOWN;
 }
 
-static logit_entry make_entry(uint64_t x, uint64_t bias, entry_role role, uint64_t count) {
+logit_entry entries_make(uint64_t x, uint64_t bias, entry_role role, uint64_t count) {
     return (logit_entry){(uint32_t)x, (uint32_t)(x >> 32), (uint32_t)bias, (uint32_t)(bias >> 32),
                          role,        (uint32_t)count};
 }
@@ -59,7 +59,7 @@ bool entries_find(logits *row, distinct *found, const batch *data, uint64_t *x) 
     const size_t count = stage.x.count;
     const bool is_x_alone =
         stage.bias.data == NULL && stage.mask.data == NULL && stage.length == count;
-    *row = (logits){.stage = stage_for_reference(&stage)};
+    *row = (logits){.stage = entries_stage(&stage)};
     *found = (distinct){0};
     if (!(is_x_alone || make_keys(x, &stage)) || !distinct_find(found, x, count)) {
         return false;
@@ -69,13 +69,14 @@ bool entries_find(logits *row, distinct *found, const batch *data, uint64_t *x) 
     for (size_t i = 0; entries != NULL && row->length < found->count; i++) {
         if (found->which[i] == row->length) {
             const uint64_t bias = stage.bias.data != NULL ? array_bits(stage.bias, i) : 0;
-            entries[row->length] = make_entry(array_bits(stage.x, i), bias, role_of(&stage, i),
-                                              found->counts[row->length]);
+            entries[row->length] = entries_make(array_bits(stage.x, i), bias, role_of(&stage, i),
+                                                found->counts[row->length]);
             row->length++;
         }
     }
     if (entries != NULL && stage.sink != -INFINITY) {
-        entries[row->length++] = make_entry(dtype_encode(FORMAT_F32, stage.sink), 0, ENTRY_SINK, 1);
+        entries[row->length++] =
+            entries_make(dtype_encode(FORMAT_F32, stage.sink), 0, ENTRY_SINK, 1);
     }
     return entries != NULL;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char no_memory[] = "out of memory for the inputs of a case";
+
 /* Recipes look a little ahead on the tour. */
 enum { SPARE_ROWS = 2 };
 
@@ -65,6 +67,14 @@ const char *case_generate(batch *data, const case_spec *spec, const signature *k
     if (!recipe_serves(spec->recipe, kind->op) || (length == 0 && spec->recipe != &recipe_empty)) {
         return "the case does not belong to this operation";
     }
+    if (kind->op->generate != NULL) {
+        const char *error =
+            batch_allocate_inputs(data) ? kind->op->generate(data, spec, seed) : no_memory;
+        if (error != NULL) {
+            batch_free(data);
+        }
+        return error;
+    }
     tour stops = {0};
     uint64_t *values = reallocarray(NULL, length + 1, sizeof *values);
     if (values == NULL || !batch_allocate_inputs(data) ||
@@ -72,7 +82,7 @@ const char *case_generate(batch *data, const case_spec *spec, const signature *k
          !tour_make(&stops, length, (spec->rows + SPARE_ROWS) * RECIPE_MOST_STOPS_A_ROW))) {
         free(values);
         batch_free(data);
-        return "out of memory for the inputs of a case";
+        return no_memory;
     }
     const random_stream shared =
         random_branch(random_branch_text((random_stream){seed}, spec->recipe->name), length);

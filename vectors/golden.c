@@ -42,7 +42,7 @@ static bool allocate(golden_question *asked, golden_row *found) {
     }
     FOR_INPUTS(tensor, &asked->row) {
         const array input = batch_array(&asked->row, tensor);
-        if (!dtype_is_integer(input.format) && !stage_owns(op, tensor)) {
+        if (!dtype_is_integer(input.format) && !stage_owns(op, tensor) && op->query == NULL) {
             asked->words[tensor] = reallocarray(NULL, input.count + 1, sizeof(uint64_t));
             if (asked->words[tensor] == NULL) {
                 return false;

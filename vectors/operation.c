@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const axis_names[AXIS_COUNT] = {"rows", "parts", "columns"};
+const char *const axis_names[AXIS_COUNT] = {"rows",    "parts",   "heads", "key_heads",
+                                            "queries", "columns", "dim"};
 
 const operation *const operations[] = {
 #define OPERATION(name) &name##_operation,
@@ -44,7 +45,8 @@ bool operation_has(const operation *op, unsigned traits) {
     held |= tensor_has_axis(op, LEADING_INPUT, AXIS_PARTS) ? OP_PARTS : 0;
     held |= (held & OP_STAGE) || ((held & OP_PARTS) && (held & OP_WEIGHTS)) ? OP_HIDES : 0;
     held |= op->tensors[op->first_output].format == AS_OUTPUT ? OP_OUTPUT : 0;
-    held |= (held & OP_SUMS) && operation_axis(op) == AXIS_COLUMNS ? OP_LANES : 0;
+    held |= op->query != NULL ? OP_QUERIES : 0;
+    held |= (held & OP_SUMS) && !(held & (OP_PARTS | OP_QUERIES)) ? OP_LANES : 0;
     held |= tensor_has_axis(op, op->first_output, AXIS_COLUMNS) ? OP_ELEMENTS : 0;
     const bool needs_tensors = traits & (OP_IN_PLACE | OP_OPTIONAL_INPUTS | OP_TAKES_STATES);
     for (tensor_id tensor = 0; needs_tensors && tensor < MOST_TENSORS; tensor++) {
@@ -54,6 +56,14 @@ bool operation_has(const operation *op, unsigned traits) {
         held |= tensor < op->first_output && spec->format == AS_STATE_SUM ? OP_TAKES_STATES : 0;
     }
     return (held & traits) == traits;
+}
+
+unsigned operation_axes(const operation *op) {
+    unsigned axes = 0;
+    for (tensor_id tensor = 0; tensor < op->first_output; tensor++) {
+        axes |= op->tensors[tensor].axes;
+    }
+    return axes;
 }
 
 bool operation_has_rule(const operation *op, size_t rule) {
@@ -69,7 +79,7 @@ sizes_text operation_sizes(const operation *op, const size_t size[AXIS_COUNT],
     sizes_text sizes = {""};
     for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const size_t used = strlen(sizes.text);
-        if (tensor_has_axis(op, LEADING_INPUT, axis)) {
+        if (operation_has_axis(op, axis)) {
             snprintf(sizes.text + used, sizeof sizes.text - used, "%s%zu", used > 0 ? between : "",
                      size[axis]);
         }

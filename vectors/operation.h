@@ -5,18 +5,36 @@
 #include "vectors/convention.h"
 #include "vectors/dtype.h"
 
-/* A tensor's axes stand in this order. Rows are independent of each other. */
-typedef enum { AXIS_ROWS, AXIS_PARTS, AXIS_COLUMNS, AXIS_COUNT } axis_id;
-enum { ROWS = 1 << AXIS_ROWS, PARTS = 1 << AXIS_PARTS, COLUMNS = 1 << AXIS_COLUMNS };
+/* A tensor's axes stand in this order. Rows are independent of each other. In attention they are
+ * the batch, and columns are keys. */
+typedef enum {
+    AXIS_ROWS,
+    AXIS_PARTS,
+    AXIS_HEADS,
+    AXIS_KEY_HEADS,
+    AXIS_QUERIES,
+    AXIS_COLUMNS,
+    AXIS_DIM,
+    AXIS_COUNT
+} axis_id;
+enum {
+    ROWS = 1 << AXIS_ROWS,
+    PARTS = 1 << AXIS_PARTS,
+    HEADS = 1 << AXIS_HEADS,
+    KEY_HEADS = 1 << AXIS_KEY_HEADS,
+    QUERIES = 1 << AXIS_QUERIES,
+    COLUMNS = 1 << AXIS_COLUMNS,
+    DIM = 1 << AXIS_DIM
+};
 
 extern const char *const axis_names[AXIS_COUNT];
 
-/* Members that give the size along each axis, by its name or its id. That of an axis which the
- * operation lacks is 1. */
+/* Members that give the size along each axis, by its name or its id. An operation without parts has
+ * 1, and the size along any other axis that it lacks means nothing. */
 #define AXIS_SIZES                                                                                 \
     union {                                                                                        \
         struct {                                                                                   \
-            size_t rows, parts, columns;                                                           \
+            size_t rows, parts, heads, key_heads, queries, columns, dim;                           \
         };                                                                                         \
         size_t size[AXIS_COUNT];                                                                   \
     }
@@ -27,6 +45,7 @@ enum {
     AS_DTYPE,
     AS_OUTPUT,
     AS_BIAS,
+    AS_KEYS,
     AS_STATE_MAX,
     AS_STATE_SUM,
     AS_RESCALE,
@@ -36,7 +55,8 @@ enum {
 
 typedef struct {
     const char *name;
-    unsigned axes; /* ROWS and any more. An input with none is a parameter, passed by value. */
+    unsigned axes; /* An input without ROWS serves every row, and one with none is a parameter,
+                      passed by value. */
     unsigned format;
     bool is_optional;       /* an input; a call has all such inputs or none */
     bool is_declared;       /* it exists only for a kernel that declares it */
@@ -49,9 +69,10 @@ static inline bool tensor_is_of_a_state(const tensor_spec *spec) {
     return spec->format >= AS_STATE_MAX && spec->format <= AS_RESCALE;
 }
 
-/* A place in an operation's tensors. The leading input has every axis. */
+/* A place in an operation's tensors. The leading input has every axis, or under OP_QUERIES it has
+ * with the next. */
 typedef unsigned tensor_id;
-enum { LEADING_INPUT, MOST_TENSORS = 10, NO_TENSOR = MOST_TENSORS };
+enum { LEADING_INPUT, KEYS_INPUT, MOST_TENSORS = 14, NO_TENSOR = MOST_TENSORS };
 
 enum {
     OP_SUMS = 1 << 0,          /* it adds up exponentials, and so has an accuracy */
@@ -72,11 +93,14 @@ enum {
     OP_TAKES_STATES = 1 << 14,
     OP_GIVES_STATE = 1 << 15,
     OP_STAGE = 1 << 16,
-    OP_HIDES = 1 << 17, /* it has the stage, or partials that may be empty */
-    OP_OUTPUT = 1 << 18 /* its first output is AS_OUTPUT */
+    OP_HIDES = 1 << 17,  /* it has the stage, or partials that may be empty */
+    OP_OUTPUT = 1 << 18, /* its first output is AS_OUTPUT */
+    OP_QUERIES = 1 << 19 /* a row holds heads of queries, and each is judged by itself */
 };
 
 typedef struct operation operation;
+struct batch;
+struct case_spec;
 struct draft;
 struct golden_question;
 struct planner;
@@ -102,6 +126,12 @@ struct operation {
     /* Optional. Draws the other inputs of a row, so mildly that its logits still show. */
     void (*draw)(struct draft *row);
     const struct recipe *const *mixed; /* optional: other members for the recipe `mixed` */
+
+    /* Under OP_QUERIES. A view of one query of a row, counted over all heads, with just the keys
+     * that its place lets it see. */
+    struct batch (*query)(const struct batch *row, size_t i);
+    /* Fills a case's inputs, in place of `draw`. Returns NULL, or why it could not. */
+    const char *(*generate)(const struct batch *data, const struct case_spec *spec, uint64_t seed);
 };
 
 #define OPERATION(name) extern const operation name##_operation;
@@ -129,6 +159,13 @@ static inline bool operation_has_convention(const operation *op, convention_id r
 
 static inline bool tensor_has_axis(const operation *op, tensor_id tensor, axis_id axis) {
     return op->tensors[tensor].axes >> axis & 1U;
+}
+
+/* Those of any of its tensors, a bit for each. */
+unsigned operation_axes(const operation *op);
+
+static inline bool operation_has_axis(const operation *op, axis_id axis) {
+    return operation_axes(op) >> axis & 1U;
 }
 
 /* Whether each value of the output belongs to one logit. */

@@ -199,7 +199,7 @@ void plan_suite(planner *plan) {
         plan->level = level;
         plan->op->plan(plan);
     }
-    if (plan->suite != SUITE_HUGE) {
+    if (plan->suite != SUITE_HUGE && !operation_has(plan->op, OP_QUERIES)) {
         add_edges(plan);
         plan_hunts(plan);
     }

@@ -67,7 +67,9 @@ static void name_case(case_spec *spec, const planner *plan) {
 
 static bool differ_only_in_rows(const case_spec *left, const case_spec *right) {
     return left->recipe == right->recipe && left->columns == right->columns &&
-           left->parts == right->parts && left->omits_optional == right->omits_optional &&
+           left->parts == right->parts && left->heads == right->heads &&
+           left->key_heads == right->key_heads && left->queries == right->queries &&
+           left->dim == right->dim && left->omits_optional == right->omits_optional &&
            left->placement == right->placement && left->chain_steps == right->chain_steps &&
            left->launch_rows == right->launch_rows && left->first_row == right->first_row;
 }

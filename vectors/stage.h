@@ -26,15 +26,16 @@ typedef enum {
 #define MILD_SOFTCAP 1024
 
 /* clang-format off */
-#define STAGE_TENSORS                                                                              \
+#define STAGE_TENSORS STAGE_TENSORS_ALONG(ROWS | COLUMNS, ROWS)
+#define STAGE_TENSORS_ALONG(entries, heads)                                                                              \
     {"scale", .axes = 0, .format = AS_F32, .is_declared = true, .plain = 1},                       \
     {"softcap", .axes = 0, .format = AS_F32, .is_declared = true, .plain = MILD_SOFTCAP},          \
-    {"bias", .axes = ROWS | COLUMNS, .format = AS_BIAS, .is_declared = true},                      \
-    {"slope", .axes = ROWS, .format = FIXED + FORMAT_F32, .is_declared = true, .plain = 1},        \
-    {"mask", .axes = ROWS | COLUMNS, .format = FIXED + FORMAT_BOOL, .is_declared = true},          \
+    {"bias", .axes = (entries), .format = AS_BIAS, .is_declared = true},                      \
+    {"slope", .axes = (heads), .format = FIXED + FORMAT_F32, .is_declared = true, .plain = 1},        \
+    {"mask", .axes = (entries), .format = FIXED + FORMAT_BOOL, .is_declared = true},          \
     {"lengths", .axes = ROWS, .format = FIXED + FORMAT_I32, .is_declared = true,                   \
      .plain = INFINITY},                                                                           \
-    {"sink", .axes = ROWS, .format = FIXED + FORMAT_F32, .is_declared = true, .plain = -INFINITY}
+    {"sink", .axes = (heads), .format = FIXED + FORMAT_F32, .is_declared = true, .plain = -INFINITY}
 /* clang-format on */
 
 /* The tensors of an operation that has x and the stage for its inputs. */
@@ -45,6 +46,14 @@ extern const char *const term_names[TERM_COUNT + 1]; /* ends with NULL */
 /* Bit t: term t is taken. */
 static inline unsigned stage_terms(const signature *kind) {
     return kind->op->stage == 0 ? 0 : kind->declared >> kind->op->stage & ((1U << TERM_COUNT) - 1);
+}
+
+/* That of a kernel which declares nothing. Attention always takes a scale. */
+static inline signature signature_plain(const operation *op, format_id format) {
+    return (signature){.op = op,
+                       .format = format,
+                       .declared =
+                           operation_has(op, OP_QUERIES) ? 1U << (op->stage + TERM_SCALE) : 0};
 }
 
 static inline bool stage_takes(const signature *kind, term_id term) {

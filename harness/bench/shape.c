@@ -45,7 +45,7 @@ void bench_shape_format(char text[BENCH_SHAPE_TEXT_SIZE], bench_shape shape) {
 }
 
 bool bench_shape_suits(bench_shape shape, const operation *op) {
-    return (shape.parts > 0) == operation_has(op, OP_PARTS);
+    return (shape.parts > 0) == operation_has(op, OP_PARTS) && !operation_has(op, OP_QUERIES);
 }
 
 const bench_shape *bench_default_shapes(size_t *count, bool for_cpu) {

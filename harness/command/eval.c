@@ -107,7 +107,9 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
             "  rowcert eval softmax --dtype bf16 -- -inf -inf -inf\n"
             "  rowcert eval softmax --dtype f16 --scale 0.125 --mask '1 0 1' --sink 2 -- 8 9 16\n"
             "  rowcert eval merge --dtype f32 --max-in='0 1' --sum-in='3 1'\n"
-            "  rowcert eval merge_attention --dtype f16 --lse-in='0 1' -- 1 2  3 4"};
+            "  rowcert eval merge_attention --dtype f16 --lse-in='0 1' -- 1 2  3 4\n"
+            "  rowcert eval attention --dtype bf16 --scale 1 --q '1 0' --k '2 0  3 0' --v '1 0  0 "
+            "1'"};
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         number_style style;
         const bool may_be_a_value = strncmp(argv[i - 1], "--", 2) == 0;
@@ -138,7 +140,13 @@ static bool shape_row(problem *posed, const pasted *lists, const eval_request *r
     }
     (void)problem_provide(posed, at_hand); /* one that is missing has too few numbers */
     const pasted *leading = &lists[LEADING_INPUT];
-    row->columns = leading->count / row->parts;
+    const bool is_a_query = operation_has(op, OP_QUERIES);
+    if (is_a_query && leading->count == 0) {
+        return reason_set(why, "%s needs --%s", op->name, op->tensors[LEADING_INPUT].name);
+    }
+    row->heads = row->key_heads = row->queries = is_a_query;
+    row->dim = is_a_query ? leading->count : 0;
+    row->columns = is_a_query ? lists[KEYS_INPUT].count / row->dim : leading->count / row->parts;
     FOR_INPUTS(tensor, row) {
         if (lists[tensor].count != batch_width(row, tensor)) {
             return reason_set(why, "%s: there are %zu numbers, and %s needs %zu here",
@@ -146,11 +154,11 @@ static bool shape_row(problem *posed, const pasted *lists, const eval_request *r
                               lists[tensor].count, op->name, batch_width(row, tensor));
         }
     }
-    if (leading->columns != leading->count && leading->columns != row->columns) {
+    if (!is_a_query && leading->columns != leading->count && leading->columns != row->columns) {
         return reason_set(why, "these are several rows, and eval takes one");
     }
     /* An empty row has an answer of its own only where the result is not a row itself. */
-    if (row->columns == 0 &&
+    if (row->columns == 0 && !is_a_query &&
         (!operation_has(op, OP_EMPTY_ROWS) || operation_has(op, OP_ELEMENTS))) {
         return reason_set(why, "%s needs at least one value after --", op->name);
     }
@@ -233,8 +241,10 @@ static bool answer_request(const eval_request *request, reason *why) {
         fprintf(request->json ? stderr : stdout, "%s\n",
                 json_string_value(json_array_get(request->roundings, i)));
     }
+    const batch shown = answered && batch_queries(row) > 0 ? row->kind.op->query(row, 0) : *row;
+    claim.kind = shown.kind;
     answered = answered && (request->json ? print_json(row, request, why)
-                                          : explain_print(stdout, row, &found, &claim, why));
+                                          : explain_print(stdout, &shown, &found, &claim, why));
     golden_free(&found);
     batch_free(&posed.data);
     return answered;

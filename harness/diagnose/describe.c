@@ -32,6 +32,10 @@ void describe_values(char *text, size_t size, array values, size_t most) {
 void describe_problem(char *text, size_t size, const problem *posed) {
     enum { MOST_ROWS = 2, MOST_RUNS = 6 };
     const batch *data = &posed->data;
+    if (batch_queries(data) > 0) {
+        text_append(text, size, "heads %zu on %zu, queries %zu, dim %zu; ", data->heads,
+                    data->key_heads, data->queries, data->dim);
+    }
     FOR_INPUTS(tensor, data) {
         const size_t rows = tensor_has_axis(data->kind.op, tensor, AXIS_ROWS) ? data->rows : 1;
         text_append(text, size, "%s%s =%s", tensor > 0 ? "; " : "",

@@ -3,7 +3,7 @@
 
 #include "harness/run/launch.h"
 
-typedef struct {
+typedef struct experiments {
     const device_kernel *subject;
     const contract *claim;
     /* Set by a hang, an interruption or a lack of memory. Nothing more is launched, and what the

@@ -15,6 +15,7 @@ typedef struct {
 #define PARTIAL_EMPTY ((partial){-INFINITY, 0, 0})
 
 typedef struct failed_row failed_row;
+typedef struct experiments experiments;
 
 /* Recomputes the row with a fault, and adds what fits. */
 typedef void hypothesis(ranking *list, const failed_row *seen);
@@ -44,6 +45,9 @@ typedef struct {
     /* For results that a state does not decide: how well they fit the row without some terms, whose
      * state is `rest`. */
     fit (*weigh_without)(const failed_row *seen, term_pattern left_out, partial rest);
+    /* In place of all the above, where the logits are in no tensor. As hypotheses_try(). */
+    bool (*diagnose)(ranking *list, const contract *claim, const batch *row, const failure *wrong,
+                     experiments *setup);
 } fault_model;
 
 struct failed_row {

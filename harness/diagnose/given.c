@@ -15,13 +15,18 @@ static bool confirm(judgement *found, const given_rows *rows, uint64_t number, s
     if (!rows->load(&row, rows->context, number, why)) {
         return false;
     }
+    contract strict = rows->posed->claim;
+    if (batch_queries(&row) > 0) {
+        const size_t any = random_below(&(random_stream){number}, batch_queries(&row));
+        row = row.kind.op->query(&row, column == ANY_COLUMN ? any : column / row.dim);
+        strict.kind = row.kind;
+    }
     const uint64_t before = found->confirmed.whole;
     oracle *truth = oracle_create(&row);
     bool agree = (truth != NULL || reason_no_memory(why)) &&
                  confirm_row(&found->confirmed, &row, truth, 0, column,
                              rows->is_of_a_suite ? CONFIRM_CASE_TERMS : CONFIRM_OWN_TERMS, why);
     if (agree && found->confirmed.whole > before && judgement_verdict(found) == VERDICT_PASS) {
-        contract strict = rows->posed->claim;
         strict.by_reference = true;
         judgement again = {.strictest = ACCURACY_COUNT};
         agree = judge_batch(&again, &strict, &row, truth, why) &&

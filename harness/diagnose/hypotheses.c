@@ -1,6 +1,7 @@
 #include "harness/diagnose/hypotheses.h"
 
-bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong) {
+bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong,
+                    experiments *setup) {
     static const fault_model *const models[] = {
 #define OPERATION(name) &name##_faults,
 #include "vectors/operations/table.def"
@@ -8,6 +9,9 @@ bool hypotheses_try(ranking *list, const contract *claim, const batch *row, cons
     const fault_model *model = models[operation_index(claim->kind.op)];
     batch declared = *row;
     declared.kind = claim->kind;
+    if (model->diagnose != NULL) {
+        return model->diagnose(list, claim, &declared, wrong, setup);
+    }
     failed_row seen;
     const bool is_read = failed_row_read(&seen, model, claim, &declared, wrong);
     if (is_read) {

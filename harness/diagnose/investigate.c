@@ -62,7 +62,8 @@ static void name_by_kind(investigation *on) {
 
 static bool blame_values(investigation *on) {
     const batch row = batch_rows(on->call, on->row, 1);
-    if (on->list.leader == CAUSE_UNKNOWN && probe_zeros_give_nan(&on->setup, &row, on->wrong)) {
+    if (on->list.leader == CAUSE_UNKNOWN && batch_queries(&row) == 0 &&
+        probe_zeros_give_nan(&on->setup, &row, on->wrong)) {
         ranking_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
                     "A row of %zu zeros gives NaN as well, so the values are not the cause. The "
                     "evidence fits no known one.",
@@ -71,7 +72,7 @@ static bool blame_values(investigation *on) {
         ranking_keep(&on->list, CAUSE_DIRTY_SCRATCH);
         return true;
     }
-    const bool tried = hypotheses_try(&on->list, on->setup.claim, &row, on->wrong);
+    const bool tried = hypotheses_try(&on->list, on->setup.claim, &row, on->wrong, &on->setup);
     probe_maximum(&on->list, &on->setup, &row);
     probe_edges(&on->list, &on->setup, &row);
     return tried;

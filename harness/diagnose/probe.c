@@ -70,8 +70,8 @@ static bool shows_in(experiments *setup, const batch *row, cause_id cause, const
     if (shows && cause != CAUSE_UNKNOWN) {
         ranking list = {0};
         const failure wrong = {.kind = FAILURE_VALUE, .tensor = row->kind.op->first_output};
-        shows =
-            hypotheses_try(&list, setup->claim, &seen.row, &wrong) && list.fits[cause] != RULED_OUT;
+        shows = hypotheses_try(&list, setup->claim, &seen.row, &wrong, NULL) &&
+                list.fits[cause] != RULED_OUT;
     }
     batch_free(&seen.row);
     batch_free(&sparse);

@@ -73,17 +73,20 @@ json_t *reproducer_to_json(const reproducer *kept) {
         dtypes[data->kind.format].name, "rows", count_to_json(data->rows), "columns",
         count_to_json(data->columns), "summary", summary, "source", source_names[kept->source],
         "declares", text_to_json(declares));
-    const bool made =
-        put_text(document, "overrides", kept->overrides) &&
-        put_text(document, "backend", kept->backend) &&
-        put_text(document, "plugin", kept->plugin) && put_text(document, "cause", kept->cause) &&
-        put_text(document, "case", posed->id) &&
-        put_count(document, "parts", operation_has(data->kind.op, OP_PARTS) ? data->parts : 0) &&
-        put_count(document, "launch_rows", posed->launch_rows) &&
-        put_count(document, "chain_steps", posed->chain_steps) &&
-        put_count(document, "seed", posed->chain_steps > 0 ? posed->seed : 0) &&
-        field_put(document, "placement", placement_to_json(posed->placement)) &&
-        field_put(document, "inputs", inputs_to_json(data));
+    bool made = true;
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        made = made && put_count(document, axis_names[axis],
+                                 operation_has_axis(data->kind.op, axis) ? data->size[axis] : 0);
+    }
+    made = made && put_text(document, "overrides", kept->overrides) &&
+           put_text(document, "backend", kept->backend) &&
+           put_text(document, "plugin", kept->plugin) && put_text(document, "cause", kept->cause) &&
+           put_text(document, "case", posed->id) &&
+           put_count(document, "launch_rows", posed->launch_rows) &&
+           put_count(document, "chain_steps", posed->chain_steps) &&
+           put_count(document, "seed", posed->chain_steps > 0 ? posed->seed : 0) &&
+           field_put(document, "placement", placement_to_json(posed->placement)) &&
+           field_put(document, "inputs", inputs_to_json(data));
     return kept_if(made, document);
 }
 
@@ -193,16 +196,28 @@ static bool read_input(problem *posed, const json_t *document, reason *why) {
                    << tensor;
     }
     (void)problem_provide(posed, at_hand); /* read_tensor() names one that is missing */
-    if (!read_count(&data->rows, document, "rows", true, why) ||
-        !read_count(&data->columns, document, "columns", true, why) ||
-        !read_count(&data->parts, document, "parts", false, why) ||
-        !read_count(&posed->chain_steps, document, "chain_steps", false, why) ||
+    double row = 1;
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        const bool is_needed = axis != AXIS_PARTS && operation_has_axis(data->kind.op, axis);
+        if (!read_count(&data->size[axis], document, axis_names[axis], is_needed, why)) {
+            return false;
+        }
+    }
+    FOR_INPUTS(tensor, data) {
+        double width = 1;
+        for (axis_id axis = AXIS_ROWS + 1; axis < AXIS_COUNT; axis++) {
+            width *= tensor_has_axis(data->kind.op, tensor, axis)
+                         ? fmax((double)data->size[axis], 1)
+                         : 1;
+        }
+        row = fmax(row, width);
+    }
+    if (!read_count(&posed->chain_steps, document, "chain_steps", false, why) ||
         !read_count(&posed->launch_rows, document, "launch_rows", false, why) ||
         !read_count(&posed->seed, document, "seed", false, why) ||
         !read_placement(&posed->placement, json_object_get(document, "placement"), why)) {
         return false;
     }
-    const double row = fmax((double)data->columns, 1) * (double)data->parts;
     if (fmax((double)data->rows, 1) * row > MOST_VALUES ||
         (double)posed->launch_rows * row > MOST_LAUNCHED || posed->chain_steps > MOST_CHAIN_STEPS) {
         return reason_set(why, "it is larger than any case");

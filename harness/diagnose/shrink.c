@@ -35,10 +35,14 @@ static void charge(shrinking *run, const problem *next, const trial_result *trie
     const bool fails = tried->found.failed_rows > 0;
     const bool crashes = wrong->kind == FAILURE_CRASH || wrong->kind == FAILURE_DEVICE_ERROR;
     run->trials += fails && crashes ? CRASH_TRIALS : 1;
-    run->values +=
-        (double)problem_rows(next) * (double)(batch_width(&next->data, LEADING_INPUT) + 64);
+    run->values += (double)problem_rows(next) *
+                   (double)(batch_input_width(&next->data) *
+                                (next->data.queries > 0 ? next->data.queries : 1) +
+                            64);
     run->has_ended = fails && wrong->kind == FAILURE_TIMEOUT;
-    if (fails && wrong->has_values && operation_has(next->data.kind.op, OP_SUMS)) {
+    if (operation_has(next->data.kind.op, OP_QUERIES)) {
+        run->values += fails ? REFERENCE_COST * fmin((double)next->data.columns, 1024) * 16 : 0;
+    } else if (fails && wrong->has_values && operation_has(next->data.kind.op, OP_SUMS)) {
         const batch row = batch_rows(&tried->evidence, tried->evidence_row, 1);
         const array logits = batch_array(&row, row.kind.op->logits);
         for (size_t i = 0; i < logits.count; i += array_run(logits, i)) {
@@ -133,6 +137,21 @@ static void shrink_launch_rows(shrinking *run) {
 
 /* ---- Columns and parts ---- */
 
+/* Copies all but `count` places from `first` on, of each tensor that no other axis has changed. */
+static void copy_around(const batch *to, const batch *from, axis_id axis, size_t first,
+                        size_t count) {
+    batch part = *to;
+    FOR_INPUTS(tensor, to) {
+        const bool is_resized = batch_width(to, tensor) != batch_width(from, tensor);
+        part.tensors[tensor] =
+            is_resized && !tensor_has_axis(to->kind.op, tensor, axis) ? NULL : to->tensors[tensor];
+    }
+    if (count > 0) {
+        batch_copy(&part, 0, from, 0, axis, first);
+        batch_copy(&part, first, from, first + count, axis, from->size[axis] - first - count);
+    }
+}
+
 static bool attempt_cut(shrinking *run, axis_id axis, size_t first, size_t count) {
     const batch *old = &run->best->data;
     const size_t extent = old->size[axis];
@@ -141,12 +160,15 @@ static bool attempt_cut(shrinking *run, axis_id axis, size_t first, size_t count
     }
     problem next = *run->best;
     next.data = batch_sizes(old);
+    /* A key head goes with its group of query heads. */
+    const size_t group = axis == AXIS_KEY_HEADS ? old->heads / old->key_heads : 0;
     next.data.size[axis] -= count;
+    next.data.heads -= count * group;
     const bool is_made = problem_excluded(&next) == NULL && batch_allocate_inputs(&next.data);
     if (is_made) {
-        batch_copy(&next.data, 0, old, 0, axis, first);
-        batch_copy(&next.data, first, old, first + count, axis, extent - first - count);
-        stage_cut(&next.data, first, count);
+        copy_around(&next.data, old, axis, first, count);
+        copy_around(&next.data, old, AXIS_HEADS, first * group, count * group);
+        stage_cut(&next.data, first, axis == AXIS_COLUMNS ? count : 0);
     }
     return try_problem(run, next, is_made);
 }
@@ -165,6 +187,8 @@ static void cut_down(shrinking *run, axis_id axis) {
 }
 
 static void shrink_columns(shrinking *run) {
+    cut_down(run, AXIS_KEY_HEADS);
+    cut_down(run, AXIS_QUERIES);
     /* A kernel that serves a few widths has none at the distance of a cut. */
     const widths *served = &run->best->claim.columns;
     for (size_t i = 0; i < served->range_count; i++) {
@@ -179,6 +203,7 @@ static void shrink_columns(shrinking *run) {
     }
     cut_down(run, AXIS_PARTS);
     cut_down(run, AXIS_COLUMNS);
+    cut_down(run, AXIS_QUERIES);
 }
 
 /* ---- Values ---- */
@@ -261,7 +286,8 @@ static void shrink_placement(shrinking *run) {
 
 /* On a long row, plain values make every later trial cheap. */
 static void shrink_long_values(shrinking *run) {
-    if (batch_width(&run->best->data, LEADING_INPUT) > 1 << 14) {
+    if (batch_width(&run->best->data, LEADING_INPUT) > 1 << 14 &&
+        batch_queries(&run->best->data) == 0) {
         shrink_values(run);
     }
 }

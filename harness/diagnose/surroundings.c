@@ -150,7 +150,9 @@ static void blame_position(investigation *on) {
     }
     const size_t offset = misalignment(on);
     for (term_id term = TERM_BIAS; term < TERM_COUNT; term++) {
-        if (stage_takes(&on->call->kind, term) && blame_term(on, term)) {
+        if (stage_takes(&on->call->kind, term) &&
+            tensor_has_axis(on->call->kind.op, on->call->kind.op->stage + term, AXIS_ROWS) &&
+            blame_term(on, term)) {
             return;
         }
     }

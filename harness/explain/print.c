@@ -218,7 +218,7 @@ bool explain_print(FILE *stream, const batch *row, const golden_row *found, cons
                    reason *why) {
     const operation *op = row->kind.op;
     fprintf(stream, "%s in %s: %s\n\n", op->name, dtypes[row->kind.format].name, op->summary);
-    if (stage_terms(&row->kind) != 0) {
+    if (stage_terms(&row->kind) != 0 && !row->is_one_query) {
         fputs("Its x is the logit softcap tanh(scale x / softcap) + slope bias, with the terms "
               "given.\n\n",
               stream);

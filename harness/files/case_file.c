@@ -1,7 +1,6 @@
 #include "harness/files/case_file.h"
 
 #include "harness/files/safetensors.h"
-#include "harness/files/stored_problem.h"
 #include "vectors/golden.h"
 #include "vectors/suite.h"
 
@@ -49,18 +48,17 @@ static const char *fill_golden(batch *data, array remainders[MOST_TENSORS]) {
 static bool write_file(const char *path, const batch *data, const array remainders[MOST_TENSORS],
                        json_t *metadata, reason *why) {
     const operation *op = data->kind.op;
-    shape leading = {0};
-    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
-        leading.extent[leading.rank] = data->size[axis];
-        leading.rank += tensor_has_axis(op, LEADING_INPUT, axis);
-    }
     safetensors_entry entries[2 * MOST_TENSORS];
     size_t count = 0;
     FOR_TENSORS(tensor, data) {
         const array both[] = {batch_array(data, tensor), remainders[tensor]};
         for (size_t i = 0; i < 2 && both[i].data != NULL; i++) {
             safetensors_entry *entry = &entries[count++];
-            entry->form = stored_shape(op, tensor, &leading, leading.rank - 1);
+            entry->form = (shape){0};
+            for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+                entry->form.extent[entry->form.rank] = data->size[axis];
+                entry->form.rank += tensor_has_axis(op, tensor, axis);
+            }
             entry->values = both[i];
             (void)snprintf(entry->name, sizeof entry->name, i == 0 ? "%s" : "%s_remainder",
                            op->tensors[tensor].name);

@@ -59,9 +59,12 @@ static bool pose(case_check *check, const contract *claim, reason *why) {
     files->posed = problem_given(claim, NULL);
     files->is_of_a_suite = true;
     (void)problem_provide(&files->posed, at_hand); /* attach() names one that is missing */
-    stored_tensor leading;
+    stored_tensor leading, keys;
     bool posed = source_tensor(&leading, &check->inputs, op->tensors[LEADING_INPUT].name, why) &&
-                 stored_measure(files, &leading.form, -1, why);
+                 (operation_has(op, OP_QUERIES)
+                      ? source_tensor(&keys, &check->inputs, op->tensors[KEYS_INPUT].name, why) &&
+                            stored_measure_heads(files, &leading.form, &keys.form, why)
+                      : stored_measure(files, &leading.form, -1, why));
     FOR_TENSORS(tensor, &files->posed.data) {
         posed = posed && attach(files, tensor,
                                 tensor < op->first_output ? &check->inputs : &check->outputs, why);
@@ -158,11 +161,12 @@ static bool check_cases(size_t *golden, const task *tasks, size_t count,
 /* The export's declarations, then the command's. These may change how results are judged, and
  * narrow a scope that was left open, but not what the vectors were made for. */
 static bool make_claim(contract *claim, const listing *list, const char *declares, reason *why) {
-    static const char *const scope[] = {"columns", "column-multiple", "rows", "parts", NULL};
-    static const char *const fixed[] = {"state",      "max-dtype", "sum-dtype", "empty-lse",
-                                        "edges",      "takes",     "scales",    "bias-rows",
-                                        "bias-dtype", "mask-true", "mask-fill", "fill",
-                                        "hidden",     "magnitude", NULL};
+    static const char *const scope[] = {"columns", "column-multiple", "rows",    "parts",
+                                        "dims",    "groups",          "queries", NULL};
+    static const char *const fixed[] = {
+        "state",  "max-dtype", "sum-dtype",  "empty-lse", "edges",     "takes",
+        "scales", "bias-rows", "bias-dtype", "mask-true", "mask-fill", "fill",
+        "hidden", "magnitude", "kv-dtype",   "causal",    "window",    NULL};
     const contract plain = *claim;
     if (!stored_declare(claim, list->declares, why)) {
         return false;

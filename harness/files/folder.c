@@ -22,25 +22,34 @@ static bool copy_text(char *to, size_t size, const char *text) {
     return text_append(to, size, "%s", text);
 }
 
+static bool is_listed(const operation *op, axis_id axis) {
+    return axis == AXIS_PARTS || operation_has_axis(op, axis);
+}
+
 static bool read_case(listed_case *entry, json_t *object) {
     const char *id;
     const char *op;
     const char *format;
     const char *sha256;
-    json_int_t rows;
-    json_int_t columns;
-    json_int_t parts;
-    if (json_unpack(object, "{s:s, s:s, s:s, s:I, s:I, s:I, s:s}", "id", &id, "op", &op, "dtype",
-                    &format, "rows", &rows, "columns", &columns, "parts", &parts, "sha256",
-                    &sha256) != 0) {
+    if (json_unpack(object, "{s:s, s:s, s:s, s:s}", "id", &id, "op", &op, "dtype", &format,
+                    "sha256", &sha256) != 0 ||
+        (entry->op = operation_find(op)) == NULL) {
         return false;
     }
-    entry->spec =
-        (case_spec){.rows = (size_t)rows, .columns = (size_t)columns, .parts = (size_t)parts};
-    return rows >= 0 && columns >= 0 && parts >= 0 && strchr(id, '/') == NULL &&
+    entry->spec = (case_spec){0};
+    bool has_sizes = true;
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        const json_t *size = json_object_get(object, axis_names[axis]);
+        entry->spec.size[axis] = (size_t)json_integer_value(size);
+        has_sizes =
+            has_sizes &&
+            (!is_listed(entry->op, axis) ||
+             (json_is_integer(size) && json_integer_value(size) >= (axis == AXIS_KEY_HEADS)));
+    }
+    return has_sizes && strchr(id, '/') == NULL &&
            copy_text(entry->spec.id, sizeof entry->spec.id, id) &&
            copy_text(entry->sha256, sizeof entry->sha256, sha256) &&
-           (entry->op = operation_find(op)) != NULL && dtype_find(&entry->format, format);
+           dtype_find(&entry->format, format);
 }
 
 static bool read_fields(listing *list, json_t *manifest, reason *why) {
@@ -128,10 +137,13 @@ static json_t *listing_to_json(const listing *list, reason *why) {
     bool whole = true;
     for (const listed_case *entry = list->cases; entry < list->cases + list->count; entry++) {
         json_t *object =
-            json_pack("{s:s, s:s, s:s, s:I, s:I, s:I, s:s}", "id", entry->spec.id, "op",
-                      entry->op->name, "dtype", dtypes[entry->format].name, "rows",
-                      (json_int_t)entry->spec.rows, "columns", (json_int_t)entry->spec.columns,
-                      "parts", (json_int_t)entry->spec.parts, "sha256", entry->sha256);
+            json_pack("{s:s, s:s, s:s, s:s}", "id", entry->spec.id, "op", entry->op->name, "dtype",
+                      dtypes[entry->format].name, "sha256", entry->sha256);
+        for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+            whole &= !is_listed(entry->op, axis) ||
+                     json_object_set_new(object, axis_names[axis],
+                                         json_integer((json_int_t)entry->spec.size[axis])) == 0;
+        }
         whole &= json_array_append_new(cases, object) == 0;
     }
     json_t *manifest = json_pack(

@@ -255,7 +255,7 @@ static const print_precision *printed_results(const own_files *files) {
 
 static bool attach(stored_problem *built, const own_files *files, tensor_id tensor, reason *why) {
     const signature *kind = &built->posed.claim.kind;
-    const shape expected = stored_shape(kind->op, tensor, &built->form, built->axis);
+    const shape expected = stored_shape(built, tensor);
     const text_tensor *text = own_files_text(files, tensor);
     stored_tensor stored = files->tensors[tensor];
     if (files->source_of[tensor]->kind == SOURCE_RAW
@@ -294,6 +294,15 @@ static bool measure(stored_problem *built, const own_files *files, reason *why) 
                           stored->label);
     }
     const shape *form = request->has_shape ? &request->form : &stored->form;
+    if (operation_has(request->op, OP_QUERIES)) {
+        return (request->axis == -1 || reason_set(why, "%s takes no --axis", request->op->name)) &&
+               (files->source_of[KEYS_INPUT]->kind != SOURCE_RAW ||
+                reason_set(why,
+                           "%s: raw binary does not show the number of keys: save it as .npy or "
+                           "safetensors",
+                           files->tensors[KEYS_INPUT].label)) &&
+               stored_measure_heads(built, form, &files->tensors[KEYS_INPUT].form, why);
+    }
     /* A table of one line is a vector, and also a matrix whose rows run along axis 1. */
     const bool is_line = own_files_text(files, LEADING_INPUT) != NULL && form->rank == 1;
     return stored_measure(built, form, is_line && request->axis == 1 ? 0 : request->axis, why) ||
@@ -305,6 +314,12 @@ bool own_files_pose(stored_problem *built, const own_files *files, format_id for
     contract claim = contract_default(op, format);
     if (!stored_declare(&claim, files->request->declares, why)) {
         return false;
+    }
+    const element_type keys = stated_type(files, KEYS_INPUT);
+    if (operation_has_rule(op, AS_KEYS) && claim.kind.formats[AS_KEYS] == 0 &&
+        keys.kind == ELEMENT_FORMAT && keys.format != format &&
+        keys.bytes <= dtypes[format].bytes) {
+        claim.kind.formats[AS_KEYS] = (int)keys.format + 1;
     }
     if (!contract_bring(&claim, files->at_hand, why)) {
         return false;
@@ -318,8 +333,11 @@ bool own_files_pose(stored_problem *built, const own_files *files, format_id for
     built->posed = problem_given(&claim, NULL);
     built->is_of_a_suite = false;
     built->omits_plot = files->request->omits_plot;
-    (void)problem_provide(&built->posed, files->at_hand); /* own_files_open() has found them all */
-    bool posed = measure(built, files, why);
+    const tensor_id missing =
+        problem_provide(&built->posed, files->at_hand); /* a format may have added one */
+    bool posed = (missing == NO_TENSOR || reason_set(why, "%s needs the tensor '%s' too", op->name,
+                                                     op->tensors[missing].name)) &&
+                 measure(built, files, why);
     FOR_TENSORS(tensor, &built->posed.data) {
         posed = posed && attach(built, files, tensor, why);
     }

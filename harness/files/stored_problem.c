@@ -5,6 +5,7 @@
 #include "vectors/stage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A piece is small enough to stay in the cache between reading and judging. Where rows are
  * scattered, each piece costs a pass over much of the file, and is larger. */
@@ -46,7 +47,49 @@ static axis_id role_of(const operation *op, int dimension, int axis) {
     return dimension == axis ? AXIS_COLUMNS : is_parts ? AXIS_PARTS : AXIS_ROWS;
 }
 
-shape stored_shape(const operation *op, tensor_id tensor, const shape *leading, int axis) {
+static shape shape_with_heads(const stored_problem *files, tensor_id tensor) {
+    const batch *data = &files->posed.data;
+    shape form = files->form;
+    form.rank = tensor_has_axis(data->kind.op, tensor, AXIS_ROWS) ? form.rank - 3 : 0;
+    for (axis_id axis = AXIS_ROWS + 1; axis < AXIS_COUNT; axis++) {
+        if (tensor_has_axis(data->kind.op, tensor, axis)) {
+            form.extent[form.rank++] = data->size[axis];
+        }
+    }
+    return form;
+}
+
+bool stored_measure_heads(stored_problem *files, const shape *queries, const shape *keys,
+                          reason *why) {
+    batch *data = &files->posed.data;
+    if (queries->rank < 3 || keys->rank < 3) {
+        return reason_set(why, "%s takes q and k as [..., heads, positions, dim], not %s and %s",
+                          data->kind.op->name, shape_describe(queries).text,
+                          shape_describe(keys).text);
+    }
+    files->form = *queries;
+    files->axis = queries->rank - 1;
+    const uint64_t *of_queries = queries->extent + queries->rank - 3,
+                   *of_keys = keys->extent + keys->rank - 3;
+    data->rows = data->parts = 1;
+    for (int i = 0; i < queries->rank - 3; i++) {
+        data->rows *= queries->extent[i];
+    }
+    data->heads = of_queries[0];
+    data->queries = of_queries[1];
+    data->dim = of_queries[2];
+    data->key_heads = of_keys[0];
+    data->columns = of_keys[1];
+    return problem_validate(&files->posed, why);
+}
+
+shape stored_shape(const stored_problem *files, tensor_id tensor) {
+    const operation *op = files->posed.data.kind.op;
+    const shape *leading = &files->form;
+    const int axis = files->axis;
+    if (operation_has(op, OP_QUERIES)) {
+        return shape_with_heads(files, tensor);
+    }
     shape form = {0};
     for (int i = 0; i < leading->rank; i++) {
         if (tensor_has_axis(op, tensor, role_of(op, i, axis))) {
@@ -78,9 +121,21 @@ bool stored_measure(stored_problem *files, const shape *leading, int axis, reaso
            reason_set(why, "its shape is %s, and %s", shape_describe(leading).text, why->text);
 }
 
-/* Gives the shape the leading input's rank, if it then broadcasts over the rows. */
-static bool widen_rank(shape *form, const stored_problem *files, bool has_columns) {
-    shape wide = files->form;
+/* The shape that a term broadcasts against. Its columns lie along files->axis. */
+static shape broadcast_form(const stored_problem *files, tensor_id tensor) {
+    return operation_has(files->posed.data.kind.op, OP_QUERIES) ? stored_shape(files, tensor)
+                                                                : files->form;
+}
+
+/* Gives the shape the rank of that one, if it then broadcasts over the rows. */
+static bool widen_rank(shape *form, const stored_problem *files, tensor_id tensor) {
+    const operation *op = files->posed.data.kind.op;
+    const bool has_columns = tensor_has_axis(op, tensor, AXIS_COLUMNS);
+    if (!stage_owns(op, tensor) || !(has_columns || (tensor_has_axis(op, tensor, AXIS_ROWS) &&
+                                                     !operation_has(op, OP_QUERIES)))) {
+        return false;
+    }
+    shape wide = broadcast_form(files, tensor);
     const int added = wide.rank - form->rank;
     bool fits = added >= 0;
     for (int i = 0; fits && i < wide.rank; i++) {
@@ -95,13 +150,17 @@ static bool widen_rank(shape *form, const stored_problem *files, bool has_column
 bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor *stored,
                    reason *why) {
     const operation *op = files->posed.claim.kind.op;
-    const shape expected = stored_shape(op, tensor, &files->form, files->axis);
+    const shape expected = stored_shape(files, tensor);
     stored_tensor *kept = &files->tensors[tensor];
     *kept = *stored;
-    kept->is_broadcast = !shape_matches(&stored->form, &expected);
-    if (kept->is_broadcast &&
-        !(stage_owns(op, tensor) && tensor_has_axis(op, tensor, AXIS_ROWS) &&
-          widen_rank(&kept->form, files, tensor_has_axis(op, tensor, AXIS_COLUMNS)))) {
+    /* Where there are heads, extents of 1 tell one axis from another. */
+    const bool is_ranked_alike = !operation_has(op, OP_QUERIES) ||
+                                 !tensor_has_axis(op, tensor, AXIS_COLUMNS) ||
+                                 (stored->form.rank == expected.rank &&
+                                  memcmp(stored->form.extent, expected.extent,
+                                         expected.rank * sizeof *expected.extent) == 0);
+    kept->is_broadcast = !is_ranked_alike || !shape_matches(&stored->form, &expected);
+    if (kept->is_broadcast && !widen_rank(&kept->form, files, tensor)) {
         return reason_set(why, "%s: its shape is %s, but %s of %s along axis %d needs %s",
                           stored->label, shape_describe(&stored->form).text, op->name,
                           shape_describe(&files->form).text, files->axis,
@@ -111,37 +170,49 @@ bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor 
     return true;
 }
 
+/* To the reader, a row has a line for each place along the axes between the rows and the last. */
+static size_t lines_a_row(const batch *data, tensor_id tensor) {
+    const unsigned axes = data->kind.op->tensors[tensor].axes;
+    const size_t line = axes & DIM ? data->dim : axes & COLUMNS ? data->columns : 1;
+    return line > 0 ? batch_width(data, tensor) / line : 1;
+}
+
 static bool load_broadcast(const batch *piece, const stored_problem *files, tensor_id tensor,
-                           uint64_t first_row, reading_id reading, reason *why) {
+                           uint64_t first_line, reading_id reading, reason *why) {
     const stored_tensor *stored = &files->tensors[tensor];
+    const shape whole = broadcast_form(files, tensor);
+    const array values = batch_array(piece, tensor);
+    const size_t lines = piece->rows * lines_a_row(piece, tensor);
     bool done = true;
-    for (size_t row = 0; done && row < piece->rows; row++) {
-        uint64_t rest = first_row + row, own = 0, step = 1;
-        for (int i = files->form.rank - 1; i >= 0; i--) {
+    for (size_t line = 0; done && line < lines; line++) {
+        uint64_t rest = first_line + line, own = 0, step = 1;
+        for (int i = whole.rank - 1; i >= 0; i--) {
             if (i != files->axis) {
-                own += rest % files->form.extent[i] % stored->form.extent[i] * step;
+                own += rest % whole.extent[i] % stored->form.extent[i] * step;
                 step *= stored->form.extent[i];
-                rest /= files->form.extent[i];
+                rest /= whole.extent[i];
             }
         }
-        const batch one = batch_rows(piece, row, 1);
-        done = tensor_read_rows(batch_array(&one, tensor), stored, files->axis, own, reading, why);
+        const size_t width = values.count / lines;
+        done = tensor_read_rows(array_slice(values, line * width, width), stored, files->axis, own,
+                                reading, why);
     }
     return done;
 }
 
-/* Reads piece->rows rows. To the reader, each part of a row is a row too. */
+/* Reads piece->rows rows. */
 static bool load(const batch *piece, const stored_problem *files, uint64_t first_row,
                  reading_id reading, reason *why) {
     FOR_TENSORS(tensor, piece) {
         const stored_tensor *stored = &files->tensors[tensor];
         const unsigned axes = piece->kind.op->tensors[tensor].axes;
         const int from_end = axes & ROWS ? files->form.rank - files->axis : 1;
-        const uint64_t first = axes & ROWS ? first_row * (axes & PARTS ? piece->parts : 1) : 0;
+        const uint64_t first = axes & ROWS ? first_row * lines_a_row(piece, tensor) : 0;
         if (stored->is_broadcast
-                ? !load_broadcast(piece, files, tensor, first_row, reading, why)
+                ? !load_broadcast(piece, files, tensor, first, reading, why)
                 : !tensor_read_rows(batch_array(piece, tensor), stored,
-                                    axes & COLUMNS ? stored->form.rank - from_end : AXIS_NONE,
+                                    axes & (COLUMNS | DIM) ? stored->form.rank - from_end
+                                                           : AXIS_NONE,
                                     first, reading, why)) {
             return false;
         }
@@ -165,7 +236,7 @@ bool stored_judge(readings_verdict *verdict, const stored_problem *files, reason
         scattered |= stored->fortran_order;
         is_rounded |= stored->type.kind == ELEMENT_PRINTED && !stored->precision.as_written;
     }
-    const size_t width = batch_width(data, LEADING_INPUT);
+    const size_t width = batch_input_width(data);
     const size_t fit = (scattered ? SCATTERED_PIECE_ELEMENTS : PIECE_ELEMENTS) / (width + !width);
     const size_t most = fit == 0 ? 1 : fit < data->rows ? fit : data->rows;
     const reading_id readings = is_rounded ? READING_COUNT : 1;

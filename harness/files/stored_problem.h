@@ -8,7 +8,7 @@
 typedef struct {
     problem posed;
     shape form; /* of the leading input */
-    int axis;   /* of the columns in it */
+    int axis;   /* of the columns in it; under OP_QUERIES, its last */
     stored_tensor tensors[MOST_TENSORS];
     bool is_of_a_suite;
     bool omits_plot;
@@ -24,11 +24,15 @@ char *stored_kernel_name(const char *family, const signature *kind);
 kernel_result *stored_add_kernel(run_result *result, const char *family, const contract *claim,
                                  size_t most_cases, reason *why);
 
-/* The shape of a tensor, given that of the leading input and the axis of its columns. */
-shape stored_shape(const operation *op, tensor_id tensor, const shape *leading, int axis);
+/* The shape that a tensor must have, once the problem is measured. */
+shape stored_shape(const stored_problem *files, tensor_id tensor);
 
 /* Sets the sizes from the leading input's shape. A negative axis counts from the last. */
 bool stored_measure(stored_problem *files, const shape *leading, int axis, reason *why);
+
+/* Under OP_QUERIES, from [..., heads, queries, dim] and [..., key heads, keys, dim]. */
+bool stored_measure_heads(stored_problem *files, const shape *queries, const shape *keys,
+                          reason *why);
 
 /* Takes a tensor if it has the right shape, extents of 1 apart, or is a term that broadcasts. Its
  * type is the caller's care. */

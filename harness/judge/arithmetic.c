@@ -51,11 +51,10 @@ typedef struct {
 } half_format;
 
 static half_format half_of(const signature *kind) {
-    const format_id formats[] = {kind->format, kind->formats[AS_OUTPUT] > 0
-                                                   ? (format_id)(kind->formats[AS_OUTPUT] - 1)
-                                                   : kind->format};
+    const format_id formats[] = {kind->format, signature_format_by(kind, AS_OUTPUT),
+                                 signature_format_by(kind, AS_KEYS)};
     half_format worst = {0, 0, INFINITY};
-    for (size_t i = 0; i < 2 && !truth_is_fine(kind); i++) {
+    for (size_t i = 0; i < 3 && !truth_is_fine(kind); i++) {
         if (dtypes[formats[i]].bytes == 2) {
             worst = (half_format){fmax(worst.u, unit_roundoff(formats[i])),
                                   fmax(worst.least, dtype_ulp(formats[i], 0)),

@@ -121,6 +121,24 @@ bool confirm_row(confirmation *done, const batch *row, oracle *truth, size_t num
                              most_terms < MOST_PIECE_TERMS ? most_terms : MOST_PIECE_TERMS, why);
 }
 
+/* One query that the seed picks, or the next that is not special. */
+static bool confirm_query(confirmation *done, const batch *row, size_t first, reason *why) {
+    const size_t queries = batch_queries(row);
+    bool agree = true;
+    for (size_t i = 0; agree && i < queries && done->whole + done->in_part == 0; i++) {
+        const batch query = row->kind.op->query(row, (first + i) % queries);
+        oracle *truth = oracle_create(&query);
+        const row_truth *estimate = truth != NULL || reason_no_memory(why)
+                                        ? oracle_estimate(truth, &query.kind, 0, why)
+                                        : NULL;
+        agree = estimate != NULL &&
+                ((i + 1 < queries && row_is_special(&estimate->facts)) ||
+                 confirm_row(done, &query, truth, 0, ANY_COLUMN, CONFIRM_CASE_TERMS, why));
+        oracle_destroy(truth);
+    }
+    return agree;
+}
+
 bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t seed,
                   reason *why) {
     confirmation *done = oracle_confirmation(truth);
@@ -130,6 +148,13 @@ bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t
     random_stream draw =
         random_branch(random_branch((random_stream){seed}, inputs->rows), inputs->columns);
     size_t number = random_below(&draw, inputs->rows);
+    if (batch_queries(inputs) > 0) {
+        const batch row = batch_rows(inputs, number, 1);
+        const bool agree =
+            confirm_query(done, &row, random_below(&draw, batch_queries(inputs)), why);
+        found->confirmed = *done = agree ? *done : (confirmation){0};
+        return agree;
+    }
     /* A special row takes no arithmetic, and so is the last choice. */
     for (size_t left = inputs->rows; left > 0 && done->whole + done->in_part == 0; left--) {
         const row_truth *estimate = oracle_estimate(truth, &inputs->kind, number, why);

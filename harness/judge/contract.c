@@ -25,6 +25,7 @@ static const char *const fill_names[] = {"replaces", "adds", NULL};
 static const char *const cap_names[] = {"scale", "bias", "mask", NULL};
 static const char *const tanh_names[] = {"full", "approx", "exp", NULL};
 static const char *const sharing_names[] = {"own", "shared", NULL};
+static const char *const causal_names[] = {"no", "top-left", "bottom-right", NULL};
 static const char *const partials_names[] = {"unnormalized", "normalized", NULL};
 
 /* What a REAL may be. `unset` is the word for a field of 0, which is the default. */
@@ -56,7 +57,9 @@ typedef enum {
     ALIGNMENT,
     RANGE,
     WIDTHS,
-    EDGES
+    EDGES,
+    SIZES,
+    WINDOW
 } option_kind;
 
 typedef struct {
@@ -66,6 +69,7 @@ typedef struct {
     size_t field; /* an offset in `contract`; for a convention, its id, and for a format its rule */
     const char *const *words;
     const real_range *range;
+    const char *unset; /* SIZES: what an empty list stands for in a suite */
 } option;
 
 #define AT(member) offsetof(contract, member)
@@ -75,7 +79,7 @@ _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(
 /* clang-format off */
 static const option options[] = {
     {{"accuracy", "exact|wide|precise|staged|mixed|native",
-      "The arithmetic claimed (default precise; for f64, wide)"},
+      "The arithmetic claimed (default precise; staged for attention, wide for f64)"},
      CHOICE, OP_SUMS, AT(accuracy), .words = accuracy_names},
     {{"lanes", "L", "How many lanes share a row's sum (default 256; 1 for a serial loop)"},
      COUNT, OP_LANES, AT(lanes), .words = NULL},
@@ -98,7 +102,7 @@ static const option options[] = {
     {{"tanh", "full|approx|exp", "The cap's tanh: within 2 ULPs, tanh.approx, or made from exp"},
      CHOICE, OP_STAGE, AT(kind.stage.tanh), .words = tanh_names},
     {{"bias-rows", "own|shared", "Whether one row of bias serves every row"},
-     FLAG, OP_STAGE, AT(kind.stage.shares_bias), .words = sharing_names},
+     FLAG, OP_STAGE | OP_PLAIN_SUM, AT(kind.stage.shares_bias), .words = sharing_names},
     {{"mask-true", "keeps|hides", "What true means in the mask"},
      FLAG, OP_STAGE, AT(kind.stage.mask_hides), .words = mask_names},
     {{"mask-fill", "V", "The logit of an entry that the mask hides (default -inf)"},
@@ -111,6 +115,14 @@ static const option options[] = {
      FLAG, OP_STAGE | OP_ELEMENTS, AT(kind.stage.zeroes_hidden), .words = switch_names},
     {{"partials", "unnormalized|normalized", "Whether each part's output is divided by its sum"},
      FLAG, OP_PARTS | OP_WEIGHTS, AT(kind.has_normalized_parts), .words = partials_names},
+    {{"causal", "no|top-left|bottom-right", "Attention: which corner the diagonal starts from"},
+     CHOICE, OP_QUERIES, AT(kind.causal), .words = causal_names},
+    {{"window", "W", "Attention: a query sees its last key, and W before it (default none)"},
+     WINDOW, OP_QUERIES, AT(kind.window_keys), .words = NULL},
+    {{"lse", NULL, "Attention: the log-sum-exp of each query is an output"},
+     TENSOR, 0, AT(kind.declared), .words = switch_names},
+    {{"kv-dtype", "FORMAT", "Attention: the format of k and v. One of 8 bits comes with scales"},
+     FORMAT, 0, AS_KEYS, .words = NULL},
     {{"out-dtype", "FORMAT", "The format of y: also e4m3, e5m2, e4m3fnuz or e5m2fnuz"},
      FORMAT, 0, AS_OUTPUT, .words = NULL},
     {{"saturates", NULL, "A y beyond its format is stored as the largest value"},
@@ -141,6 +153,12 @@ static const option options[] = {
     {{"rows", "A-B", "The rows of one launch (default 0-)"}, RANGE, 0, AT(rows), .words = NULL},
     {{"parts", "A-B", "The parts of one row (default 1-)"},
      RANGE, OP_PARTS, AT(parts), .words = NULL},
+    {{"dims", "LIST", "Attention: the head sizes served (default 64,128)"},
+     SIZES, OP_QUERIES, AT(columns.dims), .unset = "64,128"},
+    {{"groups", "LIST", "Attention: the numbers of query heads to a key head (default 1)"},
+     SIZES, OP_QUERIES, AT(columns.groups), .unset = "1"},
+    {{"queries", "LIST", "Attention: the numbers of queries (default 1-)"},
+     SIZES, OP_QUERIES, AT(columns.queries), .unset = "1-"},
     {{"alignment", "BYTES", "What bases, and strides with gaps, must be aligned to"},
      ALIGNMENT, 0, AT(alignment), .words = NULL},
     {{"strided", NULL, "Rows may have gaps between them"},
@@ -190,7 +208,8 @@ static tensor_id tensor_declared_by(const char *name, const operation *op) {
 static bool bears_on(size_t index, const operation *op) {
     const option *entry = &options[index];
     if (entry->kind == TENSOR) {
-        return tensor_declared_by(entry->shown.name, op) != NO_TENSOR;
+        const tensor_id tensor = tensor_declared_by(entry->shown.name, op);
+        return tensor != NO_TENSOR && op->tensors[tensor].is_declared;
     }
     if (entry->kind == FORMAT) {
         return operation_has_rule(op, entry->field);
@@ -204,8 +223,9 @@ contract_option contract_option_at(size_t index) {
 }
 
 contract contract_default(const operation *op, format_id format) {
-    return (contract){.kind = {.op = op, .format = format},
-                      .accuracy = format == FORMAT_F64 ? ACCURACY_WIDE : ACCURACY_PRECISE,
+    const accuracy_id usual = operation_has(op, OP_QUERIES) ? ACCURACY_STAGED : ACCURACY_PRECISE;
+    return (contract){.kind = signature_plain(op, format),
+                      .accuracy = format == FORMAT_F64 ? ACCURACY_WIDE : usual,
                       .lanes = DEFAULT_LANES,
                       .columns = {.range_count = 1, .ranges = {{1, SIZE_MAX}}, .multiple = 1},
                       .rows = {0, SIZE_MAX},
@@ -227,7 +247,8 @@ static bool read_real(double *field, const real_range *range, const char **curso
 }
 
 static bool read_terms(signature *kind, const char **cursor) {
-    unsigned terms = 0;
+    const signature plain = signature_plain(kind->op, kind->format);
+    unsigned terms = stage_terms(&plain);
     do {
         char name[16] = "";
         const size_t length = strcspn(*cursor, ",");
@@ -248,7 +269,8 @@ static bool read_format(signature *kind, unsigned rule, const char **cursor) {
     const char *name = *cursor;
     *cursor += strlen(name);
     kind->formats[rule] = 0;
-    for (int format = 0; format < (rule == AS_OUTPUT ? FORMAT_COUNT : DTYPE_COUNT); format++) {
+    for (int format = 0;
+         format < (rule == AS_OUTPUT || rule == AS_KEYS ? FORMAT_COUNT : DTYPE_COUNT); format++) {
         kind->formats[rule] =
             strcmp(name, dtypes[format].name) == 0 ? format + 1 : kind->formats[rule];
     }
@@ -288,8 +310,9 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
         wanted = "any of scale,softcap,bias,slope,mask,lengths,sink, or none";
         read = read_terms(&claim->kind, &cursor);
     } else if (entry->kind == FORMAT) {
-        wanted = entry->field == AS_OUTPUT ? "bf16|f16|f32|f64|e4m3|e5m2|e4m3fnuz|e5m2fnuz"
-                                           : "bf16|f16|f32|f64";
+        wanted = entry->field == AS_OUTPUT || entry->field == AS_KEYS
+                     ? "bf16|f16|f32|f64|e4m3|e5m2|e4m3fnuz|e5m2fnuz"
+                     : "bf16|f16|f32|f64";
         read = read_format(&claim->kind, (unsigned)entry->field, &cursor);
     } else if (entry->kind == ALIGNMENT) {
         wanted = "a power of two up to 256, or 'element'";
@@ -297,6 +320,12 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
     } else if (entry->kind == RANGE) {
         wanted = "a number or a range, such as 4, 1-4 or 1-";
         read = sizes_read_range(field, &cursor);
+    } else if (entry->kind == SIZES) {
+        wanted = "up to 16 numbers or ranges from 1 up, such as 64,128 or 1-8";
+        read = sizes_read_list(field, &cursor);
+    } else if (entry->kind == WINDOW) {
+        wanted = "a whole number from 0, or 'none'";
+        read = sizes_read_window(field, &cursor);
     } else if (entry->kind == WIDTHS) {
         wanted =
             "up to 16 widths or ranges with no thousands separator, such as 1-4096,50257,65536-"
@@ -359,6 +388,17 @@ static bool settle(contract *claim, reason *why) {
             return reason_set(why,
                               "only a kernel whose dtype is f64 has f64 tensors: widen its input");
         }
+    }
+    /* Keys and values of 8 bits come with scales: the parameters that are no terms. */
+    const bool has_scales = kind->formats[AS_KEYS] > DTYPE_COUNT;
+    for (tensor_id tensor = 0;
+         operation_has_rule(kind->op, AS_KEYS) && tensor < kind->op->first_output; tensor++) {
+        if (kind->op->tensors[tensor].axes == 0 && !stage_owns(kind->op, tensor)) {
+            kind->declared = (kind->declared & ~(1U << tensor)) | (unsigned)has_scales << tensor;
+        }
+    }
+    if (has_scales && kind->format == FORMAT_F64) {
+        return reason_set(why, "keys of 8 bits need a dtype of at most 32");
     }
     const bool is_fp8 = kind->formats[AS_OUTPUT] > DTYPE_COUNT;
     return kind->out_scale == 0 || (is_fp8 && kind->format != FORMAT_F64) ||
@@ -428,12 +468,19 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
         sizes_write_range(value, range->first, range->last);
     } else if (entry.kind == WIDTHS) {
         sizes_write_widths(value, field);
+    } else if (entry.kind == SIZES) {
+        const size_list *list = field;
+        text_append(value, CONTRACT_TEXT_SIZE, "%s", list->count == 0 ? entry.unset : "");
+        for (size_t i = 0; i < list->count; i++) {
+            sizes_write_range(value, list->ranges[i].first, list->ranges[i].last);
+        }
     } else if (entry.kind == EDGES) {
         for (size_t i = 0; i < claim->columns.edge_count; i++) {
             sizes_write_range(value, claim->columns.edges[i], claim->columns.edges[i]);
         }
     } else if (*(const size_t *)field > 0) {
-        text_append(value, CONTRACT_TEXT_SIZE, "%zu", *(const size_t *)field);
+        text_append(value, CONTRACT_TEXT_SIZE, "%zu",
+                    *(const size_t *)field - (entry.kind == WINDOW));
     }
     if (value[0] == '\0') {
         text_append(value, CONTRACT_TEXT_SIZE, "%s", entry.kind == ALIGNMENT ? "element" : "none");

@@ -71,5 +71,7 @@ void figures_add(figures *total, const figures *part) {
     total->elements_apart += part->elements_apart;
     total->max_ulp_apart = fmax(total->max_ulp_apart, part->max_ulp_apart);
     total->normalizer_allowed = fmax(total->normalizer_allowed, part->normalizer_allowed);
+    total->weight_allowed = fmax(total->weight_allowed, part->weight_allowed);
+    total->output_allowed = fmax(total->output_allowed, part->output_allowed);
     total->bound_used = fmax(total->bound_used, part->bound_used);
 }

@@ -72,6 +72,9 @@ typedef struct {
     double max_ulp_apart;
     double bound_used;         /* 1 is all of it; docs/bounds.md says how it is measured */
     double normalizer_allowed; /* the largest relative error, in a row that passed */
+    /* Of queries that passed: the largest error allowed, as a share of the mean size of the values
+     * that an output weighs, and as a share of the query's largest output. */
+    double weight_allowed, output_allowed;
 } figures;
 
 void figures_add(figures *total, const figures *part);

@@ -88,7 +88,8 @@ typedef enum { FOR_FIGURE, FOR_COUNT, FOR_RECORD } purpose;
 /* With a wider margin, so many results are near a midpoint that every row would need the reference
  * for the sake of a figure. */
 static bool is_worth_rounding(const row_truth *truth, const signature *kind) {
-    return !truth_is_fine(kind) && !row_doubts_its_logits(&truth->facts) && truth->rebased_by == 0;
+    return !truth_is_fine(kind) && !row_doubts_its_logits(&truth->facts) &&
+           truth->rebased_by == 0 && kind->op->query == NULL;
 }
 
 /* FOR_RECORD, the reference confirms a failure, and settles a doubtful rounding. */
@@ -112,12 +113,12 @@ static row_verdict decide(const row_context *row, accuracy_id accuracy, purpose 
     if (loose.verdict.fails && use != FOR_RECORD) {
         return loose;
     }
-    if ((!loose.verdict.fails && use != FOR_FIGURE) ||
-        !oracle_is_costly(row->truth, row->row, COSTLY_TERMS)) {
-        return ask_reference(row, accuracy);
-    }
-    if (use == FOR_FIGURE) {
+    const bool is_costly = oracle_is_costly(row->truth, row->row, COSTLY_TERMS);
+    if (use == FOR_FIGURE && (is_costly || kind->op->query != NULL)) {
         return tight;
+    }
+    if (!loose.verdict.fails || !is_costly) {
+        return ask_reference(row, accuracy);
     }
     loose.is_in_part = true;
     const bool is_confirmed = confirm_row(&(confirmation){0}, &row->seen.data, row->truth, row->row,
@@ -236,6 +237,11 @@ static bool judge_row(judgement *found, const row_context *row, uint64_t number)
     }
     if (!fails && result.conclusive) {
         note_pass(found, &result, number);
+        if (row->seen.data.is_one_query && !row_is_special(&result.truth->facts)) {
+            const output_view view =
+                view_of(&row->seen, result.truth, row->seen.claim->accuracy, kind->op->main);
+            measure_allowance(&found->figures, &view);
+        }
     }
     if (!fails && !result.conclusive) {
         note_inconclusive(found, row, result.truth);
@@ -283,6 +289,25 @@ static bool judge_rows(judgement *found, row_context *row, const batch *data,
     return judged;
 }
 
+/* A place in a query's outputs becomes one in its row's. */
+static bool judge_query(judgement *found, const row_context *row, const batch *whole, size_t index,
+                        uint64_t number) {
+    const batch query = whole->kind.op->query(whole, index);
+    contract claim = *row->seen.claim;
+    claim.kind = query.kind;
+    const uint64_t failed = found->failed_rows;
+    const double share = found->nearest.is_found ? found->nearest.share : -1;
+    row_context alone = {.seen.claim = &claim, .why = row->why};
+    const bool judged = judge_rows(found, &alone, &query, number);
+    if (failed == 0 && found->failed_rows > 0) {
+        found->first_failure.column += index * batch_width(&query, found->first_failure.tensor);
+    }
+    if (found->nearest.is_found && found->nearest.share > share) {
+        found->nearest.column += index * query.dim;
+    }
+    return judged;
+}
+
 bool judge_batch(judgement *found, const contract *claim, const batch *data, oracle *truth,
                  reason *why) {
     batch declared = *data;
@@ -295,8 +320,19 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
         return rules_of(claim->kind.op)->judge(found, &declared, truth, why);
     }
     row_context row = {.seen.claim = claim, .truth = truth, .why = why};
+    const uint64_t first = found->rows;
     found->rows += data->rows;
-    return judge_rows(found, &row, &declared, found->rows - data->rows);
+    const size_t queries = batch_queries(&declared);
+    bool judged = queries > 0 || judge_rows(found, &row, &declared, first);
+    for (size_t i = 0; queries > 0 && i < data->rows; i++) {
+        const batch whole = batch_rows(&declared, i, 1);
+        const uint64_t failed = found->failed_rows;
+        for (size_t query = 0; judged && query < queries; query++) {
+            judged = judge_query(found, &row, &whole, query, first + i);
+        }
+        found->failed_rows = failed + (found->failed_rows > failed);
+    }
+    return judged;
 }
 
 bool judge_passes(const contract *claim, const batch *row, oracle *truth) {

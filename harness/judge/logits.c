@@ -90,13 +90,17 @@ static traced cap(const tracing *run, traced in) {
                     in.half * passed + CAP * size + softcap * F16_LEAST_NORMAL};
 }
 
-ALWAYS_INLINE traced trace(tracing *run, double x, double bias, bool is_masked) {
+ALWAYS_INLINE traced trace(tracing *run, traced score, double bias, bool is_masked) {
+    const double x = score.value;
     const stage_row *stage = &run->stage;
     traced z = {.value = -INFINITY};
     if (is_masked && stage->fill == FILL_REPLACES) {
         z.value = 0;
     } else if (bias != -INFINITY && (!is_masked || stage->fill == FILL_ADDS)) {
         z = product(run, stage->scale, run->scale_cost, x);
+        z.rest += stage->scale * score.rest;
+        z.full += fabs(stage->scale) * score.full;
+        z.half += fabs(stage->scale) * score.half;
         if (stage->cap == CAP_AFTER_SCALE) {
             z = cap(run, z);
         } else if (isfinite(x)) {
@@ -163,7 +167,12 @@ stage_facts logits_find(const logit_arrays *found, double *size, const stage_row
         }
         for (size_t i = 0; i < count; i++) {
             const bool is_masked = stage_masks(stage, first + i);
-            const traced z = trace(&run, x[i], bias[i], is_masked);
+            const size_t j = first + i;
+            const traced score =
+                found->holds_scores
+                    ? (traced){x[i], found->rest[j], found->full_error[j], found->half_error[j]}
+                    : (traced){.value = x[i]};
+            const traced z = trace(&run, score, bias[i], is_masked);
             largest = larger(is_masked || isinf(z.value) ? 0 : fabs(z.value), largest);
             store(found, first + i, z);
         }

@@ -9,6 +9,7 @@ typedef struct {
     double *z;
     double *rest;                    /* what a double cannot hold of z; may be NULL */
     double *full_error, *half_error; /* see stage_facts; both may be NULL */
+    bool holds_scores; /* x is z, and has a rest and errors of its own in the other arrays */
 } logit_arrays;
 
 /* Fills the arrays, and then the place after the last column with the sink. Returns what is known

@@ -210,3 +210,23 @@ void measure_special(profile *seen, const output_view *main, const row_facts *fa
                      outcome == (logarithms ? OUTCOME_MINUS_INFINITY : OUTCOME_ALL_ZERO));
     }
 }
+
+void measure_allowance(figures *sum, const output_view *view) {
+    const format_limits values = view_limits(view, false);
+    double widest = 0, magnitude = 0, largest = 0;
+    chunk part;
+    for (size_t first = 0; first < view->truth->count; first += CHUNK_SIZE) {
+        (void)chunk_load(&part, view, &values, first, CHUNK_SIZE);
+        for (size_t i = 0; i < part.count; i++) {
+            const chunk_element one = chunk_at(&part, i);
+            const double size = one.live ? fabs(one.value) : 0;
+            widest = larger(element_above(one, one.growth) + one.absolute + size * values.half_ulp,
+                            widest);
+            magnitude = larger(one.scale, magnitude);
+            largest = larger(size, largest);
+        }
+    }
+    sum->weight_allowed = fmax(sum->weight_allowed, magnitude > 0 ? widest / magnitude : 0);
+    sum->output_allowed =
+        fmax(sum->output_allowed, largest > 0 ? fmin(widest / largest, DBL_MAX) : 0);
+}

@@ -8,3 +8,6 @@ bool measure_errors(judgement *found, const output_view *view);
 
 /* Notes what became of the row if it is a special one, and which conventions that agrees with. */
 void measure_special(profile *seen, const output_view *main, const row_facts *facts, bool wrong);
+
+/* Notes how much the bound allowed an output that has magnitudes. */
+void measure_allowance(figures *sum, const output_view *view);

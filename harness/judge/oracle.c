@@ -63,8 +63,9 @@ static size_t lay_out(row_truth *truth, double *arrays, const batch *inputs) {
         output->distance = wanted & WITH_DISTANCE ? take(arrays, &used, room) : NULL;
         output->magnitude = wanted & WITH_MAGNITUDE ? take(arrays, &used, room) : NULL;
         output->mass = wanted & WITH_MASS ? take(arrays, &used, room) : NULL;
-        output->full_error = has_logits ? take(arrays, &used, room) : NULL;
-        output->half_error = has_logits ? take(arrays, &used, room) : NULL;
+        const bool has_errors = has_logits || wanted & WITH_ERRORS;
+        output->full_error = has_errors ? take(arrays, &used, room) : NULL;
+        output->half_error = has_errors ? take(arrays, &used, room) : NULL;
     }
     return used;
 }
@@ -77,9 +78,12 @@ static bool prepare(oracle *truth) {
     const batch *inputs = &truth->inputs;
     row_truth counted;
     const size_t doubles = lay_out(&counted, NULL, inputs);
-    const size_t longest = inputs->columns > inputs->parts ? inputs->columns : inputs->parts;
+    size_t longest = 0;
+    for (axis_id axis = AXIS_ROWS + 1; axis < AXIS_COUNT; axis++) {
+        longest = inputs->size[axis] > longest ? inputs->size[axis] : longest;
+    }
     truth->arrays = truth->arrays != NULL ? truth->arrays : vector_allocate(inputs->rows, doubles);
-    truth->work = truth->work != NULL ? truth->work : vector_allocate(6, longest + 1);
+    truth->work = truth->work != NULL ? truth->work : vector_allocate(WORK_ARRAYS, longest + 1);
     if (truth->arrays == NULL || truth->work == NULL) {
         return false;
     }
@@ -128,6 +132,9 @@ bool oracle_is_costly(oracle *truth, size_t row, size_t most_terms) {
     const batch data = batch_rows(&truth->inputs, row, 1);
     known_row *known = &truth->rows[row];
     const row_facts *facts = &known->estimate.facts;
+    if (data.is_one_query) { /* four dimensions of a key cost about as much as an exponential */
+        return !row_is_special(facts) && facts->length * (data.dim / 4 + 1) > most_terms;
+    }
     /* Under a cap or a fill, the reference works out entries that do not count as live. */
     const size_t entries = stage_takes(&data.kind, TERM_SOFTCAP) || data.kind.stage.fill != 0
                                ? facts->length

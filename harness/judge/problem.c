@@ -67,7 +67,7 @@ static bool validate_sizes(const batch *data, reason *why) {
     for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const size_t size = data->size[axis];
         elements *= size > 0 ? (double)size : 1;
-        if (size != 1 && !tensor_has_axis(op, LEADING_INPUT, axis)) {
+        if ((size > 1 || (size == 0 && axis == AXIS_PARTS)) && !operation_has_axis(op, axis)) {
             return reason_set(why, "%s takes no such shape: it cannot have %zu %s", op->name, size,
                               axis_names[axis]);
         }
@@ -75,6 +75,11 @@ static bool validate_sizes(const batch *data, reason *why) {
     if (data->columns > MOST_COLUMNS || elements > MOST_ELEMENTS) {
         return reason_set(why, "%s values are too many: at most 2^31 - 1 columns, and 2^56 in all",
                           operation_sizes(op, data->size, " x ").text);
+    }
+    if (operation_has(op, OP_QUERIES) && data->rows > 0 &&
+        (data->key_heads == 0 || data->heads % data->key_heads != 0)) {
+        return reason_set(why, "%zu heads of queries are no multiple of %zu heads of keys",
+                          data->heads, data->key_heads);
     }
     return data->rows == 0 || batch_width(data, LEADING_INPUT) > 0 ||
            operation_has(op, OP_EMPTY_ROWS) ||
@@ -127,6 +132,21 @@ const char *problem_excluded(const problem *posed) {
     if (!within(claim->parts, data->parts)) {
         return "parts";
     }
+    if (operation_has(claim->kind.op, OP_QUERIES)) {
+        const widths *served = &claim->columns;
+        /* A suite keeps to the default lists by itself, and so must what is shrunk from it. */
+        const bool is_usual =
+            posed->is_given || served->dims.count > 0 || data->dim == 64 || data->dim == 128;
+        if (!is_usual || !size_list_has(&served->dims, data->dim)) {
+            return "dim";
+        }
+        if (!size_list_has(&served->groups, data->heads / data->key_heads)) {
+            return "group";
+        }
+        if (!size_list_has(&served->queries, data->queries)) {
+            return "queries";
+        }
+    }
     /* Other problems are cut or repeated to fit the rows of a launch. */
     if ((posed->launch_rows > 0 || data->rows == 0) && !within(claim->rows, posed->launch_rows)) {
         return "rows";
@@ -147,5 +167,5 @@ uint64_t problem_rows(const problem *posed) {
 }
 
 double problem_elements(const problem *posed) {
-    return (double)problem_rows(posed) * (double)batch_width(&posed->data, LEADING_INPUT);
+    return (double)problem_rows(posed) * (double)batch_input_width(&posed->data);
 }

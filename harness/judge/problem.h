@@ -34,7 +34,7 @@ bool problem_validate(const problem *posed, reason *why);
 /* NULL if it is within its claim; otherwise the limit that leaves it out, such as "width". */
 const char *problem_excluded(const problem *posed);
 
-/* The rows, and the leading input's values, that it takes on the device, in one launch or several.
+/* The rows, and the widest input's values, that it takes on the device, in one launch or several.
  */
 uint64_t problem_rows(const problem *posed);
 double problem_elements(const problem *posed);

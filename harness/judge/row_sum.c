@@ -21,15 +21,17 @@ static void refine(row_sum *found, const output_truth *terms, const logit_arrays
 
 row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
     const signature *kind = &data->kind;
-    const output_truth *y =
-        operation_has(kind->op, OP_ELEMENTS) ? &truth->of[kind->op->first_output] : NULL;
+    const output_truth *y = &truth->of[kind->op->first_output];
+    const bool has_elements = operation_has(kind->op, OP_ELEMENTS);
     const bool is_fine = truth_is_fine(kind), is_staged = stage_terms(kind) != 0;
     const size_t room = data->columns + 1;
-    double *term = y != NULL ? y->value : work, *distance = y != NULL ? y->distance : work + room;
+    double *term = has_elements ? y->value : work,
+           *distance = has_elements ? y->distance : work + room;
     /* Logits are turned into terms where they lie, which spares the cache. */
-    const logit_arrays logits = {
-        is_fine ? work + 2 * room : term, is_fine && is_staged ? work + 3 * room : NULL,
-        y != NULL ? y->full_error : work + 4 * room, y != NULL ? y->half_error : work + 5 * room};
+    const logit_arrays logits = {is_fine ? work + 2 * room : term,
+                                 is_fine && is_staged ? work + 3 * room : NULL,
+                                 has_elements ? y->full_error : work + 4 * room,
+                                 has_elements ? y->half_error : work + 5 * room, false};
     row_facts *facts = &truth->facts;
     size_t count = data->columns;
     if (is_staged) {
@@ -65,7 +67,7 @@ row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
         logits_summarize(truth, kind, &logits, distance, term, count);
     }
     if (is_fine) {
-        refine(&found, y, &logits, count);
+        refine(&found, has_elements ? y : NULL, &logits, count);
     }
     return found;
 }

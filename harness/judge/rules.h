@@ -27,7 +27,7 @@ typedef struct {
     expectation expect;
     double relative, relative_per_distance;
     double absolute, absolute_per_distance, absolute_per_mass;
-    double full_unit, half_unit; /* of the errors of logits */
+    double full_unit, half_unit; /* of the errors of logits, besides those of the arithmetic */
     double common;
     double normalizer; /* the share of all this that the sum causes; see bound_is_conclusive() */
     /* However wide all that is, the largest result is the rounding of a value within these. */
@@ -40,12 +40,13 @@ static inline bool bound_is_conclusive(const bound *limit) {
     return limit->normalizer <= 0.22314355131420976; /* log 1.25 */
 }
 
-enum { WITH_DISTANCE = 1, WITH_MAGNITUDE = 2, WITH_MASS = 4 };
+enum { WITH_DISTANCE = 1, WITH_MAGNITUDE = 2, WITH_MASS = 4, WITH_ERRORS = 8 };
+enum { WORK_ARRAYS = 8 };
 
 typedef struct {
     unsigned arrays[MOST_TENSORS]; /* which optional arrays each output_truth has */
-    /* Fills the facts and arrays of `truth` from the one row of `data`. `work` holds 6 * (n + 1)
-     * doubles, n the larger of columns and parts. */
+    /* Fills the facts and arrays of `truth` from the one row of `data`. `work` holds
+     * WORK_ARRAYS * (n + 1) doubles, n the largest size of an axis besides the rows. */
     void (*estimate)(row_truth *truth, const batch *data, double *work);
     bound (*bound)(tensor_id output, const arithmetic *steps, const row_facts *facts);
     /* A column of the first output needs no other column of the inputs, and has a magnitude. */

@@ -47,26 +47,39 @@ static bool has_thousands_separator(const char *text) {
     return false;
 }
 
-bool sizes_read_widths(widths *served, const char **cursor) {
-    if (has_thousands_separator(*cursor)) {
-        return false;
-    }
-    served->range_count = 0;
+static bool read_ranges(size_range ranges[WIDTHS_MAX_RANGES], size_t *count, const char **cursor) {
+    *count = 0;
     do {
-        size_range range;
-        if (served->range_count == WIDTHS_MAX_RANGES || !sizes_read_range(&range, cursor)) {
+        if (*count == WIDTHS_MAX_RANGES || !sizes_read_range(&ranges[(*count)++], cursor)) {
             return false;
         }
-        served->ranges[served->range_count].first = range.first;
-        served->ranges[served->range_count++].last = range.last;
     } while (text_skip(cursor, ','));
     return true;
 }
 
+bool sizes_read_list(size_list *list, const char **cursor) {
+    return read_ranges(list->ranges, &list->count, cursor) && !size_list_has(list, 0);
+}
+
+bool sizes_read_widths(widths *served, const char **cursor) {
+    return !has_thousands_separator(*cursor) &&
+           read_ranges(served->ranges, &served->range_count, cursor);
+}
+
+static bool skip_word(const char **cursor, const char *word) {
+    const bool is_there = strcmp(*cursor, word) == 0;
+    *cursor += is_there ? strlen(word) : 0;
+    return is_there;
+}
+
+bool sizes_read_window(size_t *keys, const char **cursor) {
+    *keys = 0;
+    return skip_word(cursor, "none") || (sizes_read_one(keys, cursor) && ++*keys > 0);
+}
+
 bool sizes_read_edges(widths *served, const char **cursor) {
     served->edge_count = 0;
-    if (strcmp(*cursor, "none") == 0) {
-        *cursor += strlen("none");
+    if (skip_word(cursor, "none")) {
         return true;
     }
     do {
@@ -79,8 +92,7 @@ bool sizes_read_edges(widths *served, const char **cursor) {
 }
 
 bool sizes_read_alignment(size_t *bytes, const char **cursor) {
-    if (strcmp(*cursor, "element") == 0) {
-        *cursor += strlen("element");
+    if (skip_word(cursor, "element")) {
         *bytes = 0;
         return true;
     }

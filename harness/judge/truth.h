@@ -47,6 +47,10 @@ typedef struct {
      * their weights. Otherwise 0. */
     double grain;
     stage_facts stage;
+    /* Of a query in attention. */
+    size_t records;    /* keys whose logits are above all before them */
+    bool is_level;     /* its live keys have one logit, which is exact */
+    double value_mass; /* at least the sum of the sizes of the values in any dimension */
 } row_facts;
 
 static inline bool row_is_broken(const row_facts *facts) {

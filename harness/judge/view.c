@@ -79,8 +79,8 @@ static bound bound_of(const arithmetic *steps, const row_truth *truth, tensor_id
     if (row_is_special(facts)) {
         return limit;
     }
-    limit.full_unit = steps->full_unit;
-    limit.half_unit = steps->half_unit;
+    limit.full_unit += steps->full_unit;
+    limit.half_unit += steps->half_unit;
     limit.has_limits =
         limit.has_limits && arithmetic_shift(steps, facts) == 0 && truth->rebased_by == 0;
     if (facts->stage.has_sink && tensor_is_elementwise(kind->op, tensor)) {

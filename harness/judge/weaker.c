@@ -16,6 +16,13 @@ static bool loses_widths(widths is, widths was) {
     return loses;
 }
 
+static bool loses_sizes(const size_list *is, const size_list *was) {
+    widths lists[2] = {{.range_count = is->count}, {.range_count = was->count}};
+    memcpy(lists[0].ranges, is->ranges, sizeof is->ranges);
+    memcpy(lists[1].ranges, was->ranges, sizeof was->ranges);
+    return loses_widths(lists[0], lists[1]);
+}
+
 static bool loses_edges(const widths *is, const widths *was) {
     size_t kept = 0;
     for (size_t i = 0; i < was->edge_count; i++) {
@@ -48,6 +55,10 @@ bool contract_is_weaker(const contract *is, const contract *was, const char *opt
         {"edges", loses_edges(&is->columns, &was->columns)},
         {"rows", is_narrower(is->rows, was->rows)},
         {"parts", is_narrower(is->parts, was->parts)},
+        {"dims", loses_sizes(&is->columns.dims, &was->columns.dims)},
+        {"groups", loses_sizes(&is->columns.groups, &was->columns.groups)},
+        {"queries", loses_sizes(&is->columns.queries, &was->columns.queries)},
+        {"lse", (was->kind.declared & ~is->kind.declared) >> is->kind.op->first_output != 0},
         {"alignment", is->alignment > was->alignment},
         {"strided", is->strided < was->strided},
         {"in-place", is->in_place < was->in_place},

@@ -16,24 +16,28 @@ struct rowcert_problem {
     char *description;
 };
 
-static json_t *describe_tensor(const signature *kind, tensor_id tensor) {
-    json_t *axes = json_array();
+static json_t *describe_axes(unsigned axes) {
+    json_t *names = json_array();
     bool made = true;
     for (axis_id axis = 0; made && axis < AXIS_COUNT; axis++) {
-        made = !tensor_has_axis(kind->op, tensor, axis) ||
-               list_add(axes, json_string(axis_names[axis]));
+        made = !(axes >> axis & 1U) || list_add(names, json_string(axis_names[axis]));
     }
+    return kept_if(made, names);
+}
+
+static json_t *describe_tensor(const signature *kind, tensor_id tensor) {
     const tensor_spec *spec = &kind->op->tensors[tensor];
     return json_pack("{ss ss so so* so*}", "name", spec->name, "dtype",
-                     dtypes[signature_format(kind, tensor)].name, "axes", kept_if(made, axes),
+                     dtypes[signature_format(kind, tensor)].name, "axes", describe_axes(spec->axes),
                      "optional", spec->is_optional ? json_true() : NULL, "term",
                      stage_owns(kind->op, tensor) ? json_true() : NULL);
 }
 
 static char *describe(const problem *posed) {
     const operation *op = posed->claim.kind.op;
-    json_t *description = json_pack("{s[] s[] so s[] s[]}", "inputs", "outputs", "declares",
-                                    contract_to_json(&posed->claim), "parameters", "terms");
+    json_t *description = json_pack("{s[] s[] so s[] s[] so}", "inputs", "outputs", "declares",
+                                    contract_to_json(&posed->claim), "parameters", "terms", "axes",
+                                    describe_axes(operation_axes(op)));
     bool made = true;
     for (term_id term = 0; op->stage != 0 && term < TERM_COUNT; term++) {
         made =
@@ -92,19 +96,42 @@ const char *rowcert_problem_describe(const rowcert_problem *handle) {
     return handle == NULL ? "null" : handle->description;
 }
 
-const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t columns,
-                                   size_t parts) {
-    if (!library_given(handle, "problem")) {
-        return library_outcome(false);
-    }
+static const char *resize(rowcert_problem *handle, batch sizes) {
     problem resized = handle->posed;
-    resized.data =
-        (batch){.kind = resized.claim.kind, .rows = rows, .parts = parts, .columns = columns};
+    resized.data = sizes;
+    resized.data.kind = resized.claim.kind;
     if (!problem_validate(&resized, library_reason())) {
         return library_outcome(false);
     }
     *handle = (rowcert_problem){.posed = resized, .description = handle->description};
     return NULL;
+}
+
+const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t columns,
+                                   size_t parts) {
+    if (!library_given(handle, "problem")) {
+        return library_outcome(false);
+    }
+    return operation_has(handle->posed.claim.kind.op, OP_QUERIES)
+               ? library_fail("%s has more axes: call rowcert_problem_reshape()",
+                              handle->posed.claim.kind.op->name)
+               : resize(handle, (batch){.rows = rows, .parts = parts, .columns = columns});
+}
+
+const char *rowcert_problem_reshape(rowcert_problem *handle, const size_t *sizes, size_t count) {
+    if (!library_given(handle, "problem") || !library_given(sizes, "sizes")) {
+        return library_outcome(false);
+    }
+    const operation *op = handle->posed.claim.kind.op;
+    const size_t rank = (size_t)__builtin_popcount(operation_axes(op));
+    if (count != rank) {
+        return library_fail("%s has %zu axes, not %zu", op->name, rank, count);
+    }
+    batch shaped = {.parts = 1};
+    for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        shaped.size[axis] = operation_has_axis(op, axis) ? *sizes++ : shaped.size[axis];
+    }
+    return resize(handle, shaped);
 }
 
 /* Finds a tensor by name, and checks that it has this many bytes. */

@@ -64,6 +64,12 @@ static json_t *tell_where(const json_t *entry, const json_t *kernel, const json_
     if (*tensor) {
         sentence_add(&words, ": ", "%s, row %lld", tensor, field_count(wrong, "row"));
     }
+    static const char *const places[] = {"head", "query", "dimension"};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        if (json_object_get(wrong, places[i])) {
+            sentence_add(&words, ", ", "%s %lld", places[i], field_count(wrong, places[i]));
+        }
+    }
     if (index || has_value_per_column(kernel, tensor)) {
         json_int_t column = index ? json_integer_value(index) : field_count(wrong, "column");
         sentence_add(&words, ", ", index ? "maximum in column %lld" : "column %lld", column);

@@ -8,7 +8,7 @@
 typedef struct {
     json_int_t rows;                         /* that were judged */
     json_int_t by_reference, whole, in_part; /* of those */
-    double normalizer_allowed;
+    double normalizer_allowed, weight_allowed, output_allowed;
 } grounds;
 
 /* Adds a case that was judged, or what grounds_put() has given a kernel. */

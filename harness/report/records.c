@@ -23,6 +23,18 @@ static bool put_unless_nan(json_t *entry, const char *key, double figure) {
     return isnan(figure) || field_put(entry, key, figure_to_json(figure));
 }
 
+static bool put_query(json_t *entry, const case_result *result, const operation *op) {
+    const failure *wrong = &result->diagnosis->failure;
+    if (!wrong->has_values || !operation_has(op, OP_QUERIES)) {
+        return true;
+    }
+    const bool has_dim = tensor_has_axis(op, wrong->tensor, AXIS_DIM);
+    const uint64_t query = has_dim ? wrong->column / result->dim : wrong->column;
+    return field_put(entry, "head", count_to_json(query / result->queries)) &&
+           field_put(entry, "query", count_to_json(query % result->queries)) &&
+           (!has_dim || field_put(entry, "dimension", count_to_json(wrong->column % result->dim)));
+}
+
 static bool put_values(json_t *entry, const failure *wrong, const signature *kind) {
     return field_put(entry, "tensor", json_string(kind->op->tensors[wrong->tensor].name)) &&
            field_put(entry, "row", count_to_json(wrong->row)) &&
@@ -58,7 +70,7 @@ static json_t *failure_to_json(const diagnosis *found, const signature *kind) {
     return kept_if(made, entry);
 }
 
-static bool put_figures(json_t *entry, const case_result *judged) {
+static bool put_figures(json_t *entry, const case_result *judged, bool is_of_a_suite) {
     const figures *measured = &judged->figures;
     bool made = true;
     if (measured->elements > 0) {
@@ -72,6 +84,11 @@ static bool put_figures(json_t *entry, const case_result *judged) {
     if (made && measured->elements_apart > 0) {
         made = field_put(entry, "elements_apart", count_to_json(measured->elements_apart)) &&
                field_put(entry, "max_ulp_apart", figure_to_json(measured->max_ulp_apart));
+    }
+    /* A suite's cases are made to show what its bounds would not see on other tensors. */
+    if (made && !is_of_a_suite && measured->weight_allowed > 0) {
+        made = field_put(entry, "weight_allowed", figure_to_json(measured->weight_allowed)) &&
+               field_put(entry, "output_allowed", figure_to_json(measured->output_allowed));
     }
     return made &&
            (measured->bound_used == 0 ||
@@ -96,7 +113,8 @@ static bool put_confirmed(json_t *entry, const case_result *result) {
             field_put(entry, "confirmed_in_part", count_to_json(rows->in_part)));
 }
 
-static bool put_outcome(json_t *entry, const case_result *result, const signature *kind) {
+static bool put_outcome(json_t *entry, const case_result *result, const signature *kind,
+                        bool is_of_a_suite) {
     if (result->verdict == VERDICT_SKIPPED && result->excluded) {
         return field_put(entry, "not_claimed", text_to_json(result->excluded));
     }
@@ -110,18 +128,18 @@ static bool put_outcome(json_t *entry, const case_result *result, const signatur
     }
     if (result->verdict == VERDICT_FAIL &&
         !(field_put(entry, "failed_rows", count_to_json(result->failed_rows)) &&
-          field_put(entry, "failure", failure_to_json(result->diagnosis, kind)))) {
+          field_put(entry, "failure", failure_to_json(result->diagnosis, kind)) &&
+          put_query(json_object_get(entry, "failure"), result, kind->op))) {
         return false;
     }
     if (result->verdict == VERDICT_INCONCLUSIVE && !put_unjudged(entry, &result->unjudged)) {
         return false;
     }
     return put_confirmed(entry, result) &&
-           (signature_gives_index(kind) || put_figures(entry, result));
+           (signature_gives_index(kind) || put_figures(entry, result, is_of_a_suite));
 }
 
-static json_t *cases_to_json(const kernel_result *kernel) {
-    bool has_parts = operation_has(kernel->claim.kind.op, OP_PARTS);
+static json_t *cases_to_json(const kernel_result *kernel, bool is_of_a_suite) {
     json_t *cases = json_array();
     bool made = true;
     for (size_t i = 0; made && i < kernel->case_count; i++) {
@@ -130,9 +148,12 @@ static json_t *cases_to_json(const kernel_result *kernel) {
             json_pack("{so ss so so}", "id", text_to_json(result->id), "verdict",
                       verdict_names[result->verdict], "rows", count_to_json(result->rows),
                       "columns", count_to_json(result->columns));
-        made = list_add(cases, entry) &&
-               (!has_parts || field_put(entry, "parts", count_to_json(result->parts))) &&
-               put_outcome(entry, result, &kernel->claim.kind);
+        made = list_add(cases, entry);
+        for (axis_id axis = AXIS_ROWS + 1; made && axis < AXIS_COUNT; axis++) {
+            made = !operation_has_axis(kernel->claim.kind.op, axis) ||
+                   field_put(entry, axis_names[axis], count_to_json(result->size[axis]));
+        }
+        made = made && put_outcome(entry, result, &kernel->claim.kind, is_of_a_suite);
     }
     return kept_if(made, cases);
 }
@@ -152,7 +173,7 @@ static json_t *kernels_to_json(const run_result *result) {
                                   "accuracy", accuracy_names[claim->accuracy], "declares",
                                   text_to_json(declares), "contract", contract_to_json(claim),
                                   "profile", profile_to_json(&kernel->profile), "cases",
-                                  cases_to_json(kernel)));
+                                  cases_to_json(kernel, result->suite != NULL)));
     }
     return kept_if(made, kernels);
 }

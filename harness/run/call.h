@@ -21,6 +21,7 @@ typedef struct {
     format_id format;
     unsigned bytes;  /* of an element */
     unsigned copies; /* of each value: more than 1 for a repeated state */
+    bool is_shared;  /* it has one row, which serves all */
     bool in_strips;  /* the NZ layout */
     size_t writable; /* elements a row that an output may write, padding included */
     size_t pitch;    /* elements from one row to the next */

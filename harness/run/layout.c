@@ -12,6 +12,10 @@ static size_t round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;
 }
 
+static size_t rows_of(const tensor_layout *laid, size_t rows) {
+    return laid->is_shared ? 1 : rows;
+}
+
 /* How far tensors are from dense and aligned, in units of the claimed alignment. */
 typedef struct {
     size_t padding;
@@ -62,10 +66,11 @@ static tensor_layout plan_tensor(tensor_id tensor, const batch *data, const cont
         .at = {true, tensor, guard + extra->shift[side] * aligned % BUFFER_ALIGNMENT},
         .format = format,
         .bytes = bytes,
+        .is_shared = !(spec->axes & ROWS),
         .copies =
             claim->repeated_state && tensor_is_of_a_state(spec) ? REPEATED_STATE_BYTES / bytes : 1};
     laid.pitch = laid.writable = width * laid.copies;
-    if (spec->axes & COLUMNS) {
+    if (spec->axes & (COLUMNS | DIM)) {
         laid.in_strips = claim->nz_layout;
         laid.pitch = laid.writable =
             round_up(width + extra->padding, laid.in_strips ? STRIP_COLUMNS : 1);
@@ -102,8 +107,9 @@ layout layout_plan(const batch *data, const contract *claim, unsigned placement,
             *laid = plan_tensor(tensor, data, claim, &extra, plan.guard);
             /* A memory checker should see the end of the last row as the end of the tensor. */
             const size_t spare = guarded || data->rows == 0 ? 0 : laid->pitch - laid->writable;
-            const size_t bytes =
-                laid->at.offset + (data->rows * laid->pitch - spare) * laid->bytes + plan.guard;
+            const size_t bytes = laid->at.offset +
+                                 (rows_of(laid, data->rows) * laid->pitch - spare) * laid->bytes +
+                                 plan.guard;
             add_buffer(&plan, tensor, bytes > 0 ? bytes : 1);
         }
     }
@@ -136,7 +142,7 @@ static void transfer(unsigned char *image, const layout *plan, const batch *data
     const tensor_layout *laid = &plan->call.tensors[tensor];
     const size_t width = batch_width(data, tensor), stretch = stretch_of(laid);
     const bool is_input = tensor < data->kind.op->first_output;
-    for (size_t row = 0; laid->at.present && row < data->rows; row++) {
+    for (size_t row = 0; laid->at.present && row < rows_of(laid, data->rows); row++) {
         for (size_t column = 0; column < width; column += stretch) {
             unsigned char *placed = image + start_of(plan, laid, row, column);
             void *dense = (char *)data->tensors[tensor] + (row * width + column) * laid->bytes;
@@ -192,7 +198,8 @@ static void describe_stray_write(failure *wrong, const layout *plan, uint32_t bu
     const tensor_layout *laid = &plan->call.tensors[buffer];
     const bool is_scratch = buffer == BUFFER_SCRATCH;
     const char *name = is_scratch ? "scratch" : operations[plan->call.op]->tensors[buffer].name;
-    const size_t body = is_scratch ? laid->writable : plan->call.rows * laid->pitch * laid->bytes;
+    const size_t body =
+        is_scratch ? laid->writable : rows_of(laid, plan->call.rows) * laid->pitch * laid->bytes;
     *wrong = (failure){.kind = FAILURE_OUT_OF_BOUNDS};
     if (at < laid->at.offset || at - laid->at.offset >= body) {
         const bool early = at < laid->at.offset;

@@ -23,7 +23,8 @@ typedef struct {
 typedef enum { LEADING_GUARD, PERIOD, TRAILING_GUARD } piece;
 
 static uint64_t row_bytes(const layout *plan, uint32_t buffer) {
-    return plan->call.tensors[buffer].pitch * plan->call.tensors[buffer].bytes;
+    const tensor_layout *laid = &plan->call.tensors[buffer];
+    return laid->is_shared ? 0 : laid->pitch * laid->bytes;
 }
 
 static uint64_t device_bytes(const repetition *run, uint32_t buffer) {

@@ -203,7 +203,7 @@ static trial_status run_once(const repetition *call, batch spare) {
 
 trial_status trial_call(const trial *run, batch *data) {
     const bool more_orders = !run->posed->is_launched_once && data->rows <= SMALL_CASE_ROWS &&
-                             batch_array(data, LEADING_INPUT).count <= SMALL_CASE_ELEMENTS &&
+                             data->rows * batch_input_width(data) <= SMALL_CASE_ELEMENTS &&
                              target_describe(run->subject->device.owner)->can_schedule;
     batch spare[] = {batch_inputs(data), batch_inputs(data)};
     trial_status status = TRIAL_ERROR;

@@ -79,9 +79,27 @@ RIGHT_CAUSES = {
     "38-*": {"sink-outside-maximum"},
     "39-*": {"narrow-output"},
     "40-*": {"f32-step"},
+    "41-*-doubled": {"counted-twice"},
+    "41-*": {"dropped-element"},
+    "42-top-left": {"causal-alignment"},
+    "42-*": {"causal-edge"},
+    "43-*": {"window-edge"},
+    "44-key-head-*": {"wrong-key-head"},
+    "44-sink-*": {"wrong-sink"},
+    "44-*": {"row-leak"},
+    "45-*": {"dimensions-ignored"},
+    "46-not-rescaled": {"not-rescaled"},
+    "46-*": {"narrow-sum"},
+    "47-*-scores": {"narrow-logits"},
+    "47-*": {"exp-scale"},
+    "48-fill-*": {"finite-fill"},
+    "48-*": {"masked-group"},
+    "49-*": {"split-merge"},
+    "50-*-base-2": {"log-base"},
+    "50-*": {"lse-without-sink"},
 }
 NEED_HUGE = ["*.14-*", "*.28-index-in-f32.*"]
-PRACTICES = ["`assert_close`", "1e-3", "NMSE"]
+PRACTICES = ["`assert_close`", "Tolerance", "NMSE"]
 Entries = dict[str, dict[str, Any]]
 
 

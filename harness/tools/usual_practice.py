@@ -16,6 +16,8 @@ Tensors = dict[str, tuple[str, Array]]  # name: (format, values as float64)
 
 SHAPES = [(64, 128), (32, 1000), (32, 1024), (8, 4096), (4, 32000), (2, 50257)]
 ATTENTION_SHAPES = [(32, 2, 128), (32, 8, 64), (8, 32, 128)]
+# Batch, heads, queries and keys, at a head size of 64.
+FUSED_SHAPES = [(2, 4, 128, 128), (2, 4, 64, 1024), (2, 4, 1, 4096), (1, 2, 1, 32768)]
 TENSORS = ["x", "max_in", "sum_in", "lse_in", "y", "max", "sum", "rescale", "tile_max", "lse"]
 SLACK_BYTES = 4096  # allocators round up, so a short overrun usually goes unnoticed
 TORCH_RTOL = {"bf16": 1.6e-2, "f16": 1e-3, "f32": 1.3e-6, "f64": 1e-7}  # of assert_close
@@ -114,7 +116,7 @@ def add_terms(inputs: Tensors, takes: list[str], draw: np.random.Generator) -> A
     drawn = {
         "scale": rounded(np.array(128**-0.5), "f32"),
         "softcap": rounded(np.array(50), "f32"),
-        "bias": rounded(draw.uniform(-1, 1, x.shape), dtype),
+        "bias": rounded(np.asarray(draw.uniform(-1, 1, x.shape)), dtype),
         "slope": rounded(np.exp2(-draw.uniform(0, 8, (rows, 1))), "f32"),
         "mask": rounded((draw.random(x.shape) < 0.9) | (np.arange(columns) == 0), "bool"),
         "lengths": rounded(draw.integers(1, columns + 1, (rows, 1)), "i32"),
@@ -133,11 +135,34 @@ def add_terms(inputs: Tensors, takes: list[str], draw: np.random.Generator) -> A
     )
 
 
+def attention(dtype: str, shape: tuple[int, ...], declares: str) -> tuple[Tensors, Tensors]:
+    """The faulty kernels are all causal, and aligned to the bottom right."""
+    claims = dict(word.split("=") for word in declares.split() if "=" in word)
+    (batch, heads, queries, keys), group = shape, int(claims.get("groups", 1))
+    draw = np.random.default_rng(shape)
+    inputs = {"q": rounded(draw.standard_normal((batch, heads, queries, 64)), dtype)}
+    for name in "kv":
+        inputs[name] = rounded(draw.standard_normal((batch, heads // group, keys, 64)), dtype)
+    inputs["scale"] = rounded(np.array(0.125), "f32")
+    k, v = (np.repeat(inputs[name][1], group, 1) for name in "kv")
+    behind = np.arange(keys - queries, keys)[:, None] - np.arange(keys)
+    is_seen = (behind >= 0) & (behind <= int(claims.get("window", keys)))
+    weights = np.exp(inputs["q"][1] @ k.swapaxes(2, 3) / 8) * is_seen
+    total = weights.sum(3, keepdims=True)
+    if "sink" in declares:
+        inputs["sink"] = rounded(draw.standard_normal(heads), "f32")
+        total += np.exp(inputs["sink"][1])[:, None, None]
+    lse = {"lse": rounded(np.log(total[..., 0]), "f32")} if "lse" in declares.split() else {}
+    return inputs, {"o": rounded(weights @ v / total, dtype), **lse}
+
+
 @cache
 def problem(
     op: str, dtype: str, shape: tuple[int, ...], declares: str = ""
 ) -> tuple[Tensors, Tensors]:
     """Inputs, and the float64 answer rounded to each output's format."""
+    if op == "attention":
+        return attention(dtype, shape, declares)
     draw = np.random.default_rng(shape)
     inputs = {"x": rounded(draw.standard_normal(shape), dtype)}
     x = inputs["x"][1]
@@ -184,6 +209,7 @@ def launch(device: Device, kernel: Kernel, inputs: Tensors, wanted: Tensors) -> 
     """Runs on dense, aligned tensors, with outputs and scratch as zero as fresh memory is."""
     leading = next(iter(inputs.values()))[1]
     rows, columns, stride = len(leading), leading.shape[-1], leading[0].size
+    columns = inputs["k"][1].shape[2] if "k" in inputs else columns
     y_stride = wanted["y"][1].shape[1] if "y" in wanted else 1
     call = Call(rows, columns, stride // columns, stride, y_stride, columns, context=kernel.context)
     scalars = [Parameter(name.encode(), v.item()) for name, (_, v) in inputs.items() if v.ndim == 0]
@@ -202,9 +228,9 @@ def launch(device: Device, kernel: Kernel, inputs: Tensors, wanted: Tensors) -> 
             setattr(call, name, pointer)
             require(device.upload(pointer, image, len(image)))
         for i, (name, (dtype, values)) in enumerate(named.items()):
-            call.tensors[i] = Tensor(name.encode(), dtype.encode(), pointers[name], 2)
-            call.tensors[i].shape[:2] = len(values), values[0].size
-            call.tensors[i].strides[:2] = values[0].size, 1
+            call.tensors[i] = Tensor(name.encode(), dtype.encode(), pointers[name], values.ndim)
+            call.tensors[i].shape[: values.ndim] = values.shape
+            call.tensors[i].strides[0] = values[0].size
         require(kernel.launch(call) or device.wait())
         for name in wanted:
             require(device.download(host[name].ctypes.data, pointers[name], host[name].nbytes))
@@ -214,27 +240,31 @@ def launch(device: Device, kernel: Kernel, inputs: Tensors, wanted: Tensors) -> 
     return {name: decode(host[name], dtype) for name, (dtype, _) in wanted.items()}
 
 
-def mismatches(got: Array, wanted: Array, dtype: str) -> tuple[bool, ...]:
-    """Under assert_close's defaults, under atol = rtol = 1e-3, and under an NMSE of 1e-6."""
+def mismatches(got: Array, wanted: Array, dtype: str, op: str) -> tuple[bool, ...]:
+    """Under assert_close's defaults, under one tolerance for atol and rtol, and under an NMSE."""
+    tolerance, nmse = (1e-2, 5e-4) if op == "attention" else (1e-3, 1e-6)
     if dtype == "index":
         return (not np.array_equal(got, wanted),) * 3
     return (
         not np.allclose(got, wanted, rtol=TORCH_RTOL[dtype], atol=1e-7 if dtype == "f64" else 1e-5),
-        not np.allclose(got, wanted, rtol=1e-3, atol=1e-3),
-        not ((got - wanted) ** 2).sum() <= 1e-6 * (wanted**2).sum(),
+        not np.allclose(got, wanted, rtol=tolerance, atol=tolerance),
+        not ((got - wanted) ** 2).sum() <= nmse * (wanted**2).sum(),
     )
 
 
 def caught(device: Device, kernel: Kernel) -> tuple[bool, ...]:
     op, dtype = kernel.op.decode(), kernel.dtype.decode()
     verdicts = []
-    for shape in ATTENTION_SHAPES if op == "merge_attention" else SHAPES:
+    shapes: dict[str, list[Any]] = {"merge_attention": ATTENTION_SHAPES, "attention": FUSED_SHAPES}
+    for shape in shapes.get(op, SHAPES):
         inputs, wanted = problem(op, dtype, shape, kernel.declares.decode())
         try:
             got = launch(device, kernel, inputs, wanted)
         except LaunchError:
             return (True,) * 3
-        verdicts += [mismatches(got[name], values, kind) for name, (kind, values) in wanted.items()]
+        verdicts += [
+            mismatches(got[name], values, kind, op) for name, (kind, values) in wanted.items()
+        ]
     return tuple(map(any, zip(*verdicts, strict=True)))
 
 

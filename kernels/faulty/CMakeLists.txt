@@ -1,6 +1,6 @@
 # rowcert-BACKEND-faulty.so, which `rowcert run --faulty` loads.
 rowcert_add_modules(NAME faulty BACKENDS sim32 sim64 cuda UNITY
-                    SOURCES fault.cu looped.cu split.cu states.cu argmax.cu fused.cu)
+                    SOURCES fault.cu looped.cu split.cu states.cu argmax.cu fused.cu attention.cu)
 
 # The very same objects, with their controls.
 if(BUILD_TESTING AND TARGET rowcert_sim_kernels-faulty)

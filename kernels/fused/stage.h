@@ -18,6 +18,18 @@ struct stage_terms {
         const double *found = rowcert_find_parameter(&call, name);
         return found != nullptr ? *found : absent;
     }
+
+    /* The logit of entry `at` of a row, if nothing else hides it. A hidden entry may hold NaN, so
+     * `x` is not called for it: adding -inf to that would not do. */
+    template <typename A, typename Read>
+    __device__ A logit(int64_t row, int64_t at, A own_slope, Read x) const {
+        const A offset = bias.data != nullptr ? bias.load<A>(row, at) : 0;
+        if (offset == -INFINITY || (mask.data != nullptr && mask.at<uint8_t>(row, at) == 0)) {
+            return -INFINITY;
+        }
+        const A score = A(scale) * x(), cap = A(softcap);
+        return (cap > 0 ? cap * tanh(score / cap) : score) + own_slope * offset;
+    }
 };
 
 /* One row's logits, which are worked out as they are read. */
@@ -33,17 +45,8 @@ template <typename T, typename A> struct logits {
           slope(all.slope.data != nullptr ? all.slope.at<float>(own) : 1),
           sink(all.sink.data != nullptr ? all.sink.at<float>(own) : -INFINITY) {}
 
-    /* A hidden entry may hold NaN, so it is not read: adding -inf to it would not do. */
     __device__ A operator[](int64_t column) const {
-        if (column >= length ||
-            (terms.mask.data != nullptr && terms.mask.at<uint8_t>(row, column) == 0)) {
-            return -INFINITY;
-        }
-        const A bias = terms.bias.data != nullptr ? terms.bias.load<A>(row, column) : 0;
-        if (bias == -INFINITY) {
-            return bias;
-        }
-        const A score = A(terms.scale) * A(x[column]), softcap = A(terms.softcap);
-        return (softcap > 0 ? softcap * tanh(score / softcap) : score) + slope * bias;
+        return column < length ? terms.logit(row, column, slope, [&] { return A(x[column]); })
+                               : A(-INFINITY);
     }
 };

@@ -79,11 +79,17 @@ void variant_add(const variant &description) {
     if (chosen.lag > 0) {
         declares += " max-slack=" + std::to_string(chosen.lag);
     }
+    if (chosen.window > 0) {
+        name += ".window";
+        declares += " window=" + std::to_string(chosen.window);
+    }
     const struct {
         bool holds;
         const char *suffix, *declaration;
     } options[] = {
         {chosen.zero_masked, "zero", "masked-row=zero"},
+        {chosen.causal == causality::top_left, "top_left", "causal=top-left"},
+        {chosen.causal == causality::bottom_right, "bottom_right", "causal=bottom-right"},
         {chosen.last_tie, "last", "ties=last"},
         {chosen.skip_nan, "skipped", "nan=skipped"},
         {chosen.base_2, "base2", "lse-base=2"},

@@ -10,6 +10,8 @@
 enum class state_format : uint8_t { mixed, f32, storage };
 enum class empty_marker : uint8_t { minus_infinity, plus_infinity, either };
 
+enum class causality : uint8_t { none, top_left, bottom_right };
+
 /* All zero by default. Device code gets a copy. */
 struct choices {
     bool logarithm;   /* log_softmax rather than softmax; logsumexp rather than normalizer */
@@ -25,7 +27,9 @@ struct choices {
     bool normalized_parts;
     bool saturates;
     int out_scale; /* 0 for none */
-    int lag;       /* how far the maximum may fall behind */
+    causality causal;
+    int window; /* 0 for none */
+    int lag;    /* how far the maximum may fall behind */
 };
 
 struct variant {

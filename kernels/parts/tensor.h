@@ -26,6 +26,18 @@ __device__ inline uint8_t round_to_fp8(float value, format type, bool saturates)
     return uint8_t(bits | (has_sign ? 0x80 : 0));
 }
 
+__device__ inline float widen_fp8(uint8_t bits, format type) {
+    const bool is_fnuz = type >= format::e4m3fnuz;
+    const int fraction_bits = type == format::e4m3 || type == format::e4m3fnuz ? 3 : 2;
+    const int size = bits & 0x7f, field = size >> fraction_bits;
+    if (is_fnuz ? bits == 0x80 : size >= (type == format::e4m3 ? 0x7f : 0x7c)) {
+        return type == format::e5m2 && size == 0x7c ? (bits == size ? INFINITY : -INFINITY) : NAN;
+    }
+    const int significand = size % (1 << fraction_bits) + (field > 0 ? 1 << fraction_bits : 0);
+    const int exponent = (field > 0 ? field : 1) - (fraction_bits == 3 ? 7 : 15) - is_fnuz;
+    return ldexpf(float(bits == size ? significand : -significand), exponent - fraction_bits);
+}
+
 struct tensor {
     void *data = nullptr; /* NULL if the call has none of the name */
     int64_t stride = 0;   /* between rows */
@@ -47,8 +59,10 @@ struct tensor {
         return static_cast<T *>(data)[row * stride + column];
     }
 
-    /* Inputs have 16 bits or more. */
     template <typename A> __device__ A load(int64_t row, int64_t column = 0) const {
+        if (type >= format::e4m3) {
+            return widen_fp8(at<uint8_t>(row, column), type);
+        }
         if (type == format::bf16 || type == format::f16) {
             return type == format::bf16 ? float(at<bf16>(row, column))
                                         : float(at<f16>(row, column));

@@ -45,8 +45,18 @@ CATCHES = {
     38: ["*-sink-*"],
     39: ["*-mixed-*x33"],
     40: ["*-mixed-*x33"],
+    41: ["*-every-key-*x1x4099x*", "*-every-key-*x1x7????x*"],
+    42: ["*-every-edge-*x259x259x*", "*-every-edge-*x7x130x*"],
+    43: ["*-every-edge-*x67x170x*", "*-every-key-*x1x170x*"],
+    44: ["*-dense-*x5x33x*"],
+    45: ["*-dense-*x5x33x*"],
+    46: ["*-ramp-*x4099x*", "*-small-addends-*x4099x*"],
+    47: ["*-dense-*x5x33x*", "*-ramp-*x17x17x*"],
+    48: ["*-low-scores-*x19x19x*", "*-every-key-*x1x4099x*"],
+    49: ["*-ramp-*x4099x*"],
+    50: ["*-dense-*x5x33x*"],
 }
-KINDS = range(1, 41)
+KINDS = range(1, 51)
 ABOUT_WAVES = (1, 11, 15, 24)
 
 
@@ -112,7 +122,8 @@ def test_huge_catches_an_index_in_f32(controls, verdicts):
 
 
 @pytest.mark.usefixtures("controls")
-def test_users_get_every_kind_and_no_control(backend, verdicts):
-    names = verdicts("--backend", backend, "--faulty", "--case", "*-mixed-*x1")
+def test_users_get_every_kind_and_no_control(backend, rowcert):
+    listed = rowcert("list", "kernels", "--backend", backend, "--faulty").stdout
+    names = [line.split()[0] for line in listed.splitlines()]
     assert {int(name.split(".")[1][:2]) for name in names} == set(KINDS)
     assert {int(name.split(".")[1][:2]) for name in names if not needs_huge(name)} == set(CATCHES)

@@ -133,7 +133,8 @@ static size_t count_misses(suite_id suite, size_t each) {
     random_stream draw = {suite};
     size_t misses = 0, tried = 0;
     FOR_OPERATIONS(op) {
-        for (format_id format = 0; format < DTYPE_COUNT; format++) {
+        /* tests/harness/python/test_attention.py draws the faults of attention. */
+        for (format_id format = 0; format < DTYPE_COUNT && op->query == NULL; format++) {
             fault wrong = {.claim = declared(op, format, ""), .suite = suite};
             case_list list;
             assert_null(suite_list(&list, suite, &wrong.claim.kind, &wrong.claim.columns));

@@ -72,7 +72,8 @@ static void every_recipe_draws_sound_rows_at_any_length(void **state) {
     for (const recipe *const *method = recipe_catalogue; *method != NULL; method++) {
         assert_true(strlen((*method)->hunts) > 20);
         FOR_OPERATIONS(op) {
-            for (size_t i = 0; recipe_serves(*method, op) && i < 8; i++, turn++) {
+            for (size_t i = 0; recipe_serves(*method, op) && op->generate == NULL && i < 8;
+                 i++, turn++) {
                 const signature kind = {
                     .op = op, .format = turn % DTYPE_COUNT, .state = turn / DTYPE_COUNT % 3};
                 check_recipe(*method, kind, lengths[i]);

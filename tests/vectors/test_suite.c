@@ -94,7 +94,7 @@ static void any_claim_meets_every_recipe_and_placement(void **state) {
     const widths claims[] = {every_width,    range(131072, 131072, 1),  range(1, 1024, 8),
                              range(1, 1, 1), range(5001, SIZE_MAX, 96), range(77, 77, 1)};
     FOR_OPERATIONS(op) {
-        for (size_t i = 0; i < sizeof claims / sizeof *claims; i++) {
+        for (size_t i = 0; op->query == NULL && i < sizeof claims / sizeof *claims; i++) {
             check_claim(op, &claims[i]);
         }
     }
@@ -171,6 +171,9 @@ static void the_suites_pass_the_limits_of_grids_offsets_and_indices(void **state
     (void)state;
     const widths narrow = range(64, 512, 64), wide = range(131072, 131072, 1);
     FOR_OPERATIONS(op) {
+        if (op->query != NULL) {
+            continue; /* Attention has a plan of its own. */
+        }
         assert_true(reach_of(SUITE_STANDARD, op, &narrow).rows > 65536);
         assert_true(reach_of(SUITE_HUGE, op, &wide).rows > 65536);
         assert_true(reach_of(SUITE_HUGE, op, &narrow).elements > UINT64_C(1) << 32);

@@ -1,5 +1,6 @@
 /* The manifest: SHA-256 digests of the inputs and the goldens. docs/vectors.md defines them. */
 #include "vectors/publish/publish.h"
+#include "vectors/stage.h"
 
 #include <fnmatch.h>
 #include <nettle/sha2.h>
@@ -101,7 +102,9 @@ static const char *write_line(FILE *out, const char *key, suite_id suite, const 
 static const char *write_lines(FILE *out, bool *matched, const char *glob, suite_id suite,
                                const signature *kind) {
     const char *error = NULL;
-    for (int goldens = 0; error == NULL && goldens <= 1; goldens++) {
+    /* The reference would take too long over the long cases of attention. */
+    const int has_goldens = suite == SUITE_SMOKE || !operation_has(kind->op, OP_QUERIES);
+    for (int goldens = 0; error == NULL && goldens <= has_goldens; goldens++) {
         char key[64];
         snprintf(key, sizeof key, "%s.%s.%s.%s", suite_names[suite], kind->op->name,
                  dtypes[kind->format].name, goldens ? "goldens" : "inputs");
@@ -122,8 +125,8 @@ const char *manifest_write(FILE *out, const char *glob) {
     for (suite_id suite = SUITE_SMOKE; suite <= SUITE_STANDARD; suite++) {
         for (size_t op = 0; op < operation_count; op++) {
             for (format_id format = 0; error == NULL && format < DTYPE_COUNT; format++) {
-                error = write_lines(out, &matched, glob, suite,
-                                    &(signature){.op = operations[op], .format = format});
+                const signature kind = signature_plain(operations[op], format);
+                error = write_lines(out, &matched, glob, suite, &kind);
             }
         }
     }

@@ -125,6 +125,9 @@ static const char *add_format(json_t *vectors, json_t *hunts, signature kind) {
 }
 
 const char *readable_write(FILE *out, const operation *op) {
+    if (operation_has(op, OP_QUERIES)) {
+        return "its cases are too large to be read: `rowcert export` writes them";
+    }
     json_t *vectors = json_array(), *hunts = json_object();
     const char *error = NULL;
     for (format_id format = 0; error == NULL && format < DTYPE_COUNT; format++) {

@@ -13,6 +13,7 @@ struct recipe {
     const char *name;
     const char *hunts;
     unsigned needs;        /* the traits of the operations that it serves */
+    unsigned bends;        /* bit t: term t of the logit stage gets values that are not exact */
     const operation *only; /* NULL, or the one that it serves */
     size_t least_rows;     /* show each variant once */
     size_t ample_rows;     /* more add little, unless they reach new columns */
@@ -20,7 +21,6 @@ struct recipe {
     void (*draw)(draft *row);
     /* Optional. Changes the inputs that the operation's `draw` has added to the logits. */
     void (*finish)(draft *row);
-    unsigned bends; /* bit t: term t of the logit stage gets values that are not exact */
 };
 
 /* dense.c */
@@ -52,6 +52,9 @@ extern const recipe recipe_earlier_state, recipe_cancelling, recipe_output_range
 /* recorded.c */
 extern const recipe recipe_gpt2_logits, recipe_gpt2_attention;
 enum { GPT2_VOCABULARY = 50257, GPT2_LOGIT_ROWS = 4, GPT2_CONTEXT = 128, GPT2_SCORE_ROWS = 96 };
+enum { GPT2_HEADS = 4, GPT2_HEAD_SIZE = 64 };
+/* An element of q, k or v, which are 0, 1 and 2. Heads and positions start again at their ends. */
+double gpt2_head_value(size_t head, size_t tensor, size_t position, size_t d);
 /* catalogue.c */
 extern const recipe recipe_mixed, recipe_empty;
 enum { MIXED_MEMBERS = 12 };

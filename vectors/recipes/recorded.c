@@ -3,11 +3,13 @@
 
 #include <endian.h>
 
-/* The file holds little-endian f32: the rows of logits, then the rows of scores. */
+/* vectors/recorded/record.py gives the layout of the two files. */
 __asm__(".pushsection .rodata\n"
         ".balign 4\n"
         "gpt2_recording: .incbin \"" GPT2_RECORDING "\"\n"
+        "gpt2_heads: .incbin \"" GPT2_HEADS_RECORDING "\"\n"
         ".popsection");
+extern const uint16_t gpt2_heads[] __attribute__((visibility("hidden")));
 extern const uint32_t gpt2_recording[] __attribute__((visibility("hidden")));
 
 /* Fills the first `visible` columns from `count` recorded values, again and again if need be. */
@@ -47,3 +49,8 @@ const recipe recipe_gpt2_attention = {
     .least_rows = 4,
     .ample_rows = GPT2_SCORE_ROWS,
     .draw = draw_attention};
+
+double gpt2_head_value(size_t head, size_t tensor, size_t position, size_t d) {
+    const size_t vector = (head % GPT2_HEADS * 3 + tensor) * GPT2_CONTEXT + position % GPT2_CONTEXT;
+    return dtype_decode(FORMAT_F16, le16toh(gpt2_heads[vector * GPT2_HEAD_SIZE + d]));
+}

@@ -3,12 +3,19 @@
 
 #include <inttypes.h>
 
+/* Counted from the highest, so that doubles tell the best of f64 values apart. */
 static void read_ranks(failed_row *seen) {
     const array x = batch_array(seen->row, ARGMAX_X);
     const argmax_rules declared = argmax_rules_of(seen->claim->kind.convention);
+    long double highest = -INFINITY;
+    for (size_t i = 0; i < seen->count; i++) {
+        const long double rank = argmax_rank(x.format, array_bits(x, i), declared);
+        highest = rank > highest ? rank : highest;
+    }
     for (size_t i = seen->count; i-- > 0;) {
         seen->first_nan = isnan(seen->x[i]) ? i : seen->first_nan;
-        seen->x[i] = argmax_rank(x.format, (uint32_t)array_bits(x, i), declared);
+        seen->x[i] =
+            (double)((long double)argmax_rank(x.format, array_bits(x, i), declared) - highest);
     }
 }
 

@@ -51,6 +51,10 @@ typedef struct rowcert_parameter {
  *   merge_attention       x T[rows, parts, columns], lse_in f32[rows, parts]
  *                         -> y T[rows, columns], lse f32[rows]
  *   merge_partials        x T[rows, parts, columns], max_in, sum_in f32[rows, parts] -> y
+ *   attention             q T[rows, heads, queries, dim], k and v T[rows, key_heads, columns, dim]
+ *                         -> o like q, and under `lse` lse f32[rows, heads, queries]. All are found
+ *                         by name. Its bias and mask are [rows, heads, queries, columns], and its
+ *                         slope and sink [heads]. It always gets the parameter scale.
  *
  * Where T is f64, so is each f32 above. `out-dtype` declares another format for y. The terms that
  * `takes` lists are found by name: the parameters scale and softcap, and the tensors

@@ -64,6 +64,10 @@ ROWCERT_API const char *rowcert_problem_describe(const rowcert_problem *problem)
 /* Sets the sizes, and forgets any tensors. `parts` is 1 unless the operation merges parts. */
 ROWCERT_API const char *rowcert_problem_resize(rowcert_problem *problem, size_t rows,
                                                size_t columns, size_t parts);
+/* The same with a size for each of the axes that rowcert_problem_describe() lists as "axes". For
+ * attention those are the batch, heads, key heads, queries, keys and the head size. */
+ROWCERT_API const char *rowcert_problem_reshape(rowcert_problem *problem, const size_t *sizes,
+                                                size_t count);
 /* Lends a tensor to the problem; nothing is copied. `bytes` must be just its size. For a first
  * tile of flash_update, set neither "max_in" nor "sum_in". The values of a term are checked here.
  */

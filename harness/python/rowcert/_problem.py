@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from ctypes import c_size_t
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -38,7 +39,7 @@ def _spell(name: str, value: Claim) -> str:
         if value.step != 1 or not value:
             raise ValueError(f"{name}={value!r} must have step 1 and not be empty")
         return f"{value[0]}-{value[-1]}"
-    if isinstance(value, list):
+    if isinstance(value, list) or (isinstance(value, tuple) and name in ("dims", "groups")):
         if name == "columns":  # as ranges, since "64,128" could be one number
             value = [item if isinstance(item, range) else range(item, item + 1) for item in value]
         return ",".join(_spell(name, item) for item in value)
@@ -76,11 +77,16 @@ class Problem:
         self.inputs = [tensor for tensor in inputs if not tensor.term]
         self.keywords = parameters + [tensor for tensor in inputs if tensor.term]
         self.terms: list[str] = described["terms"]
+        self.axes: list[str] = described["axes"]
         self.declares: dict[str, str] = described["declares"]
         self._lent: list[Bits] = []
 
     def claims(self, switch: str) -> bool:
         return self.declares.get(switch) == "yes"
+
+    def reshape(self, sizes: Mapping[str, int]) -> None:
+        listed = (c_size_t * len(self.axes))(*(sizes[axis] for axis in self.axes))
+        library.rowcert_problem_reshape(self.handle, listed, len(listed))
 
     def lend(self, tensor: Tensor, bits: Bits) -> None:
         dense = np.require(bits, requirements=["C", "A"])
@@ -120,7 +126,7 @@ def read_bits(array: Any, tensor: Tensor) -> Bits:
     if dtype != tensor.dtype:
         is_wider = dtype == "f32" and tensor.dtype in ("bf16", "f16")
         advice = ". Round it as your kernel does, or widen the input and judge in f32" * is_wider
-        if tensor.name == "y" and dtype in BITS and tensor.dtype != "i64":
+        if tensor.name in ("y", "o") and dtype in BITS and tensor.dtype != "i64":
             advice += f". If the kernel writes that format, declare out_dtype={dtype!r}"
         raise MisfitError(f"{tensor.name} has dtype {dtype}, not {tensor.dtype}{advice}")
     return framework.download(array)

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from rowcert._frameworks import FLOATS, Bits, Framework, framework_of
+from rowcert._heads import Heads
 from rowcert._library import Handle, library
-from rowcert._problem import Claim, MisfitError, Tensor, as_arrays, read_bits
+from rowcert._problem import Claim, MisfitError, Problem, Tensor, as_arrays, read_bits
 from rowcert._report import Report
 from rowcert._terms import pose, term_bits
 
@@ -38,41 +39,32 @@ def _chosen_axes(axis: Axis, shape: tuple[int, ...]) -> list[int]:
     return axes
 
 
-class _Question:
+class _Rows:
     """A problem whose inputs are set. Axes before an operation's own are all rows."""
 
-    def __init__(self, x: Any, op: str, axis: Axis, claims: Mapping[str, Claim]) -> None:
-        given = list(x) if isinstance(x, tuple | list) else [x]
-        framework = framework_of(given[0]) if given else None
-        if framework is None:
-            raise TypeError("x must be an array, or a tuple of arrays")
-        self.framework: Framework = type(framework)(framework.device_of(given[0]))
-        dtype = framework.dtype_of(given[0])
-        if dtype not in FLOATS:
-            raise TypeError(f"x has dtype {dtype}, but rowcert judges {', '.join(FLOATS)}")
-        self.problem = pose(op, dtype, claims)
-        inputs = self.problem.inputs
+    def __init__(
+        self, problem: Problem, given: list[Any], axis: Axis, terms: Mapping[str, Claim]
+    ) -> None:
+        self.problem, inputs = problem, problem.inputs
         if len(given) == sum(not tensor.optional for tensor in inputs):
             given += [None] * (len(inputs) - len(given))
         own_axes = inputs[0].axes[1:]
         shape = list(given[0].shape)
         if len(shape) < len(own_axes):
-            raise ValueError(f"x has shape {tuple(shape)}: too few axes for {op}")
+            raise ValueError(f"x has shape {tuple(shape)}: too few axes for {problem.op}")
         self.axes = _chosen_axes(axis, tuple(shape))
         if len(own_axes) > 1 and self.axes != [-1]:
-            raise ValueError(f"{op} works along the last axis only")
+            raise ValueError(f"{problem.op} works along the last axis only")
         self.extents = tuple(shape[i] for i in self.axes)
         self.kept = tuple(1 if i in self.axes else shape[i] for i in range(-len(shape), 0))
         shape = [shape[i] for i in range(-len(shape), 0) if i not in self.axes]
         shape.append(math.prod(self.extents))
         self.batch = tuple(shape[: -len(own_axes)])
-        self.sizes = {"parts": 1, **dict(zip(own_axes, shape[-len(own_axes) :], strict=True))}
-        library.rowcert_problem_resize(
-            self.problem.handle, math.prod(self.batch), self.sizes["columns"], self.sizes["parts"]
-        )
+        self.sizes = dict(zip(own_axes, shape[-len(own_axes) :], strict=True))
+        problem.reshape({"rows": math.prod(self.batch), **self.sizes})
         self.lend(inputs, as_arrays(given, inputs))
-        for term in self.problem.keywords:
-            self.lend_term(term, term_bits(claims[term.name], term), given[0].shape)
+        for term in problem.keywords:
+            self.lend_term(term, term_bits(terms[term.name], term), given[0].shape)
 
     def lend_term(self, term: Tensor, bits: Bits, whole: tuple[int, ...]) -> None:
         """It has its own shape, or broadcasts against x as in the formula."""
@@ -115,11 +107,31 @@ class _Question:
             self.problem.lend(tensor, bits)
 
 
+def _ask(
+    x: Any, op: str, axis: Axis, claims: Mapping[str, Claim]
+) -> tuple[_Rows | Heads, Framework]:
+    given = list(x) if isinstance(x, tuple | list) else [x]
+    framework = framework_of(given[0]) if given else None
+    if framework is None:
+        raise TypeError("x must be an array, or a tuple of arrays")
+    dtype = framework.dtype_of(given[0])
+    if dtype not in FLOATS:
+        raise TypeError(f"x has dtype {dtype}, but rowcert judges {', '.join(FLOATS)}")
+    home = type(framework)(framework.device_of(given[0]))
+    if "heads" not in Problem(op, dtype, {}).axes:
+        return _Rows(pose(op, dtype, claims), given, axis, claims), home
+    if axis != -1:
+        raise ValueError(f"{op} takes no axis: its tensors are [batch, heads, positions, dim]")
+    return Heads(op, dtype, given, claims), home
+
+
 def judge(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Claim) -> Report:
     """As `check`, but returns the report whatever its verdict."""
     if y is x:
         raise ValueError("y is x, so the input is gone: copy it before a kernel works in place")
-    question = _Question(x, op, axis, claims)
+    if isinstance(y, tuple | list) and len(y) == 2:  # to give a log-sum-exp is to declare it
+        claims = {"lse": True, **claims}
+    question, _ = _ask(x, op, axis, claims)
     problem = question.problem
     question.lend(problem.outputs, as_arrays(y, problem.outputs))
     return Report(_on_own_thread(lambda: Handle("report", library.rowcert_judge, problem.handle)))
@@ -141,12 +153,12 @@ def check(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Cla
 
 def reference(x: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Claim) -> Any:
     """The correctly rounded result, in the library and on the device that `x` is from."""
-    question = _Question(x, op, axis, claims)
+    question, framework = _ask(x, op, axis, claims)
     problem = question.problem
     wanted = [(tensor, problem.want(tensor, question.shape(tensor))) for tensor in problem.outputs]
     _on_own_thread(lambda: library.rowcert_reference(problem.handle))
     results = tuple(
-        question.framework.upload(question.to_caller(bits, tensor).copy(), tensor.dtype)
+        framework.upload(question.to_caller(bits, tensor).copy(), tensor.dtype)
         for tensor, bits in wanted
     )
     return results[0] if len(results) == 1 else results

@@ -11,7 +11,7 @@ from rowcert._problem import Claim, MisfitError, Problem, Tensor, read_bits
 
 def pose(op: str, dtype: str, keywords: Mapping[str, Claim]) -> Problem:
     """To give a term is to declare it, and a bias declares its format."""
-    bare = Problem(op, dtype, {})
+    bare = Problem(op, dtype, {"kv_dtype": keywords.get("kv_dtype")})
     valued = {*bare.terms, *(each.name for each in bare.keywords)}
     claims = {name: value for name, value in keywords.items() if name not in valued}
     given = [term for term in bare.terms if keywords.get(term) is not None]

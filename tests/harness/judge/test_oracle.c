@@ -16,7 +16,8 @@ static void for_rows_of(const contract *claim, row_test *test) {
     assert_null(suite_list(&list, SUITE_SMOKE, &claim->kind, &claim->columns));
     for (size_t i = 0; i < list.count; i++) {
         const case_spec *spec = &list.cases[i];
-        if (spec->columns == 0 || spec->columns * spec->parts > MOST_VALUES_A_ROW) {
+        if (spec->columns == 0 ||
+            spec->columns * (spec->dim > 0 ? 8 : spec->parts) > MOST_VALUES_A_ROW) {
             continue;
         }
         batch data;
@@ -24,8 +25,13 @@ static void for_rows_of(const contract *claim, row_test *test) {
         assert_true(batch_allocate_outputs(&data));
         for (size_t n = 0; n < ROWS_A_CASE && n < data.rows; n++) {
             batch row = batch_rows(&data, random_below(&draw, data.rows), 1);
+            contract own = *claim;
+            if (batch_queries(&row) > 0) {
+                row = row.kind.op->query(&row, random_below(&draw, batch_queries(&row)));
+                own.kind = row.kind;
+            }
             set_golden(&row);
-            test(claim, &row, &draw);
+            test(&own, &row, &draw);
         }
         batch_free(&data);
     }
@@ -44,9 +50,11 @@ static void for_every_row(row_test *test) {
     FOR_OPERATIONS(op) {
         for (format_id format = 0; rules_of(op)->judge == NULL && format < DTYPE_COUNT; format++) {
             contract claim = declared(op, format, variants[format]);
+            claim.columns.dims = (size_list){1, {{5, 5}}};
             for_rows_of(&claim, test);
             if (op->stage != 0) {
                 claim = declared(op, format, fused[format]);
+                claim.columns.dims = (size_list){1, {{3, 3}}};
                 for_rows_of(&claim, test);
             }
         }
@@ -119,6 +127,11 @@ static void check_golden(const contract *claim, batch *row, random_stream *draw)
         each.accuracy = accuracy;
         const judgement found = judged(&each, row);
         assert_int_equal(found.failed_rows, 0);
+        if (row->is_one_query && accuracy > ACCURACY_EXACT) { /* whose figures are the estimate's */
+            /* For f64 the looser classes are the same. */
+            assert_true(found.strictest <= ACCURACY_PRECISE || row->kind.format == FORMAT_F64);
+            continue;
+        }
         assert_int_equal(found.strictest, ACCURACY_EXACT);
         assert_int_equal(found.figures.correctly_rounded, found.figures.elements);
         assert_true(found.figures.max_ulp <= 0.5);

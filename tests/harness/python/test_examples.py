@@ -11,9 +11,11 @@ def run_pytest(path):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("name", ["numpy_softmax", "torch_softmax", "jax_argmax"])
+@pytest.mark.parametrize(
+    "name", ["numpy_softmax", "paged_attention", "torch_softmax", "jax_argmax"]
+)
 def test_the_example_passes(source_dir, name):
-    pytest.importorskip(name.partition("_")[0])
+    pytest.importorskip(name.partition("_")[0].replace("paged", "numpy"))
     done = run_pytest(source_dir / f"examples/python/test_{name}.py")
     assert done.returncode == 0, done.stdout
     assert "skipped" not in done.stdout

@@ -186,6 +186,6 @@ def test_every_route_gives_the_same_verdict_and_scope(op, rowcert, tmp_path):
 
 
 def test_the_operations_are_all_there(rowcert):
-    assert [
-        line.split()[0] for line in rowcert("list", "operations").stdout.splitlines()
-    ] == OPERATIONS
+    """Attention has other axes, and test_attention.py compares its routes."""
+    listed = [line.split()[0] for line in rowcert("list", "operations").stdout.splitlines()]
+    assert [op for op in listed if op != "attention"] == OPERATIONS

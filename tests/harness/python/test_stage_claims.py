@@ -161,3 +161,11 @@ def test_slack_excuses_no_more_than_it_says(claims):
 
     report = rowcert.run(kernel, "flash_update", suite="smoke", max_slack=claims["max_slack"])
     assert report.document["verdict"] == "fail"
+
+
+def test_the_tie_rule_of_an_f64_argmax_is_named():
+    report = rowcert.run(
+        lambda x: x.shape[1] - 1 - x[:, ::-1].argmax(-1), "argmax", "f64", suite="smoke"
+    )
+    (kernel,) = report.document["kernels"]
+    assert [finding["cause"] for finding in kernel["findings"]] == ["tie-rule"]

@@ -39,6 +39,9 @@ static void check_call(const contract *claim, size_t columns, unsigned placement
 static void named_tensors_agree_with_the_released_strides(void **state) {
     (void)state;
     FOR_OPERATIONS(op) {
+        if (op->query != NULL) {
+            continue; /* The released fields describe rows alone. */
+        }
         const contract claim = declared(op, FORMAT_BF16, "strided alignment=16");
         for (size_t columns = 1; columns < 40; columns++) {
             check_call(&claim, columns, 0);
