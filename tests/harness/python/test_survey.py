@@ -74,11 +74,12 @@ def test_ggml_conforms_with_masks_alibi_and_sinks(tmp_path, source_dir, monkeypa
     if not os.path.exists(f"{prefix}/include/ggml.h"):
         pytest.skip("ggml is not installed; `./bootstrap tools` installs it, or set GGML_PREFIX")
     monkeypatch.setenv("GGML_PREFIX", prefix)
-    names = [plugin.name for plugin in PLUGINS if plugin.source == "ggml_softmax.c"]
-    done = survey("--out", tmp_path, "--library", *names)
+    ops = {plugin.name: plugin.ops[0] for plugin in PLUGINS if plugin.source == "ggml_softmax.c"}
+    ops["ggml-attention"] = "attention"
+    done = survey("--out", tmp_path, "--library", *ops)
     assert done.returncode == 0, done.stdout + done.stderr
-    for name in names:
-        report = json.loads((tmp_path / f"{name}-cpu/softmax-f32/default/report.json").read_text())
+    for name, op in ops.items():
+        report = json.loads((tmp_path / f"{name}-cpu/{op}-f32/default/report.json").read_text())
         assert report["verdict"] == "pass"
 
 

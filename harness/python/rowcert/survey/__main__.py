@@ -34,6 +34,7 @@ def _positive(text: str) -> int:
 
 def _options() -> argparse.Namespace:
     names = [entry.name for entry in LIBRARIES] + [entry.name for entry in PLUGINS]
+    ops = [*EVERY_OP, "attention"]
     devices = ["cpu", "cuda"] if shutil.which("nvidia-smi") else ["cpu"]
     parser = argparse.ArgumentParser(
         "python -m rowcert.survey",
@@ -45,7 +46,7 @@ def _options() -> argparse.Namespace:
     add("--out", type=Path, required=True, metavar="DIR", help="receives survey.md and the reports")
     add("--library", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
     add("--device", nargs="+", choices=["cpu", "cuda"], default=devices, help="default: all here")
-    add("--op", nargs="+", choices=EVERY_OP, default=EVERY_OP)
+    add("--op", nargs="+", choices=ops, default=ops)
     add("--dtype", nargs="+", choices=EVERY_DTYPE, default=EVERY_DTYPE)
     add("--suite", choices=["smoke", "standard", "full"], default="standard")
     add("--jobs", type=_positive, default=len(os.sched_getaffinity(0)), help="default: one a core")

@@ -43,6 +43,17 @@ def _loosen_argmax(claims: Claims, judge: Callable[[Claims], Kernel]) -> Claims:
     return claims
 
 
+def _loosen_attention(claims: Claims, judge: Callable[[Claims], Kernel]) -> Claims:
+    """Most kernels scale before they subtract, and some then go wrong on huge logits."""
+    scaling: Claims = {"prescaled": "yes", "magnitude": 10000}
+    mixed: Claims = {"accuracy": "mixed"}
+    native: Claims = {"accuracy": "native"}
+    for looser in {}, scaling, mixed, scaling | mixed, native:
+        if judge({**claims, **looser})["verdict"] == "pass":
+            return {**claims, **looser}
+    return {**claims, **scaling}
+
+
 def _most_lanes(fewest: int, suffices: Callable[[int], bool]) -> int:
     """The fewest are known to suffice, and the default not to."""
     enough, too_many = fewest.bit_length() - 1, DEFAULT_LANES.bit_length() - 1
@@ -56,6 +67,8 @@ def fit(default: Kernel, judge: Callable[[Claims], Kernel], fewest_lanes: int) -
     """The conventions that were observed, the strictest class that some depth of summation
     explains, and the most lanes (a power of two) that keep that class."""
     claims = _conventions(default)
+    if "causal" in default["contract"]:
+        return _loosen_attention(claims, judge)
     if "lanes" not in default["contract"]:
         return _loosen_argmax(claims, judge)
     usual = (judge(claims) if claims else default)["cases"]

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from rowcert._library import INCLUDE, SURVEY_PLUGINS
+from rowcert.survey import attention
 
 Function = Callable[..., Any]
 
@@ -174,6 +175,17 @@ def _mlx(op: str, _dtype: str, _device: str, **keywords: bool) -> Function:
 _BOTH, _CPU, _CUDA = ("cpu", "cuda"), ("cpu",), ("cuda",)
 _STRIDED = {"strided": True}
 _IEEE = ("f16", "f32")
+_ATTENTION, _HALVES = ("attention",), EVERY_DTYPE[:2]
+_ALIGNED = {"alignment": 16, "masked_row": "zero"}
+_SQUARE: dict[str, Any] = {"causal": "top-left", "queries": 133, "columns": 133, "scales": "any"}
+
+
+def _sdpa(backend: str, dtypes: tuple[str, ...], suffix: str = "", **claims: Any) -> Library:
+    make = partial(attention.sdpa, backend, "causal" in claims)
+    devices = _BOTH if backend == "math" else _CUDA
+    name = f"sdpa-{backend}{suffix}"
+    return Library(name, ("torch",), "torch", devices, make, _ATTENTION, dtypes, _ALIGNED | claims)
+
 
 LIBRARIES = (
     Library("torch", ("torch",), "torch", _BOTH, _torch, dtypes=EVERY_DTYPE, options=_STRIDED),
@@ -225,6 +237,45 @@ LIBRARIES = (
         EVERY_OP[:3],
         options={"takes": "mask", "hidden": "garbage", "zeroes_hidden": True},
     ),
+    _sdpa("flash", _HALVES, groups="1,4"),
+    _sdpa("flash", _HALVES[:1], "-causal", **_SQUARE),
+    _sdpa("cudnn", _HALVES[:1], "-causal", **_SQUARE),
+    _sdpa("efficient", _HALVES[:1], "-bias", takes="bias", column_multiple=8),
+    _sdpa("cudnn", _HALVES[:1], "-bias", takes="bias", column_multiple=8),
+    _sdpa("efficient", UP_TO_F32, causal="top-left"),
+    _sdpa("efficient", _HALVES[:1], "-mask", takes="mask"),
+    _sdpa("cudnn", _HALVES, columns="2-"),
+    _sdpa("cudnn", _HALVES[:1], "-mask", columns="2-", takes="mask"),
+    _sdpa("math", EVERY_DTYPE, groups="1,4", takes="mask"),
+    Library(
+        "flex",
+        ("torch", "triton"),
+        "torch",
+        _CUDA,
+        attention.flex,
+        _ATTENTION,
+        _HALVES,
+        {**_ALIGNED, "dims": "64"},
+    ),
+    Library(
+        "jax-attention",
+        ("jax",),
+        "jax",
+        _BOTH,
+        attention.jax_attention,
+        _ATTENTION,
+        options={"groups": "1,4"},
+    ),
+    Library(
+        "triton-attention",
+        ("triton", "torch"),
+        "torch",
+        _CUDA,
+        attention.triton_attention,
+        _ATTENTION,
+        _HALVES,
+        {**_ALIGNED, "causal": "bottom-right", "groups": "1,4", "lse": True, "takes_out": True},
+    ),
     Library("cupy", ("cupy",), "cupy", _CUDA, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("numpy", ("numpy",), "numpy", _CPU, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("scipy", ("scipy",), "numpy", _CPU, _scipy, EVERY_OP[:3], _IEEE, _STRIDED),
@@ -244,5 +295,9 @@ PLUGINS = (
     *(
         Plugin(name, "ggml_softmax.c", ("-lggml", "-lggml-base", "-lm"), ("softmax",), ("f32",))
         for name in ("ggml", "ggml-mask", "ggml-f16-mask", "ggml-alibi")
+    ),
+    *(
+        Plugin(name, "ggml_attention.c", ("-lggml", "-lggml-base", "-lm"), _ATTENTION, ("f32",))
+        for name in ("ggml-attention", "ggml-attention-sinks", "ggml-attention-f16")
     ),
 )

@@ -53,6 +53,8 @@ def _row(outcome: Outcome) -> list[str]:
         accuracy = class_met(kernel["cases"]) or "none"
         if "lanes" in outcome.claims:
             accuracy += f", lanes={outcome.claims['lanes']}"
+        if "magnitude" in outcome.claims:
+            accuracy += f", {' '.join(f'{name}={value}' for name, value in outcome.claims.items())}"
         if kernel["passes_up_to"]:
             accuracy += f", up to {kernel['passes_up_to']} columns"
         errors = [case.get("max_ulp", 0) for case in kernel["cases"] if case["verdict"] != "fail"]
