@@ -220,10 +220,12 @@ static void add_widths(planning *on, size_t widest_probe) {
  * large cases too. Drafts of a few tokens make several queries in decoding. */
 static void add_large_paths(const planning *all) {
     for (size_t i = 0; i < all->dims.count || i < all->groups.count; i++) {
-        const size_t dim = all->dims.of[i % all->dims.count],
-                     group = all->groups.of[i % all->groups.count];
+        const size_t dim = all->dims.of[i < all->dims.count ? i : 0],
+                     group = all->groups.of[i < all->groups.count ? i : 0];
         planning on = {all->plan, {1, {dim}}, {1, {group}}, 0};
-        const size_t most_keys = MOST_READ / (dim > 128 ? dim * dim / 128 : 128) / group;
+        /* Larger heads get fewer keys still, since the judge pays for each dimension. */
+        const size_t size = dim > 128 ? dim : 128,
+                     most_keys = MOST_READ / size * 128 / size / group;
         add(&on, &recipe_every_edge, 1, 1, (extent){1027, 1027});
         add_decoding(&on, most_keys < LONGEST ? most_keys : LONGEST);
         if (on.plan->kind.causal != CAUSAL_TOP_LEFT) {
