@@ -48,6 +48,11 @@ static inline double attention_empty_lse(const signature *kind) {
     return kind->convention[CONVENTION_EMPTY_LSE] == EMPTY_IS_PLUS_INFINITY ? INFINITY : -INFINITY;
 }
 
+/* What a natural logarithm is multiplied by to give the log-sum-exp. */
+static inline double attention_lse_unit(const signature *kind) {
+    return kind->convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? M_LOG2E : 1;
+}
+
 /* attention_golden.c */
 const char *attention_golden(const struct golden_question *asked);
 

@@ -113,7 +113,7 @@ double failed_query_average(failed_query *seen, supposition how) {
             }
         }
     }
-    const double unit = view.kind.convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? M_LOG2E : 1;
+    const double unit = attention_lse_unit(&view.kind);
     seen->value[dim] =
         seen->sum == 0 ? attention_empty_lse(&view.kind) : (seen->maximum + log(seen->sum)) * unit;
     return failed_query_misfit(seen, seen->value);

@@ -143,10 +143,6 @@ static long double refine(const output_truth *o, const batch *query, const weigh
     return (long double)maximum + fine.maximum_rest + logl(sum);
 }
 
-static double unit_of_lse(const signature *kind) {
-    return kind->convention[CONVENTION_LSE_BASE] == LSE_IN_BASE_2 ? M_LOG2E : 1;
-}
-
 static void estimate(row_truth *truth, const batch *query, double *work) {
     const signature *kind = &query->kind;
     const output_truth *o = &truth->of[ATTENTION_O], *lse = &truth->of[ATTENTION_LSE];
@@ -186,7 +182,7 @@ static void estimate(row_truth *truth, const batch *query, double *work) {
     survey_weights(facts, &keys, kind);
     average(truth, query, &keys, vectors);
     logarithm = truth_is_fine(kind) ? refine(o, query, &keys, facts->maximum) : logarithm;
-    truth_set(lse, 0, unit_of_lse(kind) == 1 ? logarithm : logarithm * M_LOG2El);
+    truth_set(lse, 0, attention_lse_unit(kind) == 1 ? logarithm : logarithm * M_LOG2El);
     lse->magnitude[0] = 2 * (fabs(facts->maximum) + log(facts->sum) + 1);
     /* The sums over the keys are plain ones. */
     truth->margin += (double)facts->live * (truth_is_fine(kind) ? 0x1p-63 : 0x1p-52);
@@ -274,7 +270,7 @@ static bound bound_of(tensor_id tensor, const arithmetic *steps, const row_facts
     /* The maximum may be scaled on its own, and the sum changes its base. */
     limit.absolute =
         (limit.absolute + 3 * steps->rounding * (fabs(facts->maximum) + log(facts->sum))) *
-        unit_of_lse(kind);
+        attention_lse_unit(kind);
     limit.has_limits = false;
     return limit;
 }
