@@ -30,7 +30,8 @@ struct flash_states : stored_states {
 
 template <typename T, typename A = precise<T>>
 __global__ void __launch_bounds__(MAX_THREADS)
-    flash_update_kernel(rowcert_call call, flash_states states, choices chosen) {
+    flash_update_kernel(rowcert_call call, flash_states given, choices chosen) {
+    const flash_states &states = in_memory(given);
     const T *x = static_cast<const T *>(call.x);
     T *y = static_cast<T *>(call.y);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {

@@ -73,7 +73,9 @@ __device__ void conclude(const attention_query<A> &query, attended<A> result) {
     }
 }
 
-template <typename A> __global__ void __launch_bounds__(KEY_TILE) tiled_kernel(attention_call all) {
+template <typename A>
+__global__ void __launch_bounds__(KEY_TILE) tiled_kernel(attention_call given) {
+    const attention_call &all = in_memory(given);
     for (int64_t number = blockIdx.x; number < all.query_count(); number += gridDim.x) {
         const attention_query<A> query(all, number);
         conclude(query, attend(query, query.first, query.end));
@@ -100,7 +102,8 @@ template <typename A> size_t attention_scratch(const rowcert_call *call) {
 }
 
 template <typename A>
-__global__ void __launch_bounds__(KEY_TILE) partial_kernel(attention_call all, A *scratch) {
+__global__ void __launch_bounds__(KEY_TILE) partial_kernel(attention_call given, A *scratch) {
+    const attention_call &all = in_memory(given);
     const int64_t splits = split_count(all.keys), share = (all.keys + splits - 1) / splits;
     for (int64_t part = blockIdx.x; part < all.query_count() * splits; part += gridDim.x) {
         const attention_query<A> query(all, part / splits);

@@ -64,8 +64,11 @@ __device__ inline A weighted_sum(const A *weights, int parts, const T *outputs, 
 }
 
 template <typename T, typename A = precise<T>>
-__global__ void merge_parts_kernel(rowcert_call call, stored_states states, tensor y,
+__global__ void merge_parts_kernel(rowcert_call whole_call, stored_states given, tensor output,
                                    choices chosen) {
+    const rowcert_call &call = in_memory(whole_call);
+    const stored_states &states = in_memory(given);
+    const tensor &y = in_memory(output);
     SHARED(A, weights, MAX_PARTS);
     const int parts = int(call.parts);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {

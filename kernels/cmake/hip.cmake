@@ -6,7 +6,8 @@ function(rowcert_build_with_hipcc target)
     list(TRANSFORM ROWCERT_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE flags)
     execute_process(COMMAND "${ROWCERT_HIPCC}" ${flags} --version OUTPUT_VARIABLE version ERROR_QUIET)
     string(REGEX MATCH "HIP version: ([^\n]*)" version "${version}")
-    list(PREPEND flags -O3)
+    # Hoisted out of loops, the constants of f64's exp and tanh take more registers than there are.
+    list(PREPEND flags -O3 -mllvm -disable-machine-licm)
     string(JOIN " " compiler hipcc ${CMAKE_MATCH_1} ${flags})
     foreach(source IN LISTS ARGN)
         add_custom_command(

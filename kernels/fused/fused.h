@@ -8,7 +8,9 @@
 
 template <typename T, bool has_elements, typename A = precise<T>>
 __global__ void __launch_bounds__(MAX_THREADS)
-    fused_kernel(rowcert_call call, stage_terms terms, state_results results, choices chosen) {
+    fused_kernel(rowcert_call call, stage_terms given, state_results outputs, choices chosen) {
+    const stage_terms &terms = in_memory(given);
+    const state_results &results = in_memory(outputs);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         const logits<T, A> z(call, terms, row);
         const state<A> shown = block_scan<A>(z, z.length);

@@ -6,7 +6,8 @@
 
 template <typename A>
 __global__ void __launch_bounds__(MAX_THREADS)
-    merge_block_kernel(rowcert_call call, stored_states states) {
+    merge_block_kernel(rowcert_call call, stored_states given) {
+    const stored_states &states = in_memory(given);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         const auto read = [&](int64_t i) { return states.load<A>(row, i); };
         states.store(row, block_merge_list<A>(call.columns, read));

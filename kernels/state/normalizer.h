@@ -25,7 +25,8 @@ struct state_results {
 
 template <typename T, typename A>
 __global__ void __launch_bounds__(MAX_THREADS)
-    normalizer_looped_kernel(rowcert_call call, state_results results) {
+    normalizer_looped_kernel(rowcert_call call, state_results outputs) {
+    const state_results &results = in_memory(outputs);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         results.store(row, block_scan<A>(x_row<T>(call, row), call.columns));
     }

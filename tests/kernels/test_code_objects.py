@@ -63,16 +63,13 @@ def kernels(architecture, build_dir, tmp_path_factory):
 
 
 def test_every_design_is_there_in_every_format(kernels):
-    for design in ("wave", "tree", "single_row", "looped", "split"):
-        assert sum(f"softmax_{design}_kernel" in name for name in kernels) == 6
-    for kernel in (
-        "argmax_block",
-        "argmax_pieces",
-        "merge_block",
-        "flash_update",
-        "merge_attention",
-    ):
-        assert sum(f"{kernel}_kernel" in name for name in kernels) == 3
+    # A softmax has three formats in two kinds of arithmetic, and only `looped` has f64 as well.
+    # Kernels that learn their formats at run time come in f32 and in f64.
+    wanted = {f"softmax_{design}": 6 for design in ("wave", "tree", "single_row", "split")}
+    wanted |= {"softmax_looped": 7, "argmax_block": 4, "argmax_pieces": 3}
+    wanted |= {"flash_update": 4, "merge_parts": 4}
+    wanted |= dict.fromkeys(("merge_block", "tiled", "partial", "combine"), 2)
+    assert {key: sum(f"{key}_kernel" in name for name in kernels) for key in wanted} == wanted
 
 
 def test_wave_size(kernels, architecture):
