@@ -15,7 +15,7 @@ int main(void) {
     const scaled_format unscaled = {f32, one};
     const state_formats state = {f32, f32};
     const uint64_t x[] = {F32_ONE, F32_TWO, F32_THREE};
-    answer y[3];
+    answer y[4];
     flash_answers flash;
     int failures = 0;
 
@@ -30,7 +30,13 @@ int main(void) {
         EXPECT(reference_softmax(y, unscaled, row, logits_top(row), false, true));
         EXPECT(reference_logsumexp(y, f32, row, logits_top(row)));
         EXPECT(reference_normalizer(&y[0], &y[1], state, row, logits_top(row)));
+        const loss_row loss = {row, logits_top(row), 2, 2, {1, -3}, {1, -10}};
+        EXPECT(reference_cross_entropy(y, f32, loss));
+        EXPECT(reference_cross_entropy_gradient(y, f32, loss));
     }
+    const backward_entry pairs[] = {{F32_ONE, 0, F32_TWO, 0}, {F32_TWO, 0, F32_THREE, 0}};
+    EXPECT(reference_backward(y, f32, (backward_row){f32, {-3, -2}, false, pairs, 2}));
+    EXPECT(reference_backward(y, f32, (backward_row){f32, one, true, pairs, 2}));
     const flash_formats formats = {state, f32, unscaled};
     EXPECT(reference_merge(&y[0], &y[1], state, x, x, 3));
     EXPECT(reference_flash_update(y, &flash, formats, F32_TWO, F32_THREE, f32, x, NULL, 3));
@@ -59,6 +65,15 @@ int main(void) {
     EXPECT(reference_attention(y, f32, &(dyadic){0, 0}, PRECISION_FIRST, query, values));
     EXPECT(reference_attention_logarithm(y, f32, PRECISION_FIRST, query, BASE_2));
     interval_clear(&ratio);
+
+    interval peak;
+    interval sum;
+    stage_init(&peak, PRECISION_FIRST, row.stage, entries[2]);
+    logits_init_sum(&sum, PRECISION_FIRST, row, 2, &peak);
+    EXPECT(topk_compare(row, 2, (biased_entry){0, one}, (biased_entry){2, zero}, &peak, &sum,
+                        PRECISION_FIRST) == SCORE_ABOVE);
+    interval_clear(&sum);
+    interval_clear(&peak);
 
     /* One result is correctly rounded, and the other an ULP off, within its bound. */
     EXPECT(reference_softmax(y, unscaled, row, logits_top(row), false, false));

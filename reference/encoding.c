@@ -95,3 +95,7 @@ dyadic encoding_decode(format_id format, uint64_t bits) {
     const dyadic magnitude = magnitude_value(format, -key);
     return (dyadic){-magnitude.significand, magnitude.exponent};
 }
+
+uint64_t encoding_join(uint32_t high, uint32_t low) {
+    return (uint64_t)high * 0x100000000U + low;
+}

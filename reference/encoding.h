@@ -94,3 +94,9 @@ dyadic encoding_midpoint(format_id format, int64_t key);
     ensures value: exact(\result) == value_of(format, bits);
 */
 dyadic encoding_decode(format_id format, uint64_t bits);
+
+/* A pattern that is kept in halves. */
+/*@ assigns \nothing;
+    ensures \result == high * 0x100000000 + low;
+*/
+uint64_t encoding_join(uint32_t high, uint32_t low);

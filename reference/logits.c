@@ -33,6 +33,16 @@ void logits_init_gap(interval *gap, int32_t precision, logits row, size_t i, siz
     interval_subtract(gap, peak);
 }
 
+void logits_init_exponential(interval *term, int32_t precision, logits row, size_t i, size_t top,
+                             const interval *peak) {
+    if (stage_kind(row.stage, row.entries[i]) == KIND_FINITE) {
+        logits_init_gap(term, precision, row, i, top, peak);
+        interval_power(term, BASE_E);
+    } else {
+        interval_init(term, precision, (dyadic){0, 0});
+    }
+}
+
 /* 1 if entry i is above the top, -1 if it is below or close, and 0 if that is not clear. */
 /*@ requires is_logits(row) && is_precision(precision) && i < row.length;
     requires usable(peak) && holds(peak, logit_at(row, top));
@@ -115,8 +125,7 @@ static void add_share(interval *sum, int32_t precision, logits row, size_t i, si
                       const interval *peak) {
     interval power;
     interval term;
-    logits_init_gap(&power, precision, row, i, top, peak);
-    interval_power(&power, BASE_E);
+    logits_init_exponential(&power, precision, row, i, top, peak);
     interval_init(&term, precision, (dyadic){row.entries[i].count, 0});
     interval_multiply(&term, &power);
     interval_add(sum, &term);

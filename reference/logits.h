@@ -40,6 +40,15 @@ size_t logits_top(logits row);
 void logits_init_gap(interval *gap, int32_t precision, logits row, size_t i, size_t top,
                      const interval *peak);
 
+/*@ requires \valid(term) && usable(peak) && \separated(term, peak) && is_precision(precision);
+    requires is_logits(row) && i < row.length && holds(peak, logit_at(row, top));
+    assigns WHOLE(term);
+    ensures usable: usable(term);
+    ensures value: holds(term, exponential_at(row, i, top));
+*/
+void logits_init_exponential(interval *term, int32_t precision, logits row, size_t i, size_t top,
+                             const interval *peak);
+
 /*@ requires \valid(sum) && usable(peak) && \separated(sum, peak) && is_precision(precision);
     requires is_logits(row) && top < row.length && counts(row, top);
     requires holds(peak, logit_at(row, top));

@@ -8,6 +8,8 @@
 
 #include "reference/argmax.h"
 #include "reference/attention.h"
+#include "reference/backward.h"
+#include "reference/cross_entropy.h"
 #include "reference/flash_update.h"
 #include "reference/logsumexp.h"
 #include "reference/merge.h"
@@ -15,3 +17,4 @@
 #include "reference/merge_partials.h"
 #include "reference/normalizer.h"
 #include "reference/softmax.h"
+#include "reference/topk.h"

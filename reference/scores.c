@@ -1,39 +1,6 @@
 #include "reference/scores.h"
 
-#ifdef __FRAMAC__
-#include "proofs/logic/factor.h"
-#endif
-
-/*@ requires usable(sum) && is_precision(precision);
-    assigns ENDS(sum);
-    ensures \forall real s; \old(holds(sum, s)) ==>
-      holds(sum, s + times(value_of(FORMAT_F64, k), value_of(FORMAT_F64, q)));
-*/
-static void add_product(interval *sum, int32_t precision, uint64_t k, uint64_t q) {
-    const dyadic zero = {0, 0}, factor = encoding_decode(FORMAT_F64, q);
-    if (factor.significand == 0) {
-        return;
-    }
-    interval term;
-    interval_init(&term, precision, encoding_decode(FORMAT_F64, k));
-    if (factor.significand > 0) {
-        interval_scale(&term, factor);
-        interval_add(sum, &term);
-    } else {
-        interval given;
-        interval size;
-        interval_init(&given, precision, factor);
-        interval_init(&size, precision, zero);
-        interval_subtract(&size, &given);
-        /*@ assert holds(&size, 0 - exact(factor)) && 0 - exact(factor) > 0; */
-        interval_multiply(&term, &size);
-        /*@ assert holds(&term, times(value_of(FORMAT_F64, k), 0 - exact(factor))); */
-        interval_subtract(sum, &term);
-        interval_clear(&size);
-        interval_clear(&given);
-    }
-    interval_clear(&term);
-}
+#include "reference/signs.h"
 
 /*@ requires \valid(score) && is_precision(precision) && is_query(query);
     requires \valid_read(k + (0 .. query.dim - 1));
@@ -49,7 +16,8 @@ static void init_score(interval *score, int32_t precision, attention_query query
         loop variant query.dim - i;
     */
     for (size_t i = 0; i < query.dim; i++) {
-        add_product(score, precision, k[i], query.q[i]);
+        signs_add_product(score, precision, encoding_decode(FORMAT_F64, k[i]),
+                          encoding_decode(FORMAT_F64, query.q[i]));
     }
 }
 

@@ -1,15 +1,10 @@
 #include "reference/stage.h"
 
+#include "reference/signs.h"
+
 #ifdef __FRAMAC__
 #include "proofs/logic/factor.h"
 #endif
-
-/*@ assigns \nothing;
-    ensures \result == high * 0x100000000 + low;
-*/
-static uint64_t join(uint32_t high, uint32_t low) {
-    return (uint64_t)high * 0x100000000U + low;
-}
 
 /* ---- Kinds ---- */
 
@@ -24,7 +19,7 @@ static value_kind kind_after_cap(logit_stage stage, cap_place place, value_kind 
     ensures \result == scaled_kind(stage, one);
 */
 static value_kind kind_after_scale(logit_stage stage, logit_entry one) {
-    const value_kind kind = encoding_classify(stage.format, join(one.x_high, one.x_low));
+    const value_kind kind = encoding_classify(stage.format, encoding_join(one.x_high, one.x_low));
     if (kind == KIND_FINITE || kind == KIND_NAN) {
         return kind;
     }
@@ -40,7 +35,8 @@ static value_kind kind_after_scale(logit_stage stage, logit_entry one) {
 */
 static value_kind kind_after_bias(logit_stage stage, logit_entry one) {
     const value_kind score = kind_after_cap(stage, CAP_AFTER_SCALE, kind_after_scale(stage, one));
-    const value_kind bias = encoding_classify(stage.bias_format, join(one.bias_high, one.bias_low));
+    const value_kind bias =
+        encoding_classify(stage.bias_format, encoding_join(one.bias_high, one.bias_low));
     if (score == KIND_FINITE) {
         return bias;
     }
@@ -54,7 +50,8 @@ static value_kind kind_after_mask(logit_stage stage, logit_entry one) {
     if (one.role == ENTRY_MASKED && stage.fill != FILL_ADDS) {
         return stage.fill == FILL_REPLACES ? KIND_FINITE : KIND_MINUS_INFINITY;
     }
-    const value_kind bias = encoding_classify(stage.bias_format, join(one.bias_high, one.bias_low));
+    const value_kind bias =
+        encoding_classify(stage.bias_format, encoding_join(one.bias_high, one.bias_low));
     return bias == KIND_MINUS_INFINITY
                ? bias
                : kind_after_cap(stage, CAP_AFTER_BIAS, kind_after_bias(stage, one));
@@ -62,7 +59,7 @@ static value_kind kind_after_mask(logit_stage stage, logit_entry one) {
 
 value_kind stage_kind(logit_stage stage, logit_entry one) {
     if (one.role == ENTRY_SINK) {
-        return encoding_classify(FORMAT_F32, join(one.x_high, one.x_low));
+        return encoding_classify(FORMAT_F32, encoding_join(one.x_high, one.x_low));
     }
     return one.role == ENTRY_CUT
                ? KIND_MINUS_INFINITY
@@ -70,21 +67,6 @@ value_kind stage_kind(logit_stage stage, logit_entry one) {
 }
 
 /* ---- Values ---- */
-
-/*@ requires usable(x) && is_precision(precision);
-    assigns WHOLE(x);
-    ensures usable: usable(x);
-    ensures value: \forall real a; \old(holds(x, a)) ==> holds(x, 0 - a);
-*/
-static void negate(interval *x, int32_t precision) {
-    interval copy;
-    interval_init(&copy, precision, (dyadic){0, 0});
-    interval_subtract(&copy, x);
-    interval_clear(x);
-    interval_init(x, precision, (dyadic){0, 0});
-    interval_add(x, &copy);
-    interval_clear(&copy);
-}
 
 /* For a t that is not positive, the power cannot overflow. If it underflows, the end stays strict,
  * so a saturated tanh is still known to fall short of 1. */
@@ -115,9 +97,9 @@ static void take_tanh(interval *t, int32_t precision) {
     if (interval_is_below(t, zero, false)) {
         tanh_of_negative(t, precision);
     } else if (interval_is_above(t, zero, true)) {
-        negate(t, precision);
+        signs_negate(t, precision);
         tanh_of_negative(t, precision);
-        negate(t, precision);
+        signs_negate(t, precision);
     } else {
         interval_forget(t);
     }
@@ -147,29 +129,15 @@ static void cap(interval *z, int32_t precision, logit_stage stage, cap_place pla
     interval_scale(z, stage.softcap);
 }
 
-/*@ requires usable(z) && is_precision(precision) && factor.significand >= 0;
-    assigns WHOLE(z);
-    ensures usable: usable(z);
-    ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, times(x, exact(factor)));
-*/
-static void multiply(interval *z, int32_t precision, dyadic factor) {
-    if (factor.significand == 0) {
-        interval_clear(z);
-        interval_init(z, precision, factor);
-    } else if (factor.significand != 1 || factor.exponent != 0) {
-        interval_scale(z, factor);
-    }
-}
-
 /*@ requires usable(z) && is_precision(precision) && is_stage(stage);
     assigns WHOLE(z);
     ensures usable: usable(z);
     ensures value: \forall real x; \old(holds(z, x)) ==> holds(z, scaled_value(stage, x));
 */
 static void scale(interval *z, int32_t precision, logit_stage stage) {
-    multiply(z, precision, stage.scale);
+    signs_scale(z, precision, stage.scale);
     if (stage.is_scale_negative) {
-        negate(z, precision);
+        signs_negate(z, precision);
     }
 }
 
@@ -179,11 +147,11 @@ static void scale(interval *z, int32_t precision, logit_stage stage) {
       holds(z, v + times(value_of(stage.bias_format, bias_of(one)), exact(stage.slope)));
 */
 static void add_bias(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
-    const uint64_t bias = join(one.bias_high, one.bias_low);
+    const uint64_t bias = encoding_join(one.bias_high, one.bias_low);
     if (encoding_key(stage.bias_format, bias) != 0) {
         interval offset;
         interval_init(&offset, precision, encoding_decode(stage.bias_format, bias));
-        multiply(&offset, precision, stage.slope);
+        signs_scale(&offset, precision, stage.slope);
         interval_add(z, &offset);
         interval_clear(&offset);
     }
@@ -216,7 +184,7 @@ void stage_apply(interval *z, int32_t precision, logit_stage stage, logit_entry 
 
 void stage_init(interval *z, int32_t precision, logit_stage stage, logit_entry one) {
     const format_id format = one.role == ENTRY_SINK ? FORMAT_F32 : stage.format;
-    interval_init(z, precision, encoding_decode(format, join(one.x_high, one.x_low)));
+    interval_init(z, precision, encoding_decode(format, encoding_join(one.x_high, one.x_low)));
     if (one.role != ENTRY_SINK) {
         stage_apply(z, precision, stage, one);
     }

@@ -37,9 +37,8 @@
       logic real sum_of(logits row, integer n, real anchor) READS(row.entries[..])
         IS(n <= 0 ? 0 : sum_of(row, n - 1, anchor) + share(row, n - 1, anchor));
       // The sum of the first n results of a softmax whose sum is s.
-      logic real probability_sum(logits row, integer n, real anchor, real s) READS(row.entries[..])
-        IS(n <= 0 ? 0 : probability_sum(row, n - 1, anchor, s) + over(share(row, n - 1, anchor),
-   s));
+      logic real probability_sum(logits row, integer n, real m, real s) READS(row.entries[..])
+        IS(n <= 0 ? 0 : probability_sum(row, n - 1, m, s) + over(share(row, n - 1, m), s));
       // The greatest of `start` and the first n logits.
       logic real peak_of(logits row, integer n, real start) READS(row.entries[..])
         IS(n <= 0 ? start : raised(row, n - 1, peak_of(row, n - 1, start)));
@@ -50,10 +49,13 @@
       sum_of(row, n, anchor) == sum_of(row, i, anchor) + share(row, n - 1, anchor);
     FACT probability_of_nothing: \forall logits row, real m, s; probability_sum(row, 0, m, s) == 0;
     FACT probability_step: \forall logits row, integer i, n, real m, s; 0 <= i < n < i + 2 ==>
-      probability_sum(row, n, m, s) == probability_sum(row, i, m, s) + over(share(row, n - 1, m),
-   s); FACT peak_of_nothing: \forall logits row, real start; peak_of(row, 0, start) == start; FACT
-   peak_step: \forall logits row, integer i, n, real start; 0 <= i < n < i + 2 ==> peak_of(row, n,
-   start) == raised(row, n - 1, peak_of(row, i, start));
+      probability_sum(row, n, m, s) ==
+        probability_sum(row, i, m, s) + over(share(row, n - 1, m), s);
+    FACT peak_of_nothing: \forall logits row, real start; peak_of(row, 0, start) == start;
+    FACT peak_step: \forall logits row, integer i, n, real start; 0 <= i < n < i + 2 ==>
+      peak_of(row, n, start) == raised(row, n - 1, peak_of(row, i, start));
 
     logic real whole_sum(logits row, integer top) = sum_of(row, row.length, logit_at(row, top));
+    logic real exponential_at(logits row, integer i, integer top) =
+      kind_at(row, i) == KIND_FINITE ? power(BASE_E, logit_at(row, i) - logit_at(row, top)) : 0;
 */

@@ -2,4 +2,6 @@
 #include "proofs/logic/split.h"
 #include "proofs/theorems/deviation.h"
 #include "reference/attention.h"
+#include "reference/backward.h"
+#include "reference/cross_entropy.h"
 #include "reference/logits.h"
