@@ -8,7 +8,8 @@ include(cmake/sim.cmake)
 include(cmake/cuda.cmake)
 include(cmake/hip.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS softmax/*.cu argmax/*.cu state/*.cu fused/*.cu attention/*.cu)
+file(GLOB sources CONFIGURE_DEPENDS softmax/*.cu argmax/*.cu state/*.cu fused/*.cu attention/*.cu
+     training/*.cu)
 file(GLOB tuned CONFIGURE_DEPENDS tuned/*.cu)
 
 rowcert_add_modules(BACKENDS sim32 sim64 cuda hip SOURCES ${sources} UNITY)

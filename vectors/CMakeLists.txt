@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c operations/*.c recipes/*.c)
 add_library(rowcert_vectors STATIC ${sources})
 target_compile_definitions(rowcert_vectors PUBLIC _GNU_SOURCE)
+target_compile_options(rowcert_vectors PRIVATE -fopenmp-simd)
 target_link_libraries(rowcert_vectors PUBLIC rowcert_reference m)
 
 set(recording "${CMAKE_CURRENT_SOURCE_DIR}/recorded/gpt2.f32")

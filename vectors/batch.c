@@ -11,6 +11,9 @@ format_id signature_format_by(const signature *kind, unsigned rule) {
     if (rule == AS_RESCALE) {
         return signature_format_by(kind, AS_STATE_SUM);
     }
+    if (rule == AS_INDEX) {
+        return FORMAT_I64;
+    }
     const bool is_f32 = rule == AS_F32 || (rule == AS_STATE_MAX && kind->state == STATE_F32) ||
                         (rule == AS_STATE_SUM && kind->state != STATE_STORAGE);
     return is_f32 && kind->format != FORMAT_F64 ? FORMAT_F32 : kind->format;
@@ -18,6 +21,14 @@ format_id signature_format_by(const signature *kind, unsigned rule) {
 
 format_id signature_format(const signature *kind, tensor_id tensor) {
     return signature_format_by(kind, kind->op->tensors[tensor].format);
+}
+
+unsigned signature_terms(const signature *kind) {
+    unsigned terms = 0;
+    for (tensor_id tensor = 0; tensor < kind->op->first_output; tensor++) {
+        terms |= (unsigned)tensor_is_term(kind->op, tensor) << tensor;
+    }
+    return terms & kind->declared;
 }
 
 bool signature_asks_the_same(const signature *left, const signature *right) {
@@ -35,12 +46,15 @@ bool signature_asks_the_same(const signature *left, const signature *right) {
            one->mask_hides == other->mask_hides && one->adds_fill == other->adds_fill &&
            one->zeroes_hidden == other->zeroes_hidden && left->causal == right->causal &&
            left->window_keys == right->window_keys && one->cap == other->cap &&
-           one->tanh == other->tanh && one->fill == other->fill;
+           one->tanh == other->tanh && one->fill == other->fill &&
+           left->ignored.is_declared == right->ignored.is_declared &&
+           left->ignored.target == right->ignored.target && left->weights == right->weights;
 }
 
 bool batch_has(const batch *data, tensor_id tensor) {
     const tensor_spec *spec = &data->kind.op->tensors[tensor];
     return spec->name != NULL && !(spec->is_optional && data->omits_optional) &&
+           !(spec->format == AS_INDEX && data->is_selected) &&
            (!spec->is_declared || (data->kind.declared >> tensor & 1U));
 }
 

@@ -22,6 +22,8 @@ typedef struct {
 
 typedef enum { CAUSAL_NO, CAUSAL_TOP_LEFT, CAUSAL_BOTTOM_RIGHT } causal_id;
 
+typedef enum { WEIGHTS_SOFTMAX, WEIGHTS_RENORMALIZED, WEIGHTS_LOGITS } weights_id;
+
 /* Everything but the sizes that decides what the inputs and the right answer are. */
 typedef struct {
     const operation *op;
@@ -38,7 +40,19 @@ typedef struct {
     stage_conventions stage;
     int causal;         /* a causal_id */
     size_t window_keys; /* one more than the window, or 0 for none */
+    struct {
+        bool is_declared;
+        int target;
+    } ignored;   /* a target whose row has no loss */
+    int weights; /* a weights_id */
 } signature;
+
+/* Bit t: tensor t is a term, and is taken. */
+unsigned signature_terms(const signature *kind);
+
+static inline bool signature_ignores(const signature *kind, double target) {
+    return kind->ignored.is_declared && target == kind->ignored.target;
+}
 
 format_id signature_format(const signature *kind, tensor_id tensor);
 format_id signature_format_by(const signature *kind, unsigned rule);
@@ -66,6 +80,7 @@ typedef struct batch {
     AXIS_SIZES;
     bool omits_optional;         /* inputs, as a first tile does its earlier state */
     bool is_one_query;           /* it is a view that the operation's `query` gave */
+    bool is_selected;            /* a view in which the index is settled, and is no result */
     void *tensors[MOST_TENSORS]; /* NULL where there is none, or none yet */
 } batch;
 

@@ -53,15 +53,14 @@ static inline bool size_list_has(const size_list *list, size_t size) {
     return found;
 }
 
-/* The widths that a kernel serves, and under OP_QUERIES its other sizes. */
-
+/* The widths that a kernel serves, and its other sizes. */
 typedef struct {
     size_t range_count; /* 0: every width */
     size_range ranges[WIDTHS_MAX_RANGES];
     size_t multiple;   /* at least 1 */
     size_t edge_count; /* widths after which the kernel changes its method */
     size_t edges[WIDTHS_MAX_EDGES];
-    size_list dims, groups, queries;
+    size_list dims, groups, queries, ks;
 } widths;
 
 static inline bool widths_contain(const widths *served, size_t columns) {

@@ -2,8 +2,10 @@
 
 const convention conventions[CONVENTION_COUNT] = {
     [CONVENTION_MASKED_ROW] = {"masked-row", {"nan", "zero"}, "What a row of all -inf gives"},
-    [CONVENTION_TIES] = {"ties", {"first", "last", "any"}, "Which of equal maxima argmax returns"},
-    [CONVENTION_NAN] = {"nan", {"wins", "skipped", "unspecified"}, "How argmax treats NaN"},
+    [CONVENTION_TIES] = {"ties",
+                         {"first", "last", "any"},
+                         "Which of equal entries argmax and topk prefer"},
+    [CONVENTION_NAN] = {"nan", {"wins", "skipped", "unspecified"}, "How argmax and topk treat NaN"},
     [CONVENTION_SUBNORMALS] = {"subnormals",
                                {"either", "keep", "flush"},
                                "What becomes of magnitudes below 2^-126"},

@@ -10,20 +10,6 @@ static const char no_memory[] = "out of memory for the inputs of a case";
 /* Recipes look a little ahead on the tour. */
 enum { SPARE_ROWS = 2 };
 
-/* Brings finite logits within the magnitude that is claimed. */
-static uint64_t within_magnitude(format_id format, uint64_t bits, double magnitude) {
-    uint64_t most = dtype_encode(format, magnitude);
-    most -= dtype_decode(format, most) > magnitude;
-    const uint64_t sign = bits & dtypes[format].sign;
-    return number_is_finite(format, bits) && bits - sign > most ? sign | most : bits;
-}
-
-static void limit_logits(draft *row, double magnitude) {
-    for (size_t i = 0; magnitude > 0 && i < row->length; i++) {
-        row->values[i] = within_magnitude(row->format, row->values[i], magnitude);
-    }
-}
-
 /* An earlier state's maximum is a logit too, unless it marks the state as empty. */
 static void limit_earlier_state(const draft *row, double magnitude) {
     const operation *op = row->row.kind.op;
@@ -31,11 +17,12 @@ static void limit_earlier_state(const draft *row, double magnitude) {
         array_value(states_sums(row), 0) != 0) {
         const array max =
             batch_array(&row->row, operation_tensor(op, op->tensors[op->maximum].feeds));
-        array_set_bits(max, 0, within_magnitude(max.format, array_bits(max, 0), magnitude));
+        array_set_bits(max, 0, number_within(max.format, array_bits(max, 0), magnitude));
     }
 }
 
-static void draw_row(draft *row, const recipe *method) {
+static void draw_row(draft *row) {
+    const recipe *method = row->method;
     const operation *op = row->row.kind.op;
     const random_stream shared = row->shared;
     memset(row->values, 0, row->length * sizeof *row->values);
@@ -44,7 +31,7 @@ static void draw_row(draft *row, const recipe *method) {
     }
     /* Terms that are bent leave z a rounding away from what was drawn. */
     const double magnitude = row->row.kind.magnitude * (method->bends != 0 ? 0.875 : 1);
-    limit_logits(row, magnitude);
+    draft_limit(row, magnitude);
     if (op->draw != NULL) {
         op->draw(row);
     }
@@ -54,7 +41,7 @@ static void draw_row(draft *row, const recipe *method) {
     limit_earlier_state(row, magnitude);
     if (stage_terms(&row->row.kind) != 0) {
         row->shared = shared; /* every row must draw the same parameters */
-        dress_row(row, method);
+        dress_row(row);
     }
     array_pack(batch_array(&row->row, op->logits), row->values);
 }
@@ -91,12 +78,13 @@ const char *case_generate(batch *data, const case_spec *spec, const signature *k
         draft row = {.values = values,
                      .length = length,
                      .format = signature_format(kind, kind->op->logits),
+                     .method = spec->recipe,
                      .index = index,
                      .random = random_branch(shared, index),
                      .shared = shared,
                      .stops = &stops,
                      .row = batch_rows(data, i, 1)};
-        draw_row(&row, spec->recipe);
+        draw_row(&row);
     }
     free(values);
     free(stops.columns);

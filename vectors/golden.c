@@ -42,7 +42,7 @@ static bool allocate(golden_question *asked, golden_row *found) {
     }
     FOR_INPUTS(tensor, &asked->row) {
         const array input = batch_array(&asked->row, tensor);
-        if (!dtype_is_integer(input.format) && !stage_owns(op, tensor) && op->query == NULL) {
+        if (!dtype_is_integer(input.format) && !tensor_is_term(op, tensor) && op->query == NULL) {
             asked->words[tensor] = reallocarray(NULL, input.count + 1, sizeof(uint64_t));
             if (asked->words[tensor] == NULL) {
                 return false;
@@ -83,11 +83,10 @@ const char *golden_find(golden_row *found, const batch *data, size_t row) {
         return golden_check();
     }
     golden_question asked = {.row = batch_rows(data, row, 1), .answers = found->of};
-    if (stage_refusal(&asked.row) != NULL) {
-        return stage_refusal(&asked.row);
+    if (batch_refusal(&asked.row) != NULL) {
+        return batch_refusal(&asked.row);
     }
-    const char *error = allocate(&asked, found) ? op->golden(&asked)
-                                                : "out of memory for the golden values of a row";
+    const char *error = allocate(&asked, found) ? op->golden(&asked) : GOLDEN_NO_MEMORY;
     if (error == NULL && operation_has(op, OP_PLAIN_SUM | OP_ELEMENTS)) {
         for (size_t i = 0; i < data->columns; i++) {
             found->of[op->first_output][i] = asked.for_each[asked.x.which[i]];

@@ -15,6 +15,8 @@ typedef struct {
 /* Begins a message that blames neither the kernel nor the user's input. */
 #define INTERNAL_ERROR "internal error: "
 
+#define GOLDEN_NO_MEMORY "out of memory for the golden values of a row"
+
 /* Whether the MPFR in this thread is fit for the reference: its exponent range, and its answers to
  * pinned questions. */
 const char *golden_check(void);
@@ -62,6 +64,10 @@ static inline scaled_format golden_format(const golden_question *asked, tensor_i
 
 static inline bool golden_masks_to_zero(const golden_question *asked) {
     return asked->row.kind.convention[CONVENTION_MASKED_ROW] == MASKED_GIVES_ZERO;
+}
+
+static inline answer golden_index(size_t index) {
+    return (answer){.bits = index, .is_real = true, .significand = index};
 }
 
 /* What `golden` returns for what a function of the reference did. */

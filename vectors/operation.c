@@ -4,7 +4,7 @@
 #include <string.h>
 
 const char *const axis_names[AXIS_COUNT] = {"rows",    "parts",   "heads", "key_heads",
-                                            "queries", "columns", "dim"};
+                                            "queries", "columns", "dim",   "k"};
 
 const operation *const operations[] = {
 #define OPERATION(name) &name##_operation,
@@ -48,10 +48,15 @@ bool operation_has(const operation *op, unsigned traits) {
     held |= op->query != NULL ? OP_QUERIES : 0;
     held |= (held & OP_SUMS) && !(held & (OP_PARTS | OP_QUERIES)) ? OP_LANES : 0;
     held |= tensor_has_axis(op, op->first_output, AXIS_COLUMNS) ? OP_ELEMENTS : 0;
-    const bool needs_tensors = traits & (OP_IN_PLACE | OP_OPTIONAL_INPUTS | OP_TAKES_STATES);
+    held |= tensor_has_axis(op, op->first_output, AXIS_K) ? OP_SELECTS : 0;
+    const bool needs_tensors = traits & (OP_IN_PLACE | OP_OPTIONAL_INPUTS | OP_TAKES_STATES |
+                                         OP_TERMS | OP_ROW_BIAS | OP_TARGET);
     for (tensor_id tensor = 0; needs_tensors && tensor < MOST_TENSORS; tensor++) {
         const tensor_spec *spec = &op->tensors[tensor];
         held |= spec->overwrites != NULL ? OP_IN_PLACE : 0;
+        held |= spec->is_term ? OP_TERMS : 0;
+        held |= spec->is_column ? OP_TARGET : 0;
+        held |= spec->format == AS_BIAS && spec->axes == (ROWS | COLUMNS) ? OP_ROW_BIAS : 0;
         held |= spec->is_optional ? OP_OPTIONAL_INPUTS : 0;
         held |= tensor < op->first_output && spec->format == AS_STATE_SUM ? OP_TAKES_STATES : 0;
     }
@@ -60,7 +65,7 @@ bool operation_has(const operation *op, unsigned traits) {
 
 unsigned operation_axes(const operation *op) {
     unsigned axes = 0;
-    for (tensor_id tensor = 0; tensor < op->first_output; tensor++) {
+    for (tensor_id tensor = 0; tensor <= op->first_output; tensor++) {
         axes |= op->tensors[tensor].axes;
     }
     return axes;

@@ -15,6 +15,7 @@ typedef enum {
     AXIS_QUERIES,
     AXIS_COLUMNS,
     AXIS_DIM,
+    AXIS_K, /* which only outputs have */
     AXIS_COUNT
 } axis_id;
 enum {
@@ -24,7 +25,8 @@ enum {
     KEY_HEADS = 1 << AXIS_KEY_HEADS,
     QUERIES = 1 << AXIS_QUERIES,
     COLUMNS = 1 << AXIS_COLUMNS,
-    DIM = 1 << AXIS_DIM
+    DIM = 1 << AXIS_DIM,
+    TOP_K = 1 << AXIS_K
 };
 
 extern const char *const axis_names[AXIS_COUNT];
@@ -34,7 +36,7 @@ extern const char *const axis_names[AXIS_COUNT];
 #define AXIS_SIZES                                                                                 \
     union {                                                                                        \
         struct {                                                                                   \
-            size_t rows, parts, heads, key_heads, queries, columns, dim;                           \
+            size_t rows, parts, heads, key_heads, queries, columns, dim, k;                        \
         };                                                                                         \
         size_t size[AXIS_COUNT];                                                                   \
     }
@@ -49,6 +51,7 @@ enum {
     AS_STATE_MAX,
     AS_STATE_SUM,
     AS_RESCALE,
+    AS_INDEX,
     AS_F32, /* but f64 where the dtype is */
     FIXED
 };
@@ -60,6 +63,8 @@ typedef struct {
     unsigned format;
     bool is_optional;       /* an input; a call has all such inputs or none */
     bool is_declared;       /* it exists only for a kernel that declares it */
+    bool is_term;           /* such an input, which `takes` lists */
+    bool is_column;         /* an input that holds the number of a column */
     double plain;           /* an input's simplest value: 0 for a logit, 1 for a sum or a scale */
     const char *overwrites; /* the input that this output is written over, in place */
     const char *feeds;      /* the input that this output becomes in a chain's later call */
@@ -84,18 +89,23 @@ enum {
     OP_LINEAR = 1 << 6,        /* its first output may be scaled before it is stored */
     OP_WEIGHTS = 1 << 7,       /* each logit has a weight, in `sum_in` */
     OP_ON_REQUEST = 1 << 8,    /* it is exported only if it is named */
+    OP_GRADIENT = 1 << 9,      /* it has a gradient among its results, and that cancels */
     /* These follow from the tensors. */
-    OP_PARTS = 1 << 9,
-    OP_LANES = 1 << 10,    /* its sum runs over the columns, which lanes share */
-    OP_ELEMENTS = 1 << 11, /* its first output has a value for each column */
-    OP_IN_PLACE = 1 << 12,
-    OP_OPTIONAL_INPUTS = 1 << 13,
-    OP_TAKES_STATES = 1 << 14,
-    OP_GIVES_STATE = 1 << 15,
-    OP_STAGE = 1 << 16,
-    OP_HIDES = 1 << 17,  /* it has the stage, or partials that may be empty */
-    OP_OUTPUT = 1 << 18, /* its first output is AS_OUTPUT */
-    OP_QUERIES = 1 << 19 /* a row holds heads of queries, and each is judged by itself */
+    OP_PARTS = 1 << 10,
+    OP_LANES = 1 << 11,    /* its sum runs over the columns, which lanes share */
+    OP_ELEMENTS = 1 << 12, /* its first output has a value for each column */
+    OP_IN_PLACE = 1 << 13,
+    OP_OPTIONAL_INPUTS = 1 << 14,
+    OP_TAKES_STATES = 1 << 15,
+    OP_GIVES_STATE = 1 << 16,
+    OP_STAGE = 1 << 17,
+    OP_HIDES = 1 << 18,   /* it has the stage, or partials that may be empty */
+    OP_OUTPUT = 1 << 19,  /* its first output is AS_OUTPUT */
+    OP_QUERIES = 1 << 20, /* a row holds heads of queries, and each is judged by itself */
+    OP_TERMS = 1 << 21,
+    OP_ROW_BIAS = 1 << 22, /* it may take a bias for each column of each row */
+    OP_TARGET = 1 << 23,   /* an input is a column */
+    OP_SELECTS = 1 << 24   /* it picks k columns */
 };
 
 typedef struct operation operation;
@@ -126,6 +136,12 @@ struct operation {
     /* Optional. Draws the other inputs of a row, so mildly that its logits still show. */
     void (*draw)(struct draft *row);
     const struct recipe *const *mixed; /* optional: other members for the recipe `mixed` */
+    /* Optional. Lists the cases that hunt through one width, in place of plan_runs(). */
+    void (*hunt)(struct planner *plan, size_t columns);
+    /* Optional. NULL, or which of the inputs at hand is outside its definition, and how. */
+    const char *(*refusal)(const struct batch *data);
+    /* Optional. Works out again an input that follows from others, after those have changed. */
+    void (*derive)(const struct batch *data);
 
     /* Under OP_QUERIES. A view of one query of a row, counted over all heads, with just the keys
      * that its place lets it see. */
@@ -159,6 +175,10 @@ static inline bool operation_has_convention(const operation *op, convention_id r
 
 static inline bool tensor_has_axis(const operation *op, tensor_id tensor, axis_id axis) {
     return op->tensors[tensor].axes >> axis & 1U;
+}
+
+static inline bool tensor_is_term(const operation *op, tensor_id tensor) {
+    return tensor < MOST_TENSORS && op->tensors[tensor].is_term;
 }
 
 /* Those of any of its tensors, a bit for each. */

@@ -59,6 +59,12 @@ static inline size_t plan_band_end(size_t columns) {
 /* At each width that is listed so far, the rows that hunt through its columns. */
 void plan_hunts(planner *plan);
 
+/* Those of most operations: for each run of columns, in a sum or in a search. */
+void plan_runs(planner *plan, size_t columns);
+
+/* The first `rows` rows of a recipe, launched once. */
+void plan_hunt(planner *plan, const recipe *method, size_t columns, size_t rows);
+
 /* plan_terms.c */
 
 /* Cases for each term of the logit stage that is taken. */

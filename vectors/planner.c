@@ -29,6 +29,38 @@ size_t planner_served_width(const planner *plan, size_t columns, bool upward) {
     return below == 0 || (upward && above != 0) ? above : below;
 }
 
+size_t planner_ks(size_t ks[MOST_KS], const widths *served, size_t columns) {
+    enum { EVERY_K_UP_TO = 16, LARGEST_K = 2049, MOST_COMPARISONS = 1 << 23 };
+    const size_list list = served->ks.count > 0 ? served->ks : (size_list){1, {{1, 8}}};
+    size_t count = 0, least = SIZE_MAX;
+    const size_t most = smaller(smaller(columns, LARGEST_K), MOST_COMPARISONS / (columns + 1));
+    for (size_t k = most; k > 0; k--) {
+        const bool is_near_a_power =
+            __builtin_popcountl(k - 1) <= 1 || (k & (k - 1)) == 0 || (k & (k + 1)) == 0;
+        if (size_list_has(&list, k) &&
+            (k <= EVERY_K_UP_TO || is_near_a_power || k == 50 || !size_list_has(&list, k - 1) ||
+             !size_list_has(&list, k + 1))) {
+            ks[count++] = k;
+        }
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        least = smaller(least, list.ranges[i].first);
+    }
+    if (count == 0 && least <= columns) {
+        ks[count++] = least;
+    }
+    return count;
+}
+
+/* Cases that leave k open take turns at its values. False if none fits the width. */
+static bool choose_k(case_spec *spec, const widths *served) {
+    size_t ks[MOST_KS];
+    const size_t count = spec->k == 0 ? planner_ks(ks, served, spec->columns) : 0;
+    random_stream turn = random_branch_text((random_stream){spec->columns}, spec->recipe->name);
+    spec->k = count > 0 ? ks[random_below(&turn, count)] : spec->k;
+    return spec->k > 0 && spec->k <= spec->columns;
+}
+
 size_t planner_rows_within(const planner *plan, const case_spec *spec, size_t elements,
                            size_t fewest) {
     const recipe *method = spec->recipe;
@@ -69,14 +101,18 @@ static bool differ_only_in_rows(const case_spec *left, const case_spec *right) {
     return left->recipe == right->recipe && left->columns == right->columns &&
            left->parts == right->parts && left->heads == right->heads &&
            left->key_heads == right->key_heads && left->queries == right->queries &&
-           left->dim == right->dim && left->omits_optional == right->omits_optional &&
-           left->placement == right->placement && left->chain_steps == right->chain_steps &&
-           left->launch_rows == right->launch_rows && left->first_row == right->first_row;
+           left->dim == right->dim && left->k == right->k &&
+           left->omits_optional == right->omits_optional && left->placement == right->placement &&
+           left->chain_steps == right->chain_steps && left->launch_rows == right->launch_rows &&
+           left->first_row == right->first_row;
 }
 
 /* A case with fewer rows is the start of one with more, so it can be left out if it is `spare`. */
 static void append(planner *plan, case_spec spec, bool spare) {
     case_list *list = &plan->list;
+    if (operation_has(plan->op, OP_SELECTS) && !choose_k(&spec, plan->served)) {
+        return;
+    }
     for (size_t i = 0; i < list->count; i++) {
         const case_spec *listed = &list->cases[i];
         if (differ_only_in_rows(listed, &spec) &&

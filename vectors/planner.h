@@ -27,6 +27,10 @@ void planner_add_here(planner *plan, case_spec spec);
 /* The served width nearest to `columns` on one side, or else on the other. 0 if none can be run. */
 size_t planner_served_width(const planner *plan, size_t columns, bool upward);
 
+/* The values of k that are tried at a width, largest first. Returns how many; none exceeds it. */
+enum { MOST_KS = 128 };
+size_t planner_ks(size_t ks[MOST_KS], const widths *served, size_t columns);
+
 /* As many rows as fit in `elements`: at least `fewest`, and no more than the recipe can use. */
 size_t planner_rows_within(const planner *plan, const case_spec *spec, size_t elements,
                            size_t fewest);

@@ -55,7 +55,7 @@ static bool lies_in(const batch *data, term_id term, double below, double most) 
     return inside;
 }
 
-const char *stage_refusal(const batch *data) {
+static const char *stage_refusal(const batch *data) {
     if (stage_terms(&data->kind) == 0) {
         return NULL;
     }
@@ -73,17 +73,39 @@ const char *stage_refusal(const batch *data) {
                : "each of the lengths must be from 0 to the number of columns";
 }
 
+const char *batch_refusal(const batch *data) {
+    const char *refusal = stage_refusal(data);
+    return refusal == NULL && data->kind.op->refusal != NULL ? data->kind.op->refusal(data)
+                                                             : refusal;
+}
+
 bool stage_breaks_sharing(const batch *data) {
-    const array bias = array_or_none(data, TERM_BIAS);
+    const tensor_id tensor = operation_tensor(data->kind.op, term_names[TERM_BIAS]);
+    if (!data->kind.stage.shares_bias || data->tensors[tensor] == NULL || data->rows < 2) {
+        return false;
+    }
+    const array bias = batch_array(data, tensor);
     const size_t width = data->columns, rest = bias.count - width;
-    return data->kind.stage.shares_bias && bias.data != NULL && data->rows > 1 &&
-           !array_equals(array_slice(bias, 0, rest), array_slice(bias, width, rest));
+    return !array_equals(array_slice(bias, 0, rest), array_slice(bias, width, rest));
+}
+
+/* How many of the first `end` columns are left. */
+static double left_of(double end, size_t first, size_t count) {
+    return end - fmin(fmax(end - (double)first, 0), (double)count);
 }
 
 void stage_cut(const batch *data, size_t first, size_t count) {
     const array lengths = array_or_none(data, TERM_LENGTHS);
     for (size_t row = 0; row < lengths.count; row++) {
-        const double length = array_value(lengths, row);
-        array_set(lengths, row, length - fmin(fmax(length - (double)first, 0), (double)count));
+        array_set(lengths, row, left_of(array_value(lengths, row), first, count));
+    }
+    FOR_INPUTS(tensor, data) {
+        const array targets = batch_array(data, tensor);
+        for (size_t row = 0; data->kind.op->tensors[tensor].is_column && row < data->rows; row++) {
+            const double target = array_value(targets, row);
+            if (!signature_ignores(&data->kind, target)) {
+                array_set(targets, row, fmax(left_of(target + 1, first, count) - 1, 0));
+            }
+        }
     }
 }

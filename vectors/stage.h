@@ -26,16 +26,16 @@ typedef enum {
 #define MILD_SOFTCAP 1024
 
 /* clang-format off */
+#define TERM(name, ...) {name, .is_declared = true, .is_term = true, __VA_ARGS__}
 #define STAGE_TENSORS STAGE_TENSORS_ALONG(ROWS | COLUMNS, ROWS)
-#define STAGE_TENSORS_ALONG(entries, heads)                                                                              \
-    {"scale", .axes = 0, .format = AS_F32, .is_declared = true, .plain = 1},                       \
-    {"softcap", .axes = 0, .format = AS_F32, .is_declared = true, .plain = MILD_SOFTCAP},          \
-    {"bias", .axes = (entries), .format = AS_BIAS, .is_declared = true},                      \
-    {"slope", .axes = (heads), .format = FIXED + FORMAT_F32, .is_declared = true, .plain = 1},        \
-    {"mask", .axes = (entries), .format = FIXED + FORMAT_BOOL, .is_declared = true},          \
-    {"lengths", .axes = ROWS, .format = FIXED + FORMAT_I32, .is_declared = true,                   \
-     .plain = INFINITY},                                                                           \
-    {"sink", .axes = (heads), .format = FIXED + FORMAT_F32, .is_declared = true, .plain = -INFINITY}
+#define STAGE_TENSORS_ALONG(entries, heads)                                                        \
+    TERM("scale", .format = AS_F32, .plain = 1),                                                   \
+    TERM("softcap", .format = AS_F32, .plain = MILD_SOFTCAP),                                      \
+    TERM("bias", .axes = (entries), .format = AS_BIAS),                                            \
+    TERM("slope", .axes = (heads), .format = FIXED + FORMAT_F32, .plain = 1),                      \
+    TERM("mask", .axes = (entries), .format = FIXED + FORMAT_BOOL),                                \
+    TERM("lengths", .axes = ROWS, .format = FIXED + FORMAT_I32, .plain = INFINITY),                \
+    TERM("sink", .axes = (heads), .format = FIXED + FORMAT_F32, .plain = -INFINITY)
 /* clang-format on */
 
 /* The tensors of an operation that has x and the stage for its inputs. */
@@ -60,16 +60,6 @@ static inline bool stage_takes(const signature *kind, term_id term) {
     return stage_terms(kind) >> term & 1U;
 }
 
-/* Whether the tensor is a term, taken or not. */
-static inline bool stage_owns(const operation *op, tensor_id tensor) {
-    return op->stage != 0 && tensor - op->stage < TERM_COUNT;
-}
-
-/* Whether it is the bias, and all rows have the same. */
-static inline bool stage_shares(const signature *kind, tensor_id tensor) {
-    return kind->stage.shares_bias && kind->op->stage != 0 && tensor == kind->op->stage + TERM_BIAS;
-}
-
 static inline array stage_array(const batch *data, term_id term) {
     return batch_array(data, data->kind.op->stage + term);
 }
@@ -87,6 +77,12 @@ typedef struct {
 
 stage_row stage_of(const batch *row);
 
+/* A parameter's value, or `neutral` if it is not taken or not at hand. */
+static inline double batch_parameter(const batch *data, tensor_id tensor, double neutral) {
+    return batch_has(data, tensor) && data->tensors[tensor] != NULL ? batch_value(data, tensor, 0)
+                                                                    : neutral;
+}
+
 static inline bool stage_masks(const stage_row *stage, size_t i) {
     return stage->mask.data != NULL &&
            (((const uint8_t *)stage->mask.data)[i] != 0) == stage->mask_hides;
@@ -98,11 +94,12 @@ static inline bool stage_removes(const stage_row *stage, size_t i) {
            (stage_masks(stage, i) && stage->fill == FILL_NONE && stage->cap != CAP_AFTER_MASK);
 }
 
-/* NULL if the terms that are at hand are within their definition; otherwise what is wrong. */
-const char *stage_refusal(const batch *data);
+/* NULL if the inputs that are at hand are within their definition; otherwise what is wrong. */
+const char *batch_refusal(const batch *data);
 
 /* Whether the bias is declared to be shared, and the rows have different ones. */
 bool stage_breaks_sharing(const batch *data);
 
-/* Shortens the lengths, if there are any, as `count` columns from `first` on are cut out. */
+/* Shortens any lengths, as `count` columns from `first` on are cut out. A target moves with its
+ * column, or to the one before if that goes. */
 void stage_cut(const batch *data, size_t first, size_t count);

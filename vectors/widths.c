@@ -70,7 +70,7 @@ void plan_between_powers(planner *plan, size_t widest_quarter, size_t widest) {
     fill_bands(plan, quarters, widest);
 }
 
-static void add_rows(planner *plan, const recipe *method, size_t columns, size_t rows) {
+void plan_hunt(planner *plan, const recipe *method, size_t columns, size_t rows) {
     const size_t most = MOST_CASE_ELEMENTS / columns > 0 ? MOST_CASE_ELEMENTS / columns : 1;
     case_spec spec = {.recipe = method, .parts = 1, .columns = columns, .is_launched_once = true};
     /* An earlier state would add to the sum of the teeth. */
@@ -87,19 +87,19 @@ static void add_peaks(planner *plan, size_t columns) {
     static const size_t every_run_up_to[] = {
         [SUITE_SMOKE] = 0, [SUITE_STANDARD] = 4099, [SUITE_FULL] = 16392};
     for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL && suite <= plan->suite; suite++) {
-        add_rows(plan, &recipe_low_peak, columns,
-                 columns <= every_run_up_to[suite] ? (columns - 1) / RUN_COLUMNS + 2 : 2);
+        plan_hunt(plan, &recipe_low_peak, columns,
+                  columns <= every_run_up_to[suite] ? (columns - 1) / RUN_COLUMNS + 2 : 2);
     }
 }
 
-static void hunt_at(planner *plan, size_t columns) {
+void plan_runs(planner *plan, size_t columns) {
     if (!operation_has(plan->op, OP_SUMS)) {
         add_peaks(plan, columns);
         return;
     }
-    add_rows(plan, &recipe_every_run, columns, runs_comb_rows(&plan->kind, columns, RUN_COLUMNS));
+    plan_hunt(plan, &recipe_every_run, columns, runs_comb_rows(&plan->kind, columns, RUN_COLUMNS));
     if (plan->suite == SUITE_FULL) {
-        add_rows(plan, &recipe_every_column, columns, runs_comb_rows(&plan->kind, columns, 1));
+        plan_hunt(plan, &recipe_every_column, columns, runs_comb_rows(&plan->kind, columns, 1));
     }
 }
 
@@ -117,7 +117,7 @@ void plan_hunts(planner *plan) {
             plan_fused(plan, columns);
         }
         if (first == i && columns >= narrowest) {
-            hunt_at(plan, columns);
+            (plan->op->hunt != NULL ? plan->op->hunt : plan_runs)(plan, columns);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* cuDNN's softmax and log-softmax as a rowcert plugin.
+/* cuDNN's softmax and log-softmax, forward and backward, as a rowcert plugin.
  *
  *     nvcc -shared -Xcompiler -fPIC -arch=native cudnn_softmax.cu -lcudnn -o cudnn_softmax.so
  *     rowcert run --plugin ./cudnn_softmax.so
@@ -22,7 +22,12 @@ static const char *launch(const rowcert_call *call) {
         status = cudnnSetTensor4dDescriptor(rows, CUDNN_TENSOR_NCHW, type, (int)call->rows,
                                             (int)call->columns, 1, 1);
     }
-    if (status == CUDNN_STATUS_SUCCESS) {
+    const rowcert_tensor *dy = rowcert_find_tensor(call, "dy");
+    if (status == CUDNN_STATUS_SUCCESS && dy != nullptr) {
+        status = cudnnSoftmaxBackward(handle, algorithm, CUDNN_SOFTMAX_MODE_INSTANCE, &one, rows,
+                                      rowcert_find_tensor(call, "y")->data, rows, dy->data, &zero,
+                                      rows, rowcert_find_tensor(call, "dx")->data);
+    } else if (status == CUDNN_STATUS_SUCCESS) {
         status = cudnnSoftmaxForward(handle, algorithm, CUDNN_SOFTMAX_MODE_INSTANCE, &one, rows,
                                      call->x, &zero, rows, call->y);
     }
@@ -32,16 +37,18 @@ static const char *launch(const rowcert_call *call) {
 /* A tensor descriptor has int sizes, and none may be 0. */
 #define SIZES "rows=1-2147483647 columns=1-2147483647"
 
+/* clang-format off */
+#define IN_EACH_DTYPE(op, algorithm)                                                               \
+    {"cudnn." op ".bf16", op, "bf16", SIZES, launch<algorithm, CUDNN_DATA_BFLOAT16>},              \
+    {"cudnn." op ".f16", op, "f16", SIZES, launch<algorithm, CUDNN_DATA_HALF>},                    \
+    {"cudnn." op ".f32", op, "f32", SIZES, launch<algorithm, CUDNN_DATA_FLOAT>}
+/* clang-format on */
+
 static const rowcert_kernel kernels[] = {
-    {"cudnn.softmax.bf16", "softmax", "bf16", SIZES,
-     launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_BFLOAT16>},
-    {"cudnn.softmax.f16", "softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_HALF>},
-    {"cudnn.softmax.f32", "softmax", "f32", SIZES,
-     launch<CUDNN_SOFTMAX_ACCURATE, CUDNN_DATA_FLOAT>},
-    {"cudnn.log.bf16", "log_softmax", "bf16", SIZES,
-     launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_BFLOAT16>},
-    {"cudnn.log.f16", "log_softmax", "f16", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_HALF>},
-    {"cudnn.log.f32", "log_softmax", "f32", SIZES, launch<CUDNN_SOFTMAX_LOG, CUDNN_DATA_FLOAT>},
+    IN_EACH_DTYPE("softmax", CUDNN_SOFTMAX_ACCURATE),
+    IN_EACH_DTYPE("log_softmax", CUDNN_SOFTMAX_LOG),
+    IN_EACH_DTYPE("softmax_backward", CUDNN_SOFTMAX_ACCURATE),
+    IN_EACH_DTYPE("log_softmax_backward", CUDNN_SOFTMAX_LOG),
 };
 
 const rowcert_plugin *rowcert_plugin_entry(void) {

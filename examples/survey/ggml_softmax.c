@@ -1,4 +1,4 @@
-/* ggml's ggml_soft_max_ext as a rowcert plugin, on any of ggml's back ends.
+/* ggml's ggml_soft_max_ext and its backward pass as a rowcert plugin, on any of ggml's back ends.
  *
  *     cc -shared -fPIC ggml_softmax.c -lggml -lggml-base -lm -o ggml_softmax.so
  *     GGML_DEVICE=CUDA0 rowcert run --plugin ./ggml_softmax.so
@@ -67,6 +67,19 @@ static const char *launch(const rowcert_call *call) {
     return error;
 }
 
+static const char *launch_backward(const rowcert_call *call) {
+    if (call->rows == 0) {
+        return NULL;
+    }
+    const void *inputs[GGML_MAX_SRC] = {rowcert_find_tensor(call, "dy")->data,
+                                        rowcert_find_tensor(call, "y")->data};
+    struct ggml_context *context = start_graph();
+    struct ggml_tensor *dy = ggml_new_tensor_2d(context, GGML_TYPE_F32, call->columns, call->rows);
+    struct ggml_tensor *dx = ggml_soft_max_ext_back(
+        context, dy, ggml_dup_tensor(context, dy), (float)*rowcert_find_parameter(call, "scale"), 0);
+    return run_graph(context, dx, inputs, rowcert_find_tensor(call, "dx")->data);
+}
+
 #define MASKED "takes=scale,bias,sink"
 
 static const rowcert_kernel kernels[] = {
@@ -75,6 +88,7 @@ static const rowcert_kernel kernels[] = {
     {"ggml-f16-mask.f32", "softmax", "f32", MASKED " bias-dtype=f16", .launch = launch},
     /* A larger bias would overflow as the slope is taken out of it. */
     {"ggml-alibi.f32", "softmax", "f32", MASKED " magnitude=1e30", .launch = launch, .context = ""},
+    {"ggml-back.f32", "softmax_backward", "f32", "takes=scale", .launch = launch_backward},
 };
 
 const rowcert_plugin *rowcert_plugin_entry(void) {

@@ -1,22 +1,31 @@
 #include "harness/bench/measure.h"
 
-#include "vectors/recipes/recipe.h"
+#include "vectors/planner.h"
 #include "vectors/suite.h"
 
 /* Only a few rows are generated, and they are repeated. Eight rows are a whole number of 16-byte
  * vectors, and hold every spread of the normal recipe. */
 enum { PERIOD_ELEMENTS = 1 << 19, PERIOD_ROW_MULTIPLE = 8 };
+enum { USUAL_K = 8 }; /* or the nearest that is served */
 
 static case_spec case_of(bench_shape shape, const contract *claim) {
     const uint64_t parts = shape.parts > 0 ? shape.parts : 1;
     const uint64_t period_rows =
         (PERIOD_ELEMENTS / (shape.columns * parts) / PERIOD_ROW_MULTIPLE + 1) * PERIOD_ROW_MULTIPLE;
     const bool repeats = period_rows < shape.rows && !claim->nz_layout; /* strips span all rows */
+    size_t ks[MOST_KS] = {0};
+    size_t turn = operation_has(claim->kind.op, OP_SELECTS)
+                      ? planner_ks(ks, &claim->columns, shape.columns)
+                      : 0;
+    while (turn > 1 && ks[turn - 2] <= USUAL_K) {
+        turn--;
+    }
     return (case_spec){.id = "bench",
                        .recipe = &recipe_normal,
                        .rows = repeats ? period_rows : shape.rows,
                        .columns = shape.columns,
                        .parts = parts,
+                       .k = turn > 0 ? ks[turn - 1] : 0,
                        .launch_rows = shape.rows};
 }
 

@@ -108,6 +108,9 @@ static bool parse_arguments(eval_request *request, int argc, char **argv) {
             "  rowcert eval softmax --dtype f16 --scale 0.125 --mask '1 0 1' --sink 2 -- 8 9 16\n"
             "  rowcert eval merge --dtype f32 --max-in='0 1' --sum-in='3 1'\n"
             "  rowcert eval merge_attention --dtype f16 --lse-in='0 1' -- 1 2  3 4\n"
+            "  rowcert eval softmax_backward --dtype bf16 --dy '1 -2' -- 0.25 0.75\n"
+            "  rowcert eval cross_entropy --dtype f16 --target 1 --gradient -- 2 0 -1\n"
+            "  rowcert eval topk --dtype f32 --k 3 -- -300 -200 0 -150\n"
             "  rowcert eval attention --dtype bf16 --scale 1 --q '1 0' --k '2 0  3 0' --v '1 0  0 "
             "1'"};
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
@@ -147,6 +150,13 @@ static bool shape_row(problem *posed, const pasted *lists, const eval_request *r
     row->heads = row->key_heads = row->queries = is_a_query;
     row->dim = is_a_query ? leading->count : 0;
     row->columns = is_a_query ? lists[KEYS_INPUT].count / row->dim : leading->count / row->parts;
+    if (operation_has(op, OP_SELECTS)) {
+        const size_list *ks = &posed->claim.columns.ks;
+        if (ks->count != 1 || ks->ranges[0].first != ks->ranges[0].last) {
+            return reason_set(why, "%s needs --k, with one number", op->name);
+        }
+        row->k = ks->ranges[0].first;
+    }
     FOR_INPUTS(tensor, row) {
         if (lists[tensor].count != batch_width(row, tensor)) {
             return reason_set(why, "%s: there are %zu numbers, and %s needs %zu here",
@@ -218,8 +228,27 @@ static bool print_json(const batch *row, const eval_request *request, reason *wh
     return printed;
 }
 
-static bool answer_request(const eval_request *request, reason *why) {
+/* An option may be an input of one operation and a claim of another, as k is. The values after --
+ * are a gradient's y. */
+static bool sort_options(eval_request *request, contract *claim, reason *why) {
+    const operation *op = request->op;
+    input_option *values = &request->inputs[0];
+    input_option *leading = &request->inputs[find_input(request, op->tensors[LEADING_INPUT].name)];
+    if (operation_has(op, OP_GRADIENT) && leading->text == NULL) {
+        leading->text = values->text;
+        values->text = NULL;
+    }
+    input_option *k = &request->inputs[find_input(request, axis_names[AXIS_K])];
+    const char *size = operation_has(op, OP_SELECTS) ? k->text : NULL;
+    k->text = size != NULL ? NULL : k->text;
+    return size == NULL || contract_set(claim, k->tensor, size, why);
+}
+
+static bool answer_request(eval_request *request, reason *why) {
     contract claim = contract_default(request->op, request->format);
+    if (!sort_options(request, &claim, why)) {
+        return false;
+    }
     unsigned at_hand = 0;
     for (tensor_id tensor = 0; tensor < request->op->first_output; tensor++) {
         const size_t input = find_input(request, request->op->tensors[tensor].name);

@@ -125,3 +125,18 @@ void consider_class(ranking *list, const failed_row *seen) {
         }
     }
 }
+
+void try_looser_claims(ranking *list, const contract *claim, const batch *row,
+                       const failure *wrong) {
+    const failed_row seen = {.claim = claim,
+                             .row = row,
+                             .wrong = wrong,
+                             .op = claim->kind.op,
+                             .whole = PARTIAL_EMPTY,
+                             .truth_fits = true};
+    consider_conventions(list, &seen);
+    if (list->leader == CAUSE_UNKNOWN) {
+        consider_depth(list, &seen);
+    }
+    consider_class(list, &seen);
+}

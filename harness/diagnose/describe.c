@@ -36,6 +36,9 @@ void describe_problem(char *text, size_t size, const problem *posed) {
         text_append(text, size, "heads %zu on %zu, queries %zu, dim %zu; ", data->heads,
                     data->key_heads, data->queries, data->dim);
     }
+    if (operation_has(data->kind.op, OP_SELECTS)) {
+        text_append(text, size, "k = %zu; ", data->k);
+    }
     FOR_INPUTS(tensor, data) {
         const size_t rows = tensor_has_axis(data->kind.op, tensor, AXIS_ROWS) ? data->rows : 1;
         text_append(text, size, "%s%s =%s", tensor > 0 ? "; " : "",

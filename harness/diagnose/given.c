@@ -54,7 +54,8 @@ static bool confirm_sample(judgement *found, const given_rows *rows, reason *why
 
 bool given_conclude(case_result *result, profile *total, judgement *found, const given_rows *rows,
                     const char *kernel, reason *why) {
-    const bool is_open = found->rows > 0 && found->failed_rows == 0 && !found->is_by_reference;
+    const bool is_open = found->rows > 0 && found->failed_rows == 0 &&
+                         confirm_is_due(found, rows->posed->claim.kind.op);
     batch row;
     return (!is_open || confirm_sample(found, rows, why)) &&
            case_result_set(result, total, found, why) &&

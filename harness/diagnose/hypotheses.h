@@ -27,6 +27,11 @@ hypothesis consider_floor, consider_scale, consider_misplacing;
 void try_convention(ranking *list, const failed_row *seen, convention_id rule, int value,
                     cause_id cause, const char *words);
 
+/* For an operation with a `diagnose` of its own: other conventions for subnormals and masked rows,
+ * fewer lanes and looser classes. */
+void try_looser_claims(ranking *list, const contract *claim, const batch *row,
+                       const failure *wrong);
+
 /* How well the results fit subtracting `shift` in place of the maximum. */
 fit weigh_shift(const failed_row *seen, double shift);
 

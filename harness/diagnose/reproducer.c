@@ -238,7 +238,7 @@ bool reproducer_pose(problem *posed, const reproducer *kept, const contract *cla
                           saved->op->name, dtypes[saved->format].name, claim->kind.op->name,
                           dtypes[claim->kind.format].name);
     }
-    if (stage_terms(saved) != stage_terms(&claim->kind) ||
+    if (signature_terms(saved) != signature_terms(&claim->kind) ||
         saved->stage.mask_hides != claim->kind.stage.mask_hides) {
         return reason_set(
             why, "the reproducer has other terms than the kernel; see --takes and --mask-true");
@@ -253,7 +253,7 @@ bool reproducer_pose(problem *posed, const reproducer *kept, const contract *cla
                 why, "the reproducer's inputs are in other formats than the kernel's; see --state");
         }
     }
-    return true;
+    return problem_validate(posed, why); /* a target may have been one to ignore */
 }
 
 bool reproducer_load(reproducer *kept, const char *path, reason *why) {

@@ -56,6 +56,9 @@ static bool try_problem(shrinking *run, problem next, bool is_made) {
     trial_result tried = {0};
     bool is_kept = false;
     reason unasked;
+    if (is_made && next.data.kind.op->derive != NULL) {
+        next.data.kind.op->derive(&next.data);
+    }
     if (is_made && can_go_on(run) && problem_excluded(&next) == NULL &&
         problem_validate(&next, &unasked)) {
         diagnosis found;
@@ -188,6 +191,7 @@ static void cut_down(shrinking *run, axis_id axis) {
 
 static void shrink_columns(shrinking *run) {
     cut_down(run, AXIS_KEY_HEADS);
+    cut_down(run, AXIS_K);
     cut_down(run, AXIS_QUERIES);
     /* A kernel that serves a few widths has none at the distance of a cut. */
     const widths *served = &run->best->claim.columns;

@@ -11,12 +11,14 @@ const char *explain_rule(const batch *row) {
     return special != NULL ? special : "The true value is rounded once, to nearest even.";
 }
 
-static json_t *bits_to_json(array values) {
+static json_t *bits_to_json(array values, bool as_integers) {
     const int digits = 2 * (int)dtypes[values.format].bytes;
     json_t *list = json_array();
     bool made = true;
     for (size_t i = 0; made && i < values.count; i++) {
-        made = list_add(list, json_sprintf("0x%0*" PRIx64, digits, array_bits(values, i)));
+        const uint64_t bits = array_bits(values, i);
+        made = list_add(list, as_integers ? json_integer(dtype_integer(values.format, bits))
+                                          : json_sprintf("0x%0*" PRIx64, digits, bits));
     }
     return kept_if(made, list);
 }
@@ -30,9 +32,12 @@ json_t *explain_json(const batch *row) {
         const array values = batch_array(row, tensor);
         const char *name = op->tensors[tensor].name;
         const bool is_y = tensor == op->first_output && strcmp(name, "y") == 0;
-        made = made && (is_y && dtype_is_integer(values.format)
-                            ? field_put(document, "index", count_to_json(array_bits(values, 0)))
-                            : field_put(document, is_y ? "bits" : name, bits_to_json(values)));
+        made =
+            made && (is_y && dtype_is_integer(values.format)
+                         ? field_put(document, "index", count_to_json(array_bits(values, 0)))
+                         : field_put(document, is_y ? "bits" : name,
+                                     bits_to_json(values, op->tensors[tensor].format == AS_INDEX ||
+                                                              op->tensors[tensor].is_column)));
     }
     return kept_if(made, document);
 }

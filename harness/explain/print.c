@@ -20,7 +20,9 @@ typedef struct {
 static cell value_cell(format_id format, double value) {
     cell shown = {""};
     /* A value of 8 bits is short enough to be shown whole. */
-    const int digits = dtypes[format].bytes == 1 ? 9 : 2 + dtypes[format].precision * 3 / 10;
+    const int digits = dtypes[format].bytes == 1 || dtype_is_integer(format)
+                           ? 10
+                           : 2 + dtypes[format].precision * 3 / 10;
     text_append(shown.text, sizeof shown.text, isnan(value) ? "nan" : "%.*g", digits, value);
     return shown;
 }
@@ -91,7 +93,10 @@ static void print_answers(FILE *stream, const batch *row, const golden_row *foun
                 bits_cell(x.format, array_bits(x, index)).text);
         return;
     }
-    const bool by_input = tensor_is_elementwise(op, op->first_output);
+    bool by_input = false;
+    FOR_OUTPUTS(tensor, row) {
+        by_input |= tensor_is_elementwise(op, tensor);
+    }
     const int wider = row->kind.format == FORMAT_F64 ? 8 : 0;
     fprintf(stream, "%-10s%-*s%-26s%-*s%s\n", "", by_input ? 17 + wider : 0,
             by_input ? op->tensors[op->logits].name : "", "true value", 19 + wider,
@@ -101,13 +106,14 @@ static void print_answers(FILE *stream, const batch *row, const golden_row *foun
         for (size_t i = 0; i < right.count; i++) {
             const double input = own_input(row, tensor, i);
             const cell shown = value_cell(signature_format(&row->kind, op->logits), input);
-            fprintf(stream, "%-10s%-*s%-26s%-*s0x%0*" PRIx64 "\n", name_cell(row, tensor, i).text,
-                    by_input ? 17 + wider : 0, tensor_is_elementwise(op, tensor) ? shown.text : "",
-                    true_cell(&found->of[tensor][i], right.format,
-                              is_hidden(row, i) ? -INFINITY : input)
-                        .text,
-                    19 + wider, bits_cell(right.format, array_bits(right, i)).text,
-                    2 * (int)dtypes[right.format].bytes, array_bits(right, i));
+            fprintf(
+                stream, "%-10s%-*s%-26s%-*s0x%0*" PRIx64 "\n", name_cell(row, tensor, i).text,
+                by_input ? 17 + wider : 0, tensor_is_elementwise(op, tensor) ? shown.text : "",
+                true_cell(&found->of[tensor][i], right.format,
+                          is_hidden(row, i) || operation_has(op, OP_GRADIENT) ? -INFINITY : input)
+                    .text,
+                19 + wider, bits_cell(right.format, array_bits(right, i)).text,
+                2 * (int)dtypes[right.format].bytes, array_bits(right, i));
         }
     }
 }
@@ -119,7 +125,7 @@ static void list_differences(char *text, size_t size, const batch *row, const ba
         if (array_equals(values, batch_array(row, tensor))) {
             continue;
         }
-        if (is_index(row, tensor)) {
+        if (signature_gives_index(&row->kind)) {
             text_append(text, size, " index %" PRIu64, array_bits(values, 0));
             continue;
         }

@@ -22,10 +22,9 @@ static uint64_t misfits(const own_files *files, const stored_problem *stored, te
 static void write_notes(FILE *notes, const own_check *check) {
     const own_request *request = check->files.request;
     for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
-        if (stage_owns(request->op, tensor) && check->files.source_of[tensor] != NULL &&
+        if (tensor_is_term(request->op, tensor) && check->files.source_of[tensor] != NULL &&
             request->paths[tensor] == NULL) {
-            (void)fprintf(notes,
-                          "note: %s is a term of the logits; --takes lists those that count\n",
+            (void)fprintf(notes, "note: %s is a term; --takes lists those that count\n",
                           check->files.tensors[tensor].label);
         }
         const text_tensor *text = own_files_text(&check->files, tensor);

@@ -48,7 +48,7 @@ static bool attach(stored_problem *files, tensor_id tensor, const source *opened
                              type->name, is_index ? "I64 or I32 indices" : dtypes[format].name);
 }
 
-static bool pose(case_check *check, const contract *claim, reason *why) {
+static bool pose(case_check *check, const contract *claim, const case_spec *spec, reason *why) {
     const operation *op = claim->kind.op;
     stored_problem *files = &check->stored;
     unsigned at_hand = 0;
@@ -64,7 +64,7 @@ static bool pose(case_check *check, const contract *claim, reason *why) {
                  (operation_has(op, OP_QUERIES)
                       ? source_tensor(&keys, &check->inputs, op->tensors[KEYS_INPUT].name, why) &&
                             stored_measure_heads(files, &leading.form, &keys.form, why)
-                      : stored_measure(files, &leading.form, -1, why));
+                      : stored_measure(files, &leading.form, -1, spec->rows * spec->k, why));
     FOR_TENSORS(tensor, &files->posed.data) {
         posed = posed && attach(files, tensor,
                                 tensor < op->first_output ? &check->inputs : &check->outputs, why);
@@ -122,7 +122,7 @@ static bool check_case(case_check *check, const task *job, const vectors_request
         return false;
     }
     check->is_golden = safetensors_metadata(&check->outputs.header, CASE_FILE_MARK) != NULL;
-    return pose(check, &job->kernel->claim, why) &&
+    return pose(check, &job->kernel->claim, &job->entry->spec, why) &&
            stored_judge(&check->verdict, &check->stored, why) &&
            stored_record(job->result, &check->seen, &check->stored, &check->verdict.found,
                          job->is_repeat ? job->kernel->name : NULL, why);

@@ -73,7 +73,7 @@ bool own_files_open(own_files *files, const own_request *request, reason *why) {
     for (tensor_id tensor = 0; found && tensor < MOST_TENSORS && op->tensors[tensor].name != NULL;
          tensor++) {
         const bool is_declared = batch_has(&declared, tensor);
-        const bool is_left_out = !is_declared && stage_owns(op, tensor) && !finds_terms &&
+        const bool is_left_out = !is_declared && tensor_is_term(op, tensor) && !finds_terms &&
                                  request->paths[tensor] == NULL &&
                                  request->tensor_names[tensor] == NULL;
         found = is_left_out ||
@@ -114,7 +114,7 @@ static bool follows_format(signature kind, tensor_id tensor) {
     const format_id before = signature_format(&kind, tensor);
     kind.format = kind.format == FORMAT_F16 ? FORMAT_BF16 : FORMAT_F16;
     return signature_format(&kind, tensor) == kind.format && before != kind.format &&
-           !stage_owns(kind.op, tensor);
+           !tensor_is_term(kind.op, tensor);
 }
 
 bool own_files_format(format_id *format, bool *assumed, const own_files *files, reason *why) {
@@ -170,8 +170,8 @@ static bool check_type(const own_files *files, const signature *kind, tensor_id 
                                                  : "indices are integers");
     }
     /* These are inputs whose own format says nothing about the kernel, or plain bytes. */
-    const bool is_free =
-        is_integer ? type.bytes == 1 && dtypes[format].bytes == 1 : stage_owns(kind->op, tensor);
+    const bool is_free = is_integer ? type.bytes == 1 && dtypes[format].bytes == 1
+                                    : tensor_is_term(kind->op, tensor);
     if (is_free || kind->op->tensors[tensor].axes == 0 || type.kind == ELEMENT_PRINTED ||
         (type.kind == ELEMENT_FORMAT && type.format == format)) {
         return true;
@@ -305,7 +305,14 @@ static bool measure(stored_problem *built, const own_files *files, reason *why) 
     }
     /* A table of one line is a vector, and also a matrix whose rows run along axis 1. */
     const bool is_line = own_files_text(files, LEADING_INPUT) != NULL && form->rank == 1;
-    return stored_measure(built, form, is_line && request->axis == 1 ? 0 : request->axis, why) ||
+    const source *main = files->source_of[request->op->main];
+    const uint64_t results =
+        main->kind == SOURCE_RAW
+            ? main->size /
+                  dtypes[signature_format(&built->posed.claim.kind, request->op->main)].bytes
+            : shape_count(&files->tensors[request->op->main].form);
+    return stored_measure(built, form, is_line && request->axis == 1 ? 0 : request->axis, results,
+                          why) ||
            reason_set(why, "%s: %s", stored->label, why->text);
 }
 

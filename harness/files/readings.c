@@ -11,7 +11,8 @@ typedef struct {
     batch trial; /* the nearest inputs, borrowed, and outputs of its own */
     oracle *truth;
     golden_row golden;
-    bool broken; /* the judge gave no verdict, and `why` is set */
+    bool fails_by_index; /* in the last try */
+    bool broken;         /* the judge gave no verdict, and `why` is set */
     reason *why;
 } row_trials;
 
@@ -31,6 +32,7 @@ static bool fails(row_trials *row, const batch *data, accuracy_id *strictest) {
     const bool has_nearest_inputs = data == &row->trial || data == &row->read[READING_NEAREST];
     oracle *truth = has_nearest_inputs ? row->truth : NULL;
     row->broken = row->broken || !judge_batch(&found, row->claim, data, truth, row->why);
+    row->fails_by_index = found.failed_rows > 0 && found.first_failure.kind == FAILURE_INDEX;
     if (strictest != NULL && found.strictest > *strictest) {
         *strictest = found.strictest;
     }
@@ -137,6 +139,9 @@ typedef enum { UNCLAMPED, ABOVE_LOW, BELOW_HIGH } clamp_id;
 static bool scaled_fails(row_trials *row, double factor, clamp_id clamp) {
     const batch *side = &row->read[clamp == ABOVE_LOW ? READING_WIDE_LOW : READING_WIDE_HIGH];
     FOR_OUTPUTS(tensor, side) {
+        if (row->golden.of[tensor] == NULL) {
+            continue;
+        }
         const array ends = batch_array(side, tensor), tried = batch_array(&row->trial, tensor);
         for (size_t i = 0; i < ends.count; i++) {
             const answer *truth = &row->golden.of[tensor][i];
@@ -154,7 +159,10 @@ static bool scaled_fails(row_trials *row, double factor, clamp_id clamp) {
 }
 
 static bool find_golden(row_trials *row) {
-    const char *error = row->broken ? NULL : golden_find(&row->golden, &row->trial, 0);
+    batch numbers = row->trial; /* any index is the kernel's own */
+    numbers.is_selected = true;
+    batch_copy(&row->trial, 0, &row->read[READING_NEAREST], 0, AXIS_ROWS, 1);
+    const char *error = row->broken ? NULL : golden_find(&row->golden, &numbers, 0);
     row->broken = row->broken || (error != NULL && !reason_set(row->why, "%s", error));
     return !row->broken;
 }
@@ -168,6 +176,9 @@ static bool all_fail(row_trials *row) {
     const bool has_factor = operation_has(op, OP_PROBABILITIES) && !operation_has(op, OP_LOGARITHM);
     if (first_range(row->read, 0) < op->first_output && !allow_for_inputs(row)) {
         return false;
+    }
+    if (row->fails_by_index) {
+        return true;
     }
     if (!find_golden(row) || scaled_fails(row, 1, UNCLAMPED)) {
         return false;

@@ -94,12 +94,15 @@ shape stored_shape(const stored_problem *files, tensor_id tensor) {
     for (int i = 0; i < leading->rank; i++) {
         if (tensor_has_axis(op, tensor, role_of(op, i, axis))) {
             form.extent[form.rank++] = leading->extent[i];
+        } else if (tensor_has_axis(op, tensor, AXIS_K)) {
+            form.extent[form.rank++] = files->posed.data.k;
         }
     }
     return form;
 }
 
-bool stored_measure(stored_problem *files, const shape *leading, int axis, reason *why) {
+bool stored_measure(stored_problem *files, const shape *leading, int axis, uint64_t results,
+                    reason *why) {
     batch *data = &files->posed.data;
     const operation *op = data->kind.op;
     files->form = leading->rank > 0 ? *leading : (shape){1, {1}};
@@ -117,6 +120,7 @@ bool stored_measure(stored_problem *files, const shape *leading, int axis, reaso
     for (int i = 0; i < rank; i++) {
         data->size[role_of(op, i, files->axis)] *= files->form.extent[i];
     }
+    data->k = operation_has(op, OP_SELECTS) && data->rows > 0 ? results / data->rows : 0;
     return problem_validate(&files->posed, why) ||
            reason_set(why, "its shape is %s, and %s", shape_describe(leading).text, why->text);
 }
@@ -131,8 +135,8 @@ static shape broadcast_form(const stored_problem *files, tensor_id tensor) {
 static bool widen_rank(shape *form, const stored_problem *files, tensor_id tensor) {
     const operation *op = files->posed.data.kind.op;
     const bool has_columns = tensor_has_axis(op, tensor, AXIS_COLUMNS);
-    if (!stage_owns(op, tensor) || !(has_columns || (tensor_has_axis(op, tensor, AXIS_ROWS) &&
-                                                     !operation_has(op, OP_QUERIES)))) {
+    if (!tensor_is_term(op, tensor) || !(has_columns || (tensor_has_axis(op, tensor, AXIS_ROWS) &&
+                                                         !operation_has(op, OP_QUERIES)))) {
         return false;
     }
     shape wide = broadcast_form(files, tensor);
@@ -173,7 +177,10 @@ bool stored_attach(stored_problem *files, tensor_id tensor, const stored_tensor 
 /* To the reader, a row has a line for each place along the axes between the rows and the last. */
 static size_t lines_a_row(const batch *data, tensor_id tensor) {
     const unsigned axes = data->kind.op->tensors[tensor].axes;
-    const size_t line = axes & DIM ? data->dim : axes & COLUMNS ? data->columns : 1;
+    const size_t line = axes & DIM       ? data->dim
+                        : axes & COLUMNS ? data->columns
+                        : axes & TOP_K   ? data->k
+                                         : 1;
     return line > 0 ? batch_width(data, tensor) / line : 1;
 }
 
@@ -211,8 +218,8 @@ static bool load(const batch *piece, const stored_problem *files, uint64_t first
         if (stored->is_broadcast
                 ? !load_broadcast(piece, files, tensor, first, reading, why)
                 : !tensor_read_rows(batch_array(piece, tensor), stored,
-                                    axes & (COLUMNS | DIM) ? stored->form.rank - from_end
-                                                           : AXIS_NONE,
+                                    axes & (COLUMNS | DIM | TOP_K) ? stored->form.rank - from_end
+                                                                   : AXIS_NONE,
                                     first, reading, why)) {
             return false;
         }

@@ -28,7 +28,8 @@ kernel_result *stored_add_kernel(run_result *result, const char *family, const c
 shape stored_shape(const stored_problem *files, tensor_id tensor);
 
 /* Sets the sizes from the leading input's shape. A negative axis counts from the last. */
-bool stored_measure(stored_problem *files, const shape *leading, int axis, reason *why);
+bool stored_measure(stored_problem *files, const shape *leading, int axis, uint64_t results,
+                    reason *why);
 
 /* Under OP_QUERIES, from [..., heads, queries, dim] and [..., key heads, keys, dim]. */
 bool stored_measure_heads(stored_problem *files, const shape *queries, const shape *keys,

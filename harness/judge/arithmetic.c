@@ -45,12 +45,7 @@ static double unit_roundoff(format_id format) {
     return dtype_ulp(format, 1) / 2;
 }
 
-/* The worst of the formats of 16 bits that the kernel reads or writes its elements in. */
-typedef struct {
-    double u, least, largest; /* u is 0 if there is none */
-} half_format;
-
-static half_format half_of(const signature *kind) {
+half_format arithmetic_half(const signature *kind) {
     const format_id formats[] = {kind->format, signature_format_by(kind, AS_OUTPUT),
                                  signature_format_by(kind, AS_KEYS)};
     half_format worst = {0, 0, INFINITY};
@@ -67,7 +62,7 @@ static half_format half_of(const signature *kind) {
 arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t chain_steps) {
     arithmetic steps = {.claim = claim, .chain_steps = chain_steps, .largest = DBL_MAX};
     const bool is_f64 = truth_is_fine(&claim->kind);
-    const half_format half = half_of(&claim->kind);
+    const half_format half = arithmetic_half(&claim->kind);
     const bool is_half = half.u > 0;
     if (accuracy >= (is_f64 ? ACCURACY_WIDE : ACCURACY_PRECISE)) {
         const format_id format = is_f64 ? FORMAT_F64 : FORMAT_F32;
@@ -100,6 +95,7 @@ arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t cha
     }
     const arithmetic *summing = accuracy == ACCURACY_NATIVE ? &steps : &full;
     steps.step = claim->two_pass ? summing->rounding : summing->exponential + 2 * summing->rounding;
+    steps.addition = summing->rounding;
     steps.exact_terms = 1 / (is_half && accuracy >= ACCURACY_STAGED ? half.u : full.rounding);
     steps.exact_sums = accuracy == ACCURACY_NATIVE ? steps.exact_terms : 1 / full.rounding;
     steps.epsilon = accuracy == ACCURACY_EXACT ? 0 : claim->epsilon;
@@ -154,6 +150,10 @@ double arithmetic_depth(const arithmetic *steps, const row_facts *facts) {
     const double serial = ceil((double)facts->length / (double)steps->claim->lanes);
     const double others = facts->live > 0 ? (double)(facts->live - 1) : 0;
     return fmin(calls * REDUCTION_DEPTH + serial, others);
+}
+
+double arithmetic_farthest(const signature *kind) {
+    return truth_is_fine(kind) ? 760 : 110;
 }
 
 /* e^0 is 1, unless the exponential is Metal's, or x and m are scaled apart. And equal logits must

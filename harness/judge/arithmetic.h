@@ -18,6 +18,7 @@ typedef struct {
     double logarithm;
     double per_maximum;          /* of scaling before subtracting, for each unit of |m| */
     double step;                 /* of folding one term or state into a running sum */
+    double addition;             /* of adding one more addend to a sum */
     double full_unit, half_unit; /* the roundoffs of the logit stage */
     double narrowing;            /* of rounding a finished f32 sum to 16 bits */
     /* Absolute errors. */
@@ -35,6 +36,13 @@ typedef struct {
     const contract *claim;
     size_t chain_steps; /* nonzero: the result went through so many calls */
 } arithmetic;
+
+/* The worst of the formats of 16 bits that the kernel reads or writes its elements in. */
+typedef struct {
+    double u, least, largest; /* u is 0 if there is none */
+} half_format;
+
+half_format arithmetic_half(const signature *kind);
 
 arithmetic arithmetic_of(accuracy_id accuracy, const contract *claim, size_t chain_steps);
 
@@ -60,6 +68,9 @@ double arithmetic_shift(const arithmetic *steps, const row_facts *facts);
 
 /* The most steps that any term passes on its way into the sum. */
 double arithmetic_depth(const arithmetic *steps, const row_facts *facts);
+
+/* How far a term can be from the maximum before it underflows in any format. */
+double arithmetic_farthest(const signature *kind);
 
 /* Of one e^(x-m), without what grows with m-x. */
 error_bound arithmetic_term(const arithmetic *steps, const row_facts *facts);

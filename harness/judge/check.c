@@ -46,7 +46,8 @@ static output_verdict check_kinds(const output_view *view, const chunk *part, si
         const double got = view->got[i];
         if (!is_live(value, part->distance[i - first])) {
             const bool nan_will_do = isnan(value) || (isinf(value) && expect == EXPECT_WEIGHTED);
-            if (isnan(got) ? !nan_will_do : got != value) {
+            const bool any_will_do = expect == EXPECT_GRADIENT && !isfinite(value);
+            if (any_will_do ? isfinite(got) : isnan(got) ? !nan_will_do : got != value) {
                 return fail(FAILURE_SPECIAL, i);
             }
         } else if (isnan(got)) {
@@ -294,6 +295,11 @@ static bool keeps_to_convention(const output_view *view) {
     switch (view->limit.expect) {
     case EXPECT_ANY_INFINITY:
         return isinf(*got);
+    case EXPECT_SOME_SPECIAL:
+        while (got < view->got + view->truth->count && isfinite(*got)) {
+            got++;
+        }
+        return got < view->got + view->truth->count;
     case EXPECT_FRACTION:
         return *got >= 0 && *got <= 1;
     case EXPECT_BELOW_INFINITY:
@@ -308,7 +314,8 @@ static bool keeps_to_convention(const output_view *view) {
 
 /* Hardware that flushes cannot tell subnormal maxima apart. */
 static bool is_flushed_copy(const output_view *view) {
-    return view->limit.expect == EXPECT_COPY && view->subnormals == SUBNORMALS_FLUSH &&
+    return view->limit.expect == EXPECT_COPY && view->truth->count == 1 &&
+           view->subnormals == SUBNORMALS_FLUSH &&
            fmax(fabs(view->got[0]), fabs(view->truth->value[0])) < flushed_below(view->format) &&
            !isnan(view->got[0]);
 }

@@ -39,7 +39,7 @@ VECTORIZED static void load_large_errors(chunk *part, const double *more) {
         exponent[i] =
             -smaller(limit.relative + limit.relative_per_distance * distance + more[i], 200);
     }
-    terms_exponentials(shrinkage, error, exponent, count, 0, false);
+    exponentials_find(shrinkage, error, exponent, count, 0, false);
     for (size_t i = 0; i < count; i++) {
         const double t = error[i];
         part->growth[i] = t > SMALL_ERROR ? 1 / shrinkage[i] - 1 : t + 0.53 * t * t;
@@ -84,6 +84,7 @@ bool chunk_load(chunk *part, const output_view *view, const format_limits *value
     part->distance = truth->distance != NULL ? truth->distance + first : zeros;
     part->magnitude = truth->magnitude != NULL ? truth->magnitude + first : part->value;
     part->mass = truth->mass != NULL ? truth->mass + first : zeros;
+    part->adds_mass = truth->adds_mass;
     part->got = view->got != NULL ? view->got + first : zeros;
     part->limit = view->limit;
     part->values = *values;

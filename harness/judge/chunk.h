@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     size_t count;
     bool is_plain; /* every element is live, is a double, and is its own magnitude */
+    bool adds_mass;
     const double *value, *rest, *distance, *magnitude, *mass, *got;
     bound limit;
     format_limits values;

@@ -24,12 +24,12 @@ static bool follows(const row_truth *whole, const row_truth *piece, const operat
     const output_truth *own = &piece->of[op->first_output], *all = &whole->of[op->first_output];
     const double gap = piece->facts.maximum - whole->facts.maximum;
     const bool shifts = operation_has(op, OP_LOGARITHM);
-    const double sums =
+    const double ratio =
         shifts || operation_has(op, OP_PROBABILITIES) ? piece->facts.sum / whole->facts.sum : 1;
     bool agree = true;
     for (size_t i = 0; agree && i < own->count; i++) {
         const double joined =
-            shifts ? own->value[i] + (gap + log(sums)) : own->value[i] * exp(gap) * sums;
+            shifts ? own->value[i] + (gap + log(ratio)) : own->value[i] * exp(gap) * ratio;
         const double scale = own->magnitude != NULL ? own->magnitude[i] : fabs(joined) + shifts;
         agree = consult_agrees(all->value[first + i], joined,
                                (JOINING_MARGIN + 2 * margin_of(whole)) * scale + JOINING_TINY);
@@ -45,14 +45,28 @@ static void cut_stage(const batch *piece, size_t first) {
     }
 }
 
+/* What the pieces add up to: exponentials, or the sizes and the addends of a backward pass. */
+typedef struct {
+    double size, total;
+} sums;
+
+static sums sums_of(const row_facts *facts, const operation *op, double maximum) {
+    if (operation_has(op, OP_GRADIENT | OP_ELEMENTS)) {
+        return (sums){facts->backward.size, facts->backward.total};
+    }
+    const double sum = facts->sum * exp(facts->maximum - maximum);
+    return (sums){sum, sum};
+}
+
 /* Adds the piece's part to the row's sum. An earlier state or a sink goes with the first piece. */
-static bool join_piece(double *sum, const row_truth *whole, const batch *row, size_t first,
+static bool join_piece(sums *sum, const row_truth *whole, const batch *row, size_t first,
                        size_t count, bool is_asked, reason *why) {
     const operation *op = row->kind.op;
     batch piece = batch_sizes(row);
     piece.columns = count;
     /* A row that is hidden throughout has no pieces, so no piece is that row. */
     piece.kind.convention[CONVENTION_MASKED_ROW] = MASKED_GIVES_NAN;
+    piece.kind.ignored.is_declared = false;
     piece.omits_optional = row->omits_optional || first > 0;
     oracle *own = batch_allocate_inputs(&piece) ? oracle_create(&piece) : NULL;
     const row_truth *truth = NULL;
@@ -63,9 +77,11 @@ static bool join_piece(double *sum, const row_truth *whole, const batch *row, si
     }
     bool joined = truth != NULL;
     if (joined && !row_is_masked(&truth->facts)) {
-        *sum += truth->facts.sum * exp(truth->facts.maximum - whole->facts.maximum);
-        joined = !is_asked || !operation_has(op, OP_ELEMENTS) || truth->margin == INFINITY ||
-                 follows(whole, truth, op, first) || reason_set(why, CONSULT_DISAGREES);
+        const sums part = sums_of(&truth->facts, op, whole->facts.maximum);
+        *sum = (sums){sum->size + part.size, sum->total + part.total};
+        joined = !is_asked || !operation_has(op, OP_ELEMENTS) || operation_has(op, OP_GRADIENT) ||
+                 truth->margin == INFINITY || follows(whole, truth, op, first) ||
+                 reason_set(why, CONSULT_DISAGREES);
     }
     oracle_destroy(own);
     batch_free(&piece);
@@ -86,7 +102,7 @@ static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t c
             column--;
         }
     }
-    double sum = 0;
+    sums sum = {0};
     bool joined = true;
     const size_t asked = column / width * width;
     for (size_t first = 0, count; joined && first < row->columns; first += count) {
@@ -99,8 +115,9 @@ static bool confirm_in_pieces(const row_truth *whole, const batch *row, size_t c
     const double margin =
         (JOINING_MARGIN + (double)row->columns / ESTIMATED_PIECE_COLUMNS * 0x1p-52 +
          2 * margin_of(whole)) *
-        sum;
-    return joined && (consult_agrees(whole->facts.sum, sum, margin + JOINING_TINY) ||
+        sum.size;
+    const double total = sums_of(&whole->facts, op, whole->facts.maximum).total;
+    return joined && (consult_agrees(total, sum.total, margin + JOINING_TINY) ||
                       reason_set(why, CONSULT_DISAGREES));
 }
 
@@ -139,10 +156,14 @@ static bool confirm_query(confirmation *done, const batch *row, size_t first, re
     return agree;
 }
 
+bool confirm_is_due(const judgement *found, const operation *op) {
+    return !found->is_by_reference && rules_of(op)->judge == NULL;
+}
+
 bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t seed,
                   reason *why) {
     confirmation *done = oracle_confirmation(truth);
-    if (found->is_by_reference || found->failed_rows > 0 || inputs->rows == 0) {
+    if (!confirm_is_due(found, inputs->kind.op) || found->failed_rows > 0 || inputs->rows == 0) {
         return true;
     }
     random_stream draw =

@@ -16,5 +16,8 @@ enum { CONFIRM_CASE_TERMS = 64, CONFIRM_OWN_TERMS = 4096 };
 bool confirm_row(confirmation *done, const batch *row, oracle *truth, size_t number, size_t column,
                  size_t most_terms, reason *why);
 
+/* Whether the judge has left estimates for its caller to confirm. */
+bool confirm_is_due(const judgement *found, const operation *op);
+
 /* Confirms a seeded row of a case, once for all the kernels that share the oracle. */
 bool confirm_case(judgement *found, const batch *inputs, oracle *truth, uint64_t seed, reason *why);

@@ -50,8 +50,9 @@ static const char *ask(row_truth *truth, const row_truth *estimate, const batch 
             output->answers[place] = found.of[tensor][i];
             array_set_bits(output->rounded, place,
                            golden_bits(&found.of[tensor][i], &row->kind, tensor));
-            const double scale =
-                output->magnitude != NULL ? output->magnitude[place] : fabs(output->value[place]);
+            const double scale = (output->magnitude != NULL ? output->magnitude[place]
+                                                            : fabs(output->value[place])) +
+                                 (output->adds_mass ? output->mass[place] : 0);
             if (is_judged &&
                 !consult_agrees(truth_at(&estimate->of[tensor], place), truth_at(output, place),
                                 (long double)estimate->margin * scale + tiny)) {

@@ -26,6 +26,9 @@ static const char *const cap_names[] = {"scale", "bias", "mask", NULL};
 static const char *const tanh_names[] = {"full", "approx", "exp", NULL};
 static const char *const sharing_names[] = {"own", "shared", NULL};
 static const char *const causal_names[] = {"no", "top-left", "bottom-right", NULL};
+static const char *const weights_names[] = {"softmax", "renormalized", "logits", NULL};
+static const char *const order_names[] = {"sorted", "any", NULL};
+static const char *const selects_names[] = {"logits", "probabilities", NULL};
 static const char *const partials_names[] = {"unnormalized", "normalized", NULL};
 
 /* What a REAL may be. `unset` is the word for a field of 0, which is the default. */
@@ -44,7 +47,7 @@ static const real_range fills = {-FLT_MAX * (1 + 0x1p-26), -1, "-inf",
 
 enum { DEFAULT_LANES = 256 };
 
-/* How a value is spelled and kept. A TENSOR is a switch that declares the tensor of its name. */
+/* How a value is spelled and kept. A TENSOR is a switch that declares a tensor. */
 typedef enum {
     CHOICE,
     CONVENTION,
@@ -59,7 +62,8 @@ typedef enum {
     WIDTHS,
     EDGES,
     SIZES,
-    WINDOW
+    WINDOW,
+    TARGET
 } option_kind;
 
 typedef struct {
@@ -69,8 +73,11 @@ typedef struct {
     size_t field; /* an offset in `contract`; for a convention, its id, and for a format its rule */
     const char *const *words;
     const real_range *range;
-    const char *unset; /* SIZES: what an empty list stands for in a suite */
+    const char *unset;  /* SIZES: what an empty list stands for in a suite */
+    const char *tensor; /* that a TENSOR declares */
 } option;
+
+#define TERM_WORDS "scale,softcap,bias,slope,mask,lengths,sink,smoothing,z_loss,logits"
 
 #define AT(member) offsetof(contract, member)
 _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(int),
@@ -93,8 +100,8 @@ static const option options[] = {
      REAL, OP_SUMS, AT(epsilon), .range = &epsilons},
     {{"max-slack", "S", "What is subtracted may be up to S from the maximum (default 0)"},
      REAL, OP_SUMS, AT(max_slack), .range = &slacks},
-    {{"takes", "LIST", "Terms of the logits: scale,softcap,bias,slope,mask,lengths,sink"},
-     TERMS, OP_STAGE, AT(kind.declared), .words = NULL},
+    {{"takes", "LIST", "Terms that are passed: " TERM_WORDS},
+     TERMS, OP_TERMS, AT(kind.declared), .words = NULL},
     {{"scales", "positive|any", "Whether the scale may be 0 or negative"},
      FLAG, OP_STAGE, AT(kind.stage.takes_any_scale), .words = scale_names},
     {{"cap-after", "scale|bias|mask", "Where in the logit stage the cap stands"},
@@ -102,7 +109,7 @@ static const option options[] = {
     {{"tanh", "full|approx|exp", "The cap's tanh: within 2 ULPs, tanh.approx, or made from exp"},
      CHOICE, OP_STAGE, AT(kind.stage.tanh), .words = tanh_names},
     {{"bias-rows", "own|shared", "Whether one row of bias serves every row"},
-     FLAG, OP_STAGE | OP_PLAIN_SUM, AT(kind.stage.shares_bias), .words = sharing_names},
+     FLAG, OP_ROW_BIAS, AT(kind.stage.shares_bias), .words = sharing_names},
     {{"mask-true", "keeps|hides", "What true means in the mask"},
      FLAG, OP_STAGE, AT(kind.stage.mask_hides), .words = mask_names},
     {{"mask-fill", "V", "The logit of an entry that the mask hides (default -inf)"},
@@ -120,7 +127,22 @@ static const option options[] = {
     {{"window", "W", "Attention: a query sees its last key, and W before it (default none)"},
      WINDOW, OP_QUERIES, AT(kind.window_keys), .words = NULL},
     {{"lse", NULL, "Attention: the log-sum-exp of each query is an output"},
-     TENSOR, 0, AT(kind.declared), .words = switch_names},
+     TENSOR, 0, AT(kind.declared), .words = switch_names, .tensor = "lse"},
+    {{"gradient", NULL, "cross_entropy: the gradient dx is an output"},
+     TENSOR, 0, AT(kind.declared), .words = switch_names, .tensor = "dx"},
+    {{"ignore-index", "T", "cross_entropy: a target whose row has no loss, such as -100"},
+     TARGET, OP_TARGET, AT(kind), .words = NULL},
+    {{"k", "LIST", "topk: how many entries it can choose (default 1-8)"},
+     SIZES, OP_SELECTS, AT(columns.ks), .unset = "1-8"},
+    {{"weights", "softmax|renormalized|logits",
+      "topk: probabilities over the row or over the chosen entries, or their logits"},
+     CHOICE, OP_SELECTS, AT(kind.weights), .words = weights_names},
+    {{"order", "sorted|any", "topk: whether the best comes first"},
+     FLAG, OP_SELECTS, AT(is_unordered), .words = order_names},
+    {{"selects", "logits|probabilities", "topk: what it compares"},
+     FLAG, OP_SELECTS, AT(selects_probabilities), .words = selects_names},
+    {{"index-dtype", "i32|i64", "topk: the format of the indices (default i64)"},
+     FORMAT, 0, AS_INDEX, .words = NULL},
     {{"kv-dtype", "FORMAT", "Attention: the format of k and v. One of 8 bits comes with scales"},
      FORMAT, 0, AS_KEYS, .words = NULL},
     {{"out-dtype", "FORMAT", "The format of y: also e4m3, e5m2, e4m3fnuz or e5m2fnuz"},
@@ -174,7 +196,7 @@ static const option options[] = {
     {{"repeated-state", NULL, "flash_update: each state value fills 32 bytes"},
      FLAG, OP_TILE_LAYOUTS, AT(repeated_state), .words = switch_names},
     {{"tile-max", NULL, "flash_update: the tile's own maximum is an output"},
-     TENSOR, 0, AT(kind.declared), .words = switch_names},
+     TENSOR, 0, AT(kind.declared), .words = switch_names, .tensor = "tile_max"},
     {{"reference", "sample|all", "The rows that go to the proved reference (default sample)"},
      FLAG, OP_SUMS, AT(by_reference), .words = reference_names},
 };
@@ -198,17 +220,10 @@ static option option_at(size_t index) {
     return entry;
 }
 
-static tensor_id tensor_declared_by(const char *name, const operation *op) {
-    char spelled[32] = "";
-    text_append(spelled, sizeof spelled, "%s", name);
-    text_replace(spelled, '-', '_');
-    return operation_tensor(op, spelled);
-}
-
 static bool bears_on(size_t index, const operation *op) {
     const option *entry = &options[index];
     if (entry->kind == TENSOR) {
-        const tensor_id tensor = tensor_declared_by(entry->shown.name, op);
+        const tensor_id tensor = operation_tensor(op, entry->tensor);
         return tensor != NO_TENSOR && op->tensors[tensor].is_declared;
     }
     if (entry->kind == FORMAT) {
@@ -246,31 +261,53 @@ static bool read_real(double *field, const real_range *range, const char **curso
     return is_unset || is_within;
 }
 
+static bool is_a_term(const char *name) {
+    bool found = false;
+    for (const operation *const *op = operations; *op != NULL; op++) {
+        found = found || tensor_is_term(*op, operation_tensor(*op, name));
+    }
+    return found;
+}
+
 static bool read_terms(signature *kind, const char **cursor) {
     const signature plain = signature_plain(kind->op, kind->format);
-    unsigned terms = stage_terms(&plain);
+    unsigned terms = signature_terms(&plain);
     do {
         char name[16] = "";
         const size_t length = strcspn(*cursor, ",");
         (void)text_append(name, sizeof name, "%.*s", (int)length,
                           *cursor); /* a long one is no term */
-        const int term = text_find(term_names, name);
-        if (term < 0 && strcmp(name, "none") != 0) {
+        text_replace(name, '-', '_');
+        if (!is_a_term(name) && strcmp(name, "none") != 0) {
             return false;
         }
-        terms |= term < 0 ? 0 : 1U << term;
+        const tensor_id tensor = operation_tensor(kind->op, name);
+        terms |= (unsigned)tensor_is_term(kind->op, tensor) << tensor;
         *cursor += length;
     } while (text_skip(cursor, ','));
-    kind->declared ^= (stage_terms(kind) ^ terms) << kind->op->stage;
+    kind->declared ^= signature_terms(kind) ^ terms;
     return true;
+}
+
+static bool read_ignored(signature *kind, const char **cursor) {
+    json_t *number = json_loads(*cursor, JSON_DECODE_ANY, NULL);
+    const json_int_t target = json_integer_value(number);
+    kind->ignored.is_declared = json_is_integer(number) && target == (int)target;
+    kind->ignored.target = kind->ignored.is_declared ? (int)target : 0;
+    json_decref(number);
+    const bool is_read = kind->ignored.is_declared || strcmp(*cursor, "none") == 0;
+    *cursor += strlen(*cursor);
+    return is_read;
 }
 
 static bool read_format(signature *kind, unsigned rule, const char **cursor) {
     const char *name = *cursor;
     *cursor += strlen(name);
     kind->formats[rule] = 0;
-    for (int format = 0;
-         format < (rule == AS_OUTPUT || rule == AS_KEYS ? FORMAT_COUNT : DTYPE_COUNT); format++) {
+    const int end = rule == AS_INDEX                       ? FORMAT_END
+                    : rule == AS_OUTPUT || rule == AS_KEYS ? FORMAT_COUNT
+                                                           : DTYPE_COUNT;
+    for (int format = rule == AS_INDEX ? FORMAT_I32 : 0; format < end; format++) {
         kind->formats[rule] =
             strcmp(name, dtypes[format].name) == 0 ? format + 1 : kind->formats[rule];
     }
@@ -287,7 +324,7 @@ static bool set_word(contract *claim, const option *entry, const char *value, re
     if (entry->kind == FLAG) {
         *(bool *)field = found;
     } else if (entry->kind == TENSOR) {
-        const unsigned bit = 1U << tensor_declared_by(entry->shown.name, claim->kind.op);
+        const unsigned bit = 1U << operation_tensor(claim->kind.op, entry->tensor);
         claim->kind.declared = found ? claim->kind.declared | bit : claim->kind.declared & ~bit;
     } else {
         memcpy(field, &found, sizeof found);
@@ -307,10 +344,11 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
         wanted = entry->range->wanted;
         read = read_real(field, entry->range, &cursor);
     } else if (entry->kind == TERMS) {
-        wanted = "any of scale,softcap,bias,slope,mask,lengths,sink, or none";
+        wanted = "any of " TERM_WORDS ", or none";
         read = read_terms(&claim->kind, &cursor);
     } else if (entry->kind == FORMAT) {
-        wanted = entry->field == AS_OUTPUT || entry->field == AS_KEYS
+        wanted = entry->field == AS_INDEX ? "i32|i64"
+                 : entry->field == AS_OUTPUT || entry->field == AS_KEYS
                      ? "bf16|f16|f32|f64|e4m3|e5m2|e4m3fnuz|e5m2fnuz"
                      : "bf16|f16|f32|f64";
         read = read_format(&claim->kind, (unsigned)entry->field, &cursor);
@@ -326,6 +364,9 @@ static bool set_numbers(contract *claim, const option *entry, const char *value,
     } else if (entry->kind == WINDOW) {
         wanted = "a whole number from 0, or 'none'";
         read = sizes_read_window(field, &cursor);
+    } else if (entry->kind == TARGET) {
+        wanted = "a whole number, such as -100, or 'none'";
+        read = read_ignored(&claim->kind, &cursor);
     } else if (entry->kind == WIDTHS) {
         wanted =
             "up to 16 widths or ranges with no thousands separator, such as 1-4096,50257,65536-"
@@ -393,7 +434,7 @@ static bool settle(contract *claim, reason *why) {
     const bool has_scales = kind->formats[AS_KEYS] > DTYPE_COUNT;
     for (tensor_id tensor = 0;
          operation_has_rule(kind->op, AS_KEYS) && tensor < kind->op->first_output; tensor++) {
-        if (kind->op->tensors[tensor].axes == 0 && !stage_owns(kind->op, tensor)) {
+        if (kind->op->tensors[tensor].axes == 0 && !tensor_is_term(kind->op, tensor)) {
             kind->declared = (kind->declared & ~(1U << tensor)) | (unsigned)has_scales << tensor;
         }
     }
@@ -444,7 +485,7 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
     const void *field = (const char *)claim + entry.field;
     value[0] = '\0';
     if (entry.kind == TENSOR) {
-        const tensor_id tensor = tensor_declared_by(entry.shown.name, claim->kind.op);
+        const tensor_id tensor = operation_tensor(claim->kind.op, entry.tensor);
         text_append(value, CONTRACT_TEXT_SIZE, "%s",
                     entry.words[claim->kind.declared >> tensor & 1U]);
     } else if (entry.words != NULL) {
@@ -453,16 +494,19 @@ bool contract_get(char value[CONTRACT_TEXT_SIZE], const contract *claim, size_t 
     } else if (entry.kind == REAL) {
         write_real(value, *(const double *)field, entry.range);
     } else if (entry.kind == TERMS) {
-        for (term_id term = 0; term < TERM_COUNT; term++) {
-            if (stage_takes(&claim->kind, term)) {
+        for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
+            if (signature_terms(&claim->kind) >> tensor & 1U) {
                 text_append(value, CONTRACT_TEXT_SIZE, "%s%s", value[0] != '\0' ? "," : "",
-                            term_names[term]);
+                            claim->kind.op->tensors[tensor].name);
             }
         }
     } else if (entry.kind == FORMAT) {
         const int chosen = claim->kind.formats[entry.field];
         text_append(value, CONTRACT_TEXT_SIZE, "%s",
                     chosen > 0 ? dtypes[chosen - 1].name : "default");
+    } else if (entry.kind == TARGET) {
+        text_append(value, CONTRACT_TEXT_SIZE, claim->kind.ignored.is_declared ? "%d" : "none",
+                    claim->kind.ignored.target);
     } else if (entry.kind == RANGE) {
         const size_range *range = field;
         sizes_write_range(value, range->first, range->last);

@@ -29,6 +29,7 @@ typedef struct {
     double epsilon;    /* added to the sum */
     double max_slack;  /* how far what the kernel subtracts may be from the maximum */
     bool by_reference; /* every row goes to the reference and the proved decision */
+    bool is_unordered, selects_probabilities; /* under OP_SELECTS */
     /* The scope of the claim. */
     widths columns;
     size_range rows;

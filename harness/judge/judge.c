@@ -85,11 +85,16 @@ static row_verdict decide_by_proof(const row_context *row) {
 /* What a verdict is for. A figure is not worth the reference's time on a costly row. */
 typedef enum { FOR_FIGURE, FOR_COUNT, FOR_RECORD } purpose;
 
+/* Where results cancel, the margin is many times their size, and figures come from the estimate. */
+static bool cancels(const signature *kind) {
+    return operation_has(kind->op, OP_QUERIES) || operation_has(kind->op, OP_GRADIENT);
+}
+
 /* With a wider margin, so many results are near a midpoint that every row would need the reference
  * for the sake of a figure. */
 static bool is_worth_rounding(const row_truth *truth, const signature *kind) {
     return !truth_is_fine(kind) && !row_doubts_its_logits(&truth->facts) &&
-           truth->rebased_by == 0 && kind->op->query == NULL;
+           truth->rebased_by == 0 && !cancels(kind);
 }
 
 /* FOR_RECORD, the reference confirms a failure, and settles a doubtful rounding. */
@@ -97,6 +102,10 @@ static row_verdict decide(const row_context *row, accuracy_id accuracy, purpose 
     const signature *kind = &row->seen.claim->kind;
     if (row->seen.claim->by_reference) {
         return use == FOR_FIGURE ? ask_reference(row, accuracy) : decide_by_proof(row);
+    }
+    /* The margin of a gradient leaves out what its bound has room for, and `exact` has none. */
+    if (accuracy == ACCURACY_EXACT && use != FOR_FIGURE && operation_has(kind->op, OP_GRADIENT)) {
+        return ask_reference(row, accuracy);
     }
     const row_truth *estimate = oracle_estimate(row->truth, kind, row->row, row->why);
     row_verdict tight = check_row(row, estimate, accuracy, MARGIN_TIGHTENS);
@@ -114,7 +123,7 @@ static row_verdict decide(const row_context *row, accuracy_id accuracy, purpose 
         return loose;
     }
     const bool is_costly = oracle_is_costly(row->truth, row->row, COSTLY_TERMS);
-    if (use == FOR_FIGURE && (is_costly || kind->op->query != NULL)) {
+    if (use == FOR_FIGURE && (is_costly || cancels(kind))) {
         return tight;
     }
     if (!loose.verdict.fails || !is_costly) {
@@ -312,12 +321,12 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
                  reason *why) {
     batch declared = *data;
     declared.kind = claim->kind;
-    found->is_by_reference = claim->by_reference || rules_of(claim->kind.op)->judge != NULL;
-    if (!reason_take(why, golden_check()) || !reason_take(why, stage_refusal(&declared))) {
+    found->is_by_reference = claim->by_reference;
+    if (!reason_take(why, golden_check()) || !reason_take(why, batch_refusal(&declared))) {
         return false;
     }
     if (rules_of(claim->kind.op)->judge != NULL) {
-        return rules_of(claim->kind.op)->judge(found, &declared, truth, why);
+        return rules_of(claim->kind.op)->judge(found, claim, &declared, truth, why);
     }
     row_context row = {.seen.claim = claim, .truth = truth, .why = why};
     const uint64_t first = found->rows;
@@ -333,6 +342,10 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
         found->failed_rows = failed + (found->failed_rows > failed);
     }
     return judged;
+}
+
+bool judge_numbers(judgement *found, const contract *claim, const batch *row, reason *why) {
+    return judge_rows(found, &(row_context){.seen.claim = claim, .why = why}, row, found->rows);
 }
 
 bool judge_passes(const contract *claim, const batch *row, oracle *truth) {
@@ -365,7 +378,10 @@ static double saturated(const output_view *view, double value) {
 
 bool judge_range(double *least, double *greatest, bool *conclusive, const contract *claim,
                  const batch *data, tensor_id tensor, reason *why) {
-    const row_context row = {.seen = {.claim = claim, .data = *data}, .truth = oracle_create(data)};
+    batch numbers = *data;
+    numbers.is_selected = true;
+    const row_context row = {.seen = {.claim = claim, .data = numbers},
+                             .truth = oracle_create(&numbers)};
     if (row.truth == NULL) {
         return reason_no_memory(why);
     }
@@ -378,7 +394,7 @@ bool judge_range(double *least, double *greatest, bool *conclusive, const contra
             const bool flushes = view.subnormals != SUBNORMALS_KEEP;
             /* Next to a midpoint, the ends as doubles may round the other way than the truth. */
             const double golden = array_value(view.truth->rounded, i);
-            const bool is_bounded = view.limit.expect != EXPECT_NOTHING;
+            const bool is_bounded = view.limit.expect < EXPECT_SOME_SPECIAL;
             const double lowest =
                 is_bounded ? (double)(truth_at(view.truth, i) + allowed.low) : -INFINITY;
             const double highest =

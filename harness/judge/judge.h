@@ -15,6 +15,9 @@ bool judge_batch(judgement *found, const contract *claim, const batch *data, ora
 bool judge_repeats(judgement *found, const contract *claim, const batch *data, oracle *truth,
                    reason *why);
 
+/* For an operation's own judge: the outputs of one row that are numbers. The row is not counted. */
+bool judge_numbers(judgement *found, const contract *claim, const batch *row, reason *why);
+
 /* Whether no row fails, which is quicker to find than a judgement. */
 bool judge_passes(const contract *claim, const batch *row, oracle *truth);
 

@@ -141,6 +141,12 @@ static tracing start_tracing(const stage_row *stage, const signature *kind) {
                                            (tanh == TANH_BY_EXP ? TANH_BY_EXPONENTIAL : 0))};
 }
 
+double logits_tanh_error(const signature *kind, double full_unit, double half_unit) {
+    const tracing run = start_tracing(&(stage_row){.scale = 1, .slope = 1, .softcap = 1}, kind);
+    return full_unit * (PRODUCT + run.cap_relative + run.cap_absolute) +
+           half_unit * (PRODUCT + CAP);
+}
+
 static void store(const logit_arrays *found, size_t i, traced z) {
     found->z[i] = z.value;
     if (found->rest != NULL) { /* the rest must be less than half an ULP */

@@ -22,5 +22,8 @@ stage_facts logits_find(const logit_arrays *found, double *size, const stage_row
 void logits_summarize(row_truth *truth, const signature *kind, const logit_arrays *found,
                       const double *distance, const double *term, size_t count);
 
+/* The error of the cap's tanh, for one logit whose other steps are exact but for the scale. */
+double logits_tanh_error(const signature *kind, double full_unit, double half_unit);
+
 /* The facts of a row's logits, as far as special values go. None is, if memory is short. */
 row_facts logits_survey(const batch *row);

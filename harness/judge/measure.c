@@ -33,6 +33,7 @@ ALWAYS_INLINE figures find_errors_with(errors *restrict each, const chunk *part,
                              : flushed_below(values.largest == DBL_MAX ? FORMAT_F64 : FORMAT_F32);
     const double common_growth = expm1(smaller(part->limit.common, 1));
     const size_t count = part->count;
+    const bool adds_mass = part->adds_mass;
     int64_t elements = 0, correct = 0, elements_apart = 0, all_correct = 1;
     uint64_t worst = 0, worst_apart = 0; /* errors order as their bits */
     for (size_t i = 0; i < count; i++) {
@@ -49,7 +50,8 @@ ALWAYS_INLINE figures find_errors_with(errors *restrict each, const chunk *part,
             (one.live == 0) | (golden != NULL ? one.got == golden[i] : is_nearest);
         const int64_t measured =
             one.live & (error_ulp < INFINITY) & (fabs(one.value) <= values.open_from);
-        const int64_t apart = measured & (fabs(one.value) < larger(least, one.scale / 8));
+        const double summed = one.scale + (!is_plain && adds_mass ? part->mass[i] : 0);
+        const int64_t apart = measured & (fabs(one.value) < larger(least, summed / 8));
         const int64_t counted = measured - apart;
         const double own = blend(counted, error_ulp, 0);
         each->error_ulp[i] = own;

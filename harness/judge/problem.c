@@ -81,6 +81,11 @@ static bool validate_sizes(const batch *data, reason *why) {
         return reason_set(why, "%zu heads of queries are no multiple of %zu heads of keys",
                           data->heads, data->key_heads);
     }
+    if (operation_has(op, OP_SELECTS) && data->rows > 0 && data->columns > 0 &&
+        (data->k == 0 || data->k > data->columns)) {
+        return reason_set(why, "k must be from 1 to the %zu columns, not %zu", data->columns,
+                          data->k);
+    }
     return data->rows == 0 || batch_width(data, LEADING_INPUT) > 0 ||
            operation_has(op, OP_EMPTY_ROWS) ||
            reason_set(why, "%s takes no such shape: an empty row has no answer", op->name);
@@ -89,7 +94,7 @@ static bool validate_sizes(const batch *data, reason *why) {
 bool problem_validate(const problem *posed, reason *why) {
     const batch *data = &posed->data;
     const operation *op = data->kind.op;
-    if (!validate_sizes(data, why) || !reason_take(why, stage_refusal(data))) {
+    if (!validate_sizes(data, why) || !reason_take(why, batch_refusal(data))) {
         return false;
     }
     if (!posed->is_given && stage_breaks_sharing(data)) {
@@ -115,8 +120,15 @@ static bool within(size_range range, uint64_t size) {
 }
 
 /* An output cannot be written over an input of another format. */
-static bool fits_in_place(const signature *kind) {
-    return signature_format(kind, kind->op->first_output) == signature_format(kind, LEADING_INPUT);
+static bool fits_in_place(const batch *data) {
+    const signature *kind = &data->kind;
+    FOR_OUTPUTS(tensor, data) {
+        const tensor_id home = operation_tensor(kind->op, kind->op->tensors[tensor].overwrites);
+        if (home != NO_TENSOR) {
+            return signature_format(kind, tensor) == signature_format(kind, home);
+        }
+    }
+    return false;
 }
 
 const char *problem_excluded(const problem *posed) {
@@ -131,6 +143,10 @@ const char *problem_excluded(const problem *posed) {
     }
     if (!within(claim->parts, data->parts)) {
         return "parts";
+    }
+    if (operation_has(claim->kind.op, OP_SELECTS) &&
+        (!size_list_has(&claim->columns.ks, data->k) || (data->k == 0 && !posed->is_given))) {
+        return "k";
     }
     if (operation_has(claim->kind.op, OP_QUERIES)) {
         const widths *served = &claim->columns;
@@ -154,7 +170,7 @@ const char *problem_excluded(const problem *posed) {
     if ((posed->placement & PLACED_STRIDED) && (!claim->strided || claim->nz_layout)) {
         return "stride";
     }
-    if ((posed->placement & PLACED_IN_PLACE) && !(claim->in_place && fits_in_place(&claim->kind))) {
+    if ((posed->placement & PLACED_IN_PLACE) && !(claim->in_place && fits_in_place(data))) {
         return "in place";
     }
     return (posed->placement & PLACED_PADDED) && !claim->padded ? "padding" : NULL;

@@ -41,8 +41,8 @@ static bounded_result result_at(const output_view *view, const chunk *part, size
     }
     result.absolute = size_of(view->is_exact ? 0 : absolute);
     /* The weight of an infinite output may underflow, which makes it NaN. */
-    if (view->limit.expect == EXPECT_WEIGHTED && !result.truth.is_real &&
-        isnan(view->got[first + i])) {
+    if (!result.truth.is_real && ((view->limit.expect == EXPECT_WEIGHTED && isnan(got)) ||
+                                  (view->limit.expect == EXPECT_GRADIENT && !isfinite(got)))) {
         result.bits = result.truth.bits;
     }
     return result;

@@ -28,7 +28,7 @@ row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
     double *term = has_elements ? y->value : work,
            *distance = has_elements ? y->distance : work + room;
     /* Logits are turned into terms where they lie, which spares the cache. */
-    const logit_arrays logits = {is_fine ? work + 2 * room : term,
+    const logit_arrays logits = {is_fine || !has_elements ? work + 2 * room : term,
                                  is_fine && is_staged ? work + 3 * room : NULL,
                                  has_elements ? y->full_error : work + 4 * room,
                                  has_elements ? y->half_error : work + 5 * room, false};
@@ -55,12 +55,16 @@ row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
         return (row_sum){0};
     }
 
-    row_sum found = {.is_ordinary = true, .maximum = facts->maximum};
-    terms_exponentials(term, distance, logits.z, count, facts->maximum, false);
+    row_sum found = {.is_ordinary = true,
+                     .maximum = facts->maximum,
+                     .logits = logits,
+                     .term = term,
+                     .distance = distance};
+    exponentials_find(term, distance, logits.z, count, facts->maximum, false);
     if (operation_has(kind->op, OP_LOGARITHM)) {
         found.logarithm = terms_logarithm(facts, term, count);
     } else {
-        facts->sum = terms_total(term, count);
+        facts->sum = exponentials_total(term, count);
     }
     found.sum = facts->sum;
     if (is_staged) {
@@ -76,8 +80,7 @@ void row_sum_fill_special(row_truth *truth, const batch *data, double nothing) {
     const output_truth *y = &truth->of[data->kind.op->main];
     const bool gives_zero = row_is_masked(&truth->facts) &&
                             data->kind.convention[CONVENTION_MASKED_ROW] == MASKED_GIVES_ZERO;
-    terms_fill(y->value, y->count, gives_zero ? nothing : NAN);
-    terms_fill(y->distance, y->count, INFINITY);
+    terms_fill_special(y, gives_zero ? nothing : NAN);
     const stage_row stage = stage_of(data);
     for (size_t i = 0; data->kind.stage.zeroes_hidden && i < y->count; i++) {
         y->value[i] = stage_removes(&stage, i) ? nothing : y->value[i];

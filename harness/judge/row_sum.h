@@ -11,6 +11,9 @@ typedef struct {
     bool is_ordinary;                    /* otherwise the rest is not set */
     long double maximum, sum, logarithm; /* the last only if the operation takes it */
     fine_logits fine;                    /* for f64 */
+    /* Unless the first output has elements, each of these lasts while `work` is left alone. */
+    logit_arrays logits;
+    const double *term, *distance;
 } row_sum;
 
 /* Sets the facts and the margin. An elementwise first output gets the terms and their distances. */

@@ -8,12 +8,14 @@ typedef enum {
     EXPECT_NONNEGATIVE,    /* and never below zero */
     EXPECT_LOGARITHM,      /* a number whose ULPs say little below 1 */
     EXPECT_WEIGHTED,       /* a number; for an infinity NaN will do, as its weight may underflow */
+    EXPECT_GRADIENT,       /* a number; NaN and the infinities stand for each other */
     EXPECT_COPY,           /* one of the inputs */
     EXPECT_NEAR,           /* a number whose error is no figure: a maximum that is computed */
     EXPECT_BELOW_INFINITY, /* the maximum of an empty state, where it may be slack */
     EXPECT_EMPTY_MAX,      /* -inf, or the lowest finite value */
     EXPECT_ANY_INFINITY,   /* of either sign */
     EXPECT_FRACTION,       /* anything from 0 to 1 */
+    EXPECT_SOME_SPECIAL,   /* a NaN or an infinity, in any place */
     EXPECT_NOTHING
 } expectation;
 
@@ -54,8 +56,10 @@ typedef struct {
     /* Optional. Notes the conventions that a judged row agrees with. */
     void (*note_conventions)(profile *seen, const batch *row, const row_facts *facts,
                              bool conclusive, bool fails);
-    /* judge_batch(), in place of all the above, for an operation without arithmetic. */
-    bool (*judge)(judgement *found, const batch *data, oracle *truth, reason *why);
+    /* judge_batch(), in place of all the above, for an operation that gives indices. It confirms
+     * its own estimates, if it uses any. */
+    bool (*judge)(judgement *found, const contract *claim, const batch *data, oracle *truth,
+                  reason *why);
     /* Optional. The special rule that decides a row, which holds its right results, in a sentence
      * or two. NULL if none applies. */
     const char *(*explain)(const batch *row);

@@ -22,7 +22,7 @@ void state_find_terms(row_truth *truth, const signature *kind, double *term, dou
         terms_fill(term, count, row_is_broken(facts) ? NAN : 0);
         terms_fill(distance, count, INFINITY);
     } else {
-        terms_exponentials(term, distance, x, count, facts->maximum, false);
+        exponentials_find(term, distance, x, count, facts->maximum, false);
     }
 }
 
@@ -33,7 +33,7 @@ void state_fit_grain(row_facts *facts, double sum) {
 }
 
 void state_set(row_truth *truth, const operation *op, const double *term, size_t count) {
-    truth->facts.sum = terms_total(term, count);
+    truth->facts.sum = exponentials_total(term, count);
     truth->of[op->main].value[0] = truth->facts.sum;
     truth->of[op->maximum].value[0] = row_is_broken(&truth->facts) ? NAN : truth->facts.maximum;
 }

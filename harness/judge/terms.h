@@ -2,17 +2,10 @@
 #pragma once
 
 #include "harness/judge/truth.h"
+#include "vectors/exponentials.h"
 
 /* Sets the facts that need no arithmetic; `weight` becomes the number of live terms. */
 void terms_survey(row_facts *facts, const double *x, size_t count);
-
-/* term = base^(x - maximum) within 4v, or 0 below e^-700; distance = -log term within 3v. The
- * maximum is finite, and no x is above it. `term` may be `x`. */
-void terms_exponentials(double *term, double *distance, const double *x, size_t count,
-                        double maximum, bool base_2);
-
-/* The sum of terms that are not negative, within v + (count * v)^2. */
-double terms_total(const double *term, size_t count);
 
 /* Sets facts->sum from terms of which one is 1, and returns its natural logarithm, as accurate as
  * the other terms' sum however small that is. */
@@ -39,3 +32,6 @@ long double terms_fine(const fine_logits *row, size_t i);
 long double terms_fine_total(const fine_logits *row, size_t skipped, const output_truth *out);
 
 void terms_fill(double *values, size_t count, double value);
+
+/* Makes every element one for which nothing but `value` will do. */
+void terms_fill_special(const output_truth *output, double value);

@@ -31,6 +31,33 @@ typedef struct {
     bool has_odd_scale; /* no power of two */
 } stage_facts;
 
+/* The sum of a backward pass, whose addends may cancel. */
+typedef struct {
+    size_t addends;     /* that are not 0 */
+    double total, size; /* their sum, and that of their sizes */
+    double grain;       /* the largest power of two that divides them all */
+    double storing;     /* what they lose if each passes through 16 bits */
+    double scale;       /* without its sign */
+    double largest_dy, largest_y;
+    /* Where y may be worked out again: the sum of the sizes of dy; that of the addends, each times
+     * its distance; and the largest logit in size. */
+    double dy_size, distant_size, largest_logit;
+} backward_facts;
+
+typedef struct {
+    double value, lse, smoothing, z_loss;
+    double scale;                  /* without its sign */
+    double target, mean;           /* sizes of logits */
+    double full_error, half_error; /* of the logits, as the loss weighs them */
+} loss_facts;
+
+/* The entries that top-k has chosen. */
+typedef struct {
+    size_t count;
+    double probability; /* of them all */
+    double distance;    /* of the highest */
+} chosen_facts;
+
 typedef struct {
     bool has_nan; /* or a state that makes no sense */
     bool has_plus_infinity;
@@ -51,6 +78,11 @@ typedef struct {
     size_t records;    /* keys whose logits are above all before them */
     bool is_level;     /* its live keys have one logit, which is exact */
     double value_mass; /* at least the sum of the sizes of the values in any dimension */
+    union {
+        backward_facts backward;
+        loss_facts loss;
+        chosen_facts chosen;
+    };
 } row_facts;
 
 static inline bool row_is_broken(const row_facts *facts) {
@@ -80,6 +112,7 @@ typedef struct {
     double *distance;  /* from the maximum; +inf means that nothing but `value` will do */
     double *magnitude; /* of what was summed, where that can cancel; otherwise it is |value| */
     double *mass;      /* the same before weighting */
+    bool adds_mass;    /* the mass is another addend, so the margin is taken of it too */
     array rounded;     /* correctly; an estimate has no data here */
     answer *answers;   /* the reference's own, if it answered the whole row */
 } output_truth;

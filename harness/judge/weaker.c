@@ -1,7 +1,5 @@
 #include "harness/judge/weaker.h"
 
-#include "vectors/stage.h"
-
 #include <string.h>
 
 /* If a width is lost, so is the first of an old range, or the first past a new one. */
@@ -40,6 +38,8 @@ static bool is_narrower(size_range is, size_range was) {
 }
 
 bool contract_is_weaker(const contract *is, const contract *was, const char *option) {
+    const bool loses_output =
+        (was->kind.declared & ~is->kind.declared) >> is->kind.op->first_output != 0;
     const struct {
         const char *option;
         bool is_weaker;
@@ -58,14 +58,19 @@ bool contract_is_weaker(const contract *is, const contract *was, const char *opt
         {"dims", loses_sizes(&is->columns.dims, &was->columns.dims)},
         {"groups", loses_sizes(&is->columns.groups, &was->columns.groups)},
         {"queries", loses_sizes(&is->columns.queries, &was->columns.queries)},
-        {"lse", (was->kind.declared & ~is->kind.declared) >> is->kind.op->first_output != 0},
+        {"k", loses_sizes(&is->columns.ks, &was->columns.ks)},
+        {"order", is->is_unordered > was->is_unordered},
+        {"selects", is->selects_probabilities > was->selects_probabilities},
+        {"ignore-index", is->kind.ignored.is_declared < was->kind.ignored.is_declared},
+        {"gradient", loses_output},
+        {"lse", loses_output},
         {"alignment", is->alignment > was->alignment},
         {"strided", is->strided < was->strided},
         {"in-place", is->in_place < was->in_place},
         {"nondeterministic", is->nondeterministic > was->nondeterministic},
         {"padded", is->padded < was->padded},
-        {"tile-max", (was->kind.declared & ~is->kind.declared) >> is->kind.op->first_output != 0},
-        {"takes", (stage_terms(&was->kind) & ~stage_terms(&is->kind)) != 0},
+        {"tile-max", loses_output},
+        {"takes", (signature_terms(&was->kind) & ~signature_terms(&is->kind)) != 0},
         {"scales", is->kind.stage.takes_any_scale < was->kind.stage.takes_any_scale},
         {"hidden", is->kind.hides_garbage < was->kind.hides_garbage},
         {"tanh", is->kind.stage.tanh != was->kind.stage.tanh && is->kind.stage.tanh != TANH_FULL},

@@ -30,7 +30,7 @@ static json_t *describe_tensor(const signature *kind, tensor_id tensor) {
     return json_pack("{ss ss so so* so*}", "name", spec->name, "dtype",
                      dtypes[signature_format(kind, tensor)].name, "axes", describe_axes(spec->axes),
                      "optional", spec->is_optional ? json_true() : NULL, "term",
-                     stage_owns(kind->op, tensor) ? json_true() : NULL);
+                     tensor_is_term(kind->op, tensor) ? json_true() : NULL);
 }
 
 static char *describe(const problem *posed) {
@@ -39,9 +39,9 @@ static char *describe(const problem *posed) {
                                     contract_to_json(&posed->claim), "parameters", "terms", "axes",
                                     describe_axes(operation_axes(op)));
     bool made = true;
-    for (term_id term = 0; op->stage != 0 && term < TERM_COUNT; term++) {
-        made =
-            made && list_add(json_object_get(description, "terms"), json_string(term_names[term]));
+    for (tensor_id tensor = 0; made && tensor < op->first_output; tensor++) {
+        made = !tensor_is_term(op, tensor) || list_add(json_object_get(description, "terms"),
+                                                       json_string(op->tensors[tensor].name));
     }
     FOR_TENSORS(tensor, &posed->data) {
         const char *list = tensor >= op->first_output ? "outputs"
@@ -112,7 +112,7 @@ const char *rowcert_problem_resize(rowcert_problem *handle, size_t rows, size_t 
     if (!library_given(handle, "problem")) {
         return library_outcome(false);
     }
-    return operation_has(handle->posed.claim.kind.op, OP_QUERIES)
+    return operation_axes(handle->posed.claim.kind.op) & ~(ROWS | PARTS | COLUMNS)
                ? library_fail("%s has more axes: call rowcert_problem_reshape()",
                               handle->posed.claim.kind.op->name)
                : resize(handle, (batch){.rows = rows, .parts = parts, .columns = columns});
@@ -144,7 +144,8 @@ static bool find_tensor(tensor_id *tensor, const rowcert_problem *handle, const 
     *tensor = operation_tensor(sizes->kind.op, name);
     if (*tensor == NO_TENSOR || !batch_has(sizes, *tensor)) {
         return reason_set(why, "%s has no tensor '%s'%s", sizes->kind.op->name, name,
-                          stage_owns(sizes->kind.op, *tensor) ? " unless `takes` lists it" : "");
+                          tensor_is_term(sizes->kind.op, *tensor) ? " unless `takes` lists it"
+                                                                  : "");
     }
     const size_t expected = array_bytes(batch_array(sizes, *tensor));
     if (bytes != expected) {
@@ -161,8 +162,8 @@ const char *rowcert_problem_set(rowcert_problem *handle, const char *name, const
     }
     batch alone = batch_sizes(&handle->posed.data);
     alone.tensors[tensor] = (void *)(data != NULL ? data : "");
-    if (stage_refusal(&alone) != NULL) {
-        return stage_refusal(&alone);
+    if (batch_refusal(&alone) != NULL) {
+        return batch_refusal(&alone);
     }
     handle->posed.data.tensors[tensor] = alone.tensors[tensor];
     handle->at_hand |= 1U << tensor;

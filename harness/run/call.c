@@ -58,6 +58,10 @@ void call_make(plugin_call *made, const call_layout *plan, void *const addresses
             made->parameters[call->parameter_count++] = (rowcert_parameter){name, laid->value};
         }
     }
+    if (operation_has(op, OP_SELECTS)) {
+        made->parameters[call->parameter_count++] =
+            (rowcert_parameter){axis_names[AXIS_K], (double)plan->k};
+    }
     call->x = data_of(call, "x");
     call->max_in = data_of(call, "max_in");
     call->sum_in = data_of(call, "sum_in");

@@ -1,6 +1,7 @@
 # rowcert-BACKEND-faulty.so, which `rowcert run --faulty` loads.
 rowcert_add_modules(NAME faulty BACKENDS sim32 sim64 cuda UNITY
-                    SOURCES fault.cu looped.cu split.cu states.cu argmax.cu fused.cu attention.cu)
+                    SOURCES fault.cu looped.cu split.cu states.cu argmax.cu fused.cu attention.cu
+                            backward.cu cross_entropy.cu topk.cu)
 
 # The very same objects, with their controls.
 if(BUILD_TESTING AND TARGET rowcert_sim_kernels-faulty)

@@ -13,10 +13,7 @@ __global__ void __launch_bounds__(MAX_THREADS)
     const state_results &results = in_memory(outputs);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         const logits<T, A> z(call, terms, row);
-        const state<A> shown = block_scan<A>(z, z.length);
-        /* The sink joins once, when the threads have been merged. */
-        const A max = larger(shown.max, z.sink);
-        const state<A> whole = {max, state_sum_from(shown, max) + weight(z.sink, max)};
+        const state<A> whole = z.with_sink(block_scan<A>(z, z.length));
         if constexpr (has_elements) {
             const finisher<A> finish(whole, chosen);
             const A factor = chosen.out_scale > 0 ? A(chosen.out_scale) : 1;

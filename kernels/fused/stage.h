@@ -2,6 +2,7 @@
  * or a length, and a sink. A term that the call lacks is left out. */
 #pragma once
 
+#include "kernels/parts/online.h"
 #include "kernels/parts/shape.h"
 #include "kernels/parts/tensor.h"
 
@@ -19,12 +20,16 @@ struct stage_terms {
         return found != nullptr ? *found : absent;
     }
 
+    __device__ bool masks(int64_t row, int64_t at) const {
+        return mask.data != nullptr && mask.at<uint8_t>(row, at) == 0;
+    }
+
     /* The logit of entry `at` of a row, if nothing else hides it. A hidden entry may hold NaN, so
      * `x` is not called for it: adding -inf to that would not do. */
     template <typename A, typename Read>
     __device__ A logit(int64_t row, int64_t at, A own_slope, Read x) const {
         const A offset = bias.data != nullptr ? bias.load<A>(row, at) : 0;
-        if (offset == -INFINITY || (mask.data != nullptr && mask.at<uint8_t>(row, at) == 0)) {
+        if (offset == -INFINITY || masks(row, at)) {
             return -INFINITY;
         }
         const A score = A(scale) * x(), cap = A(softcap);
@@ -48,5 +53,22 @@ template <typename T, typename A> struct logits {
     __device__ A operator[](int64_t column) const {
         return column < length ? terms.logit(row, column, slope, [&] { return A(x[column]); })
                                : A(-INFINITY);
+    }
+
+    /* Of a logit by its x. */
+    __device__ A derivative(int64_t column) const {
+        if (column >= length || terms.masks(row, column) ||
+            (terms.bias.data != nullptr && terms.bias.load<A>(row, column) == -INFINITY)) {
+            return 0;
+        }
+        const A scale = A(terms.scale), cap = A(terms.softcap);
+        const A t = cap > 0 ? tanh(scale * A(x[column]) / cap) : 0;
+        return scale * (1 - t * t);
+    }
+
+    /* The sink joins once, when the threads have been merged. */
+    __device__ state<A> with_sink(state<A> shown) const {
+        const A max = larger(shown.max, sink);
+        return {max, state_sum_from(shown, max) + weight(sink, max)};
     }
 };

@@ -101,6 +101,8 @@ void variant_add(const variant &description) {
         {chosen.repeated_state, "repeated", "repeated-state"},
         {chosen.tile_max, "tile_max", "tile-max"},
         {chosen.normalized_parts, "normalized", "partials=normalized"},
+        {chosen.weights == weighting::renormalized, "renormalized", "weights=renormalized"},
+        {chosen.weights == weighting::logits, "logits", "weights=logits"},
         {chosen.saturates, "saturating", "saturates"},
     };
     for (const auto &option : options) {

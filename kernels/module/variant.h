@@ -12,6 +12,8 @@ enum class empty_marker : uint8_t { minus_infinity, plus_infinity, either };
 
 enum class causality : uint8_t { none, top_left, bottom_right };
 
+enum class weighting : uint8_t { softmax, renormalized, logits };
+
 /* All zero by default. Device code gets a copy. */
 struct choices {
     bool logarithm;   /* log_softmax rather than softmax; logsumexp rather than normalizer */
@@ -28,6 +30,7 @@ struct choices {
     bool saturates;
     int out_scale; /* 0 for none */
     causality causal;
+    weighting weights;
     int window; /* 0 for none */
     int lag;    /* how far the maximum may fall behind */
 };

@@ -66,8 +66,8 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
         terms_fill(y->distance, y->count, INFINITY);
         return;
     }
-    terms_exponentials(y->value, y->distance, work, y->count, truth->facts.maximum, false);
-    truth->facts.sum = terms_total(y->value, y->count);
+    exponentials_find(y->value, y->distance, work, y->count, truth->facts.maximum, false);
+    truth->facts.sum = exponentials_total(y->value, y->count);
     for (size_t i = 0; i < y->count; i++) {
         y->value[i] /= truth->facts.sum;
     }

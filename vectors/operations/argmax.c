@@ -10,7 +10,7 @@ static const char *golden(const golden_question *asked) {
     }
     const size_t index = reference_argmax(row->kind.format, asked->words[ARGMAX_X], row->columns,
                                           argmax_rules_of(row->kind.convention));
-    *asked->answers[ARGMAX_Y] = (answer){.bits = index, .is_real = true, .significand = index};
+    *asked->answers[ARGMAX_Y] = golden_index(index);
     return NULL;
 }
 
@@ -29,7 +29,7 @@ const recipe recipe_odd_index = {.name = "odd-index",
                                  .ample_rows = 4,
                                  .draw = draw_odd_index};
 
-static const recipe *const mixed[MIXED_MEMBERS] = {
+const recipe *const argmax_mixed[MIXED_MEMBERS] = {
     &recipe_spike,       &recipe_ties,  &recipe_nan,       &recipe_neighbours,
     &recipe_masked_row,  &recipe_zeros, &recipe_many_nans, &recipe_subnormals,
     &recipe_finite_mask, &recipe_wild,  &recipe_flat,      &recipe_lone};
@@ -55,4 +55,4 @@ const operation argmax_operation = {
     .conventions = 1 << CONVENTION_TIES | 1 << CONVENTION_NAN | 1 << CONVENTION_SUBNORMALS,
     .golden = golden,
     .plan = plan_cases,
-    .mixed = mixed};
+    .mixed = argmax_mixed};

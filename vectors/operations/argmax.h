@@ -6,6 +6,9 @@
 
 enum { ARGMAX_X, ARGMAX_Y };
 
+/* The members of the recipe `mixed` for a search. */
+extern const struct recipe *const argmax_mixed[];
+
 static inline argmax_rules argmax_rules_of(const int declared[CONVENTION_COUNT]) {
     return (argmax_rules){.last_tie_wins = declared[CONVENTION_TIES] == TIES_TO_LAST,
                           .skips_nan = declared[CONVENTION_NAN] == NAN_IS_SKIPPED,

@@ -102,8 +102,9 @@ static const char *write_line(FILE *out, const char *key, suite_id suite, const 
 static const char *write_lines(FILE *out, bool *matched, const char *glob, suite_id suite,
                                const signature *kind) {
     const char *error = NULL;
-    /* The reference would take too long over the long cases of attention. */
-    const int has_goldens = suite == SUITE_SMOKE || !operation_has(kind->op, OP_QUERIES);
+    /* The reference would take too long over the long cases of attention and of gradients. */
+    const int has_goldens = suite == SUITE_SMOKE || !(operation_has(kind->op, OP_QUERIES) ||
+                                                      operation_has(kind->op, OP_GRADIENT));
     for (int goldens = 0; error == NULL && goldens <= has_goldens; goldens++) {
         char key[64];
         snprintf(key, sizeof key, "%s.%s.%s.%s", suite_names[suite], kind->op->name,

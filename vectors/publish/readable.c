@@ -23,9 +23,9 @@ static json_t *decimal(format_id format, double value) {
 }
 
 /* An input if `answers` is NULL. */
-static json_t *tensor_json(array stored, const answer *answers) {
+static json_t *tensor_json(array stored, const answer *answers, bool is_a_list) {
     const format_id format = stored.format;
-    if (answers != NULL && dtype_is_integer(format)) {
+    if (answers != NULL && dtype_is_integer(format) && !is_a_list) {
         return json_pack("{sI}", "index", (json_int_t)answers->bits);
     }
     json_t *values = json_array(), *patterns = json_array();
@@ -60,7 +60,8 @@ static const char *add_tensors(json_t *vector, const case_spec *spec, const sign
         failed |= json_object_set_new(
             json_object_get(vector, tensor < kind->op->first_output ? "inputs" : "outputs"),
             kind->op->tensors[tensor].name,
-            tensor_json(batch_array(&row, tensor), found.of[tensor]));
+            tensor_json(batch_array(&row, tensor), found.of[tensor],
+                        tensor_has_axis(kind->op, tensor, AXIS_K)));
     }
     golden_free(&found);
     batch_free(&data);
@@ -130,8 +131,10 @@ const char *readable_write(FILE *out, const operation *op) {
     }
     json_t *vectors = json_array(), *hunts = json_object();
     const char *error = NULL;
+    const unsigned gradients = operation_has(op, OP_GRADIENT) ? ~0U << op->first_output : 0;
     for (format_id format = 0; error == NULL && format < DTYPE_COUNT; format++) {
-        error = add_format(vectors, hunts, (signature){.op = op, .format = format});
+        error = add_format(vectors, hunts,
+                           (signature){.op = op, .format = format, .declared = gradients});
     }
     if (error == NULL) {
         /* Indented in full, a vector would take a line for each number. */

@@ -6,8 +6,9 @@ function(publish path)
 endfunction()
 
 publish(manifest.txt manifest)
-file(STRINGS "${FOLDER}/manifest.txt" lines REGEX "standard\\..*\\.f32\\.goldens")
+file(STRINGS "${FOLDER}/manifest.txt" lines REGEX "smoke\\..*\\.f32\\.goldens")
+list(FILTER lines EXCLUDE REGEX "\\.attention\\.") # its cases are too large to be read
 foreach(line IN LISTS lines)
-    string(REGEX REPLACE ".*standard\\.([a-z_]+)\\..*" "\\1" op "${line}")
+    string(REGEX REPLACE ".*smoke\\.([a-z_]+)\\..*" "\\1" op "${line}")
     publish(golden/${op}.json golden ${op})
 endforeach()

@@ -149,6 +149,12 @@ void draft_set(draft *row, size_t column, fixed value) {
     row->values[column] = number_from_fixed(row->format, value);
 }
 
+void draft_limit(draft *row, double magnitude) {
+    for (size_t i = 0; magnitude > 0 && i < row->length; i++) {
+        row->values[i] = number_within(row->format, row->values[i], magnitude);
+    }
+}
+
 bool draft_finite_maximum(uint64_t *maximum, const draft *row) {
     int64_t best = INT64_MIN;
     for (size_t i = 0; i < row->length; i++) {

@@ -19,6 +19,7 @@ typedef struct draft {
     uint64_t *values; /* the bits of the logits */
     size_t length;    /* at least 1 */
     format_id format;
+    const struct recipe *method;
     size_t index; /* which of the recipe's rows this is */
     random_stream random;
     random_stream shared; /* the same for every row of the case */
@@ -51,6 +52,8 @@ void draft_fill(draft *row, uint64_t bits);
 void draft_noise(draft *row, fixed centre, fixed deviation);
 void draft_mask(draft *row, size_t first, size_t end);
 void draft_set(draft *row, size_t column, fixed value);
+/* Brings the finite logits within `magnitude`, unless that is 0. */
+void draft_limit(draft *row, double magnitude);
 
 /* The greatest finite logit; false if there is none. */
 bool draft_finite_maximum(uint64_t *maximum, const draft *row);

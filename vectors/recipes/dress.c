@@ -24,10 +24,6 @@ static bool is_bent(const outfit *worn, term_id term) {
     return (worn->bends & stage_terms(worn->kind)) >> term & 1U;
 }
 
-static double real_of(fixed value) {
-    return (double)value / (double)FIXED_ONE;
-}
-
 static double clamp(double value, double size) {
     return fmin(fmax(value, -size), size);
 }
@@ -74,7 +70,7 @@ static void choose_bias(outfit *worn) {
     draft *row = worn->row;
     const double halvings = (double)(1U << (row->index + 1) % 4);
     const double fraction =
-        is_bent(worn, TERM_SLOPE) ? real_of(draft_between(row, FIXED_ONE / 2, FIXED_ONE)) : 1;
+        is_bent(worn, TERM_SLOPE) ? fixed_real(draft_between(row, FIXED_ONE / 2, FIXED_ONE)) : 1;
     worn->slope = put(worn, TERM_SLOPE, 2 * fraction / halvings, 1);
 
     const size_t choice = worn->bends != 0 ? 2 + row->index % 4 % 3 % 2 : draft_below(row, 4);
@@ -84,7 +80,7 @@ static void choose_bias(outfit *worn) {
     for (size_t i = 0; worn->bias.data != NULL && i < CHOICES; i++) {
         const double eighths = (double)random_below(source, 48) - 24;
         const double rest =
-            is_bent(worn, TERM_BIAS) ? real_of((fixed)random_below(source, FIXED_ONE)) : 0;
+            is_bent(worn, TERM_BIAS) ? fixed_real((fixed)random_below(source, FIXED_ONE)) : 0;
         worn->biases[i] = dtype_round(worn->bias.format, (eighths + rest) / 8);
     }
 }
@@ -242,10 +238,10 @@ static void dress_entries(const outfit *worn) {
 }
 
 /* Beside logits it holds a good part of the sum, or all, or none. Alone it may be of any size. */
-static double choose_sink(const outfit *worn, const recipe *method) {
+static double choose_sink(const outfit *worn) {
     draft *row = worn->row;
     const size_t turn = worn->bends != 0 ? row->index : draft_below(row, 16);
-    if (method->finish != NULL || (worn->bends == 0 && turn % 2 == 1) || turn % 8 == 1) {
+    if (row->method->finish != NULL || (worn->bends == 0 && turn % 2 == 1) || turn % 8 == 1) {
         return -INFINITY; /* it would add to a sum that is counted, or outweigh padding */
     }
     const double limit = fmin(magnitude_of(worn), dtype_largest(FORMAT_F32));
@@ -257,21 +253,21 @@ static double choose_sink(const outfit *worn, const recipe *method) {
     const bool is_capped = worn->share != BIAS_WHOLE || worn->kind->stage.cap != CAP_AFTER_SCALE;
     const double peak = clamp(worn->peak, is_capped ? worn->softcap : INFINITY);
     const double fraction =
-        is_bent(worn, TERM_SINK) ? real_of(draft_between(row, 0, FIXED_ONE)) : 0;
-    const double share = floor(real_of(fixed_log(row->length)) / 2);
+        is_bent(worn, TERM_SINK) ? fixed_real(draft_between(row, 0, FIXED_ONE)) : 0;
+    const double share = floor(fixed_real(fixed_log(row->length)) / 2);
     const double rises[] = {share, 0, share, 0, 2, -1, turn < 8 ? 100 : 12, -2};
     return clamp(peak + (worn->bends != 0 ? rises[turn % 8] + fraction : -(double)(turn % 4)),
                  limit);
 }
 
-void dress_row(draft *row, const recipe *method) {
+void dress_row(draft *row) {
     const signature *kind = &row->row.kind;
     const array none = {row->format, 0, NULL};
     uint64_t peak = dtypes[row->format].nan;
     (void)draft_finite_maximum(&peak, row); /* without one, it stays NaN */
     outfit worn = {.row = row,
                    .kind = kind,
-                   .bends = method->bends,
+                   .bends = row->method->bends,
                    .peak = dtype_decode(row->format, peak),
                    .bias = stage_takes(kind, TERM_BIAS) ? stage_array(&row->row, TERM_BIAS) : none,
                    .mask = stage_takes(kind, TERM_MASK) ? stage_array(&row->row, TERM_MASK) : none};
@@ -284,5 +280,5 @@ void dress_row(draft *row, const recipe *method) {
     if (row->length > 0) {
         dress_entries(&worn);
     }
-    put(&worn, TERM_SINK, row->length > 0 ? choose_sink(&worn, method) : -INFINITY, 0);
+    put(&worn, TERM_SINK, row->length > 0 ? choose_sink(&worn) : -INFINITY, 0);
 }

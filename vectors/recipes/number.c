@@ -91,3 +91,10 @@ uint64_t number_step(format_id format, uint64_t bits, int64_t steps) {
     return (rank < 0 ? type->sign : 0) |
            ((uint64_t)magnitude < type->infinity ? (uint64_t)magnitude : type->infinity - 1);
 }
+
+uint64_t number_within(format_id format, uint64_t bits, double magnitude) {
+    uint64_t most = dtype_encode(format, magnitude);
+    most -= dtype_decode(format, most) > magnitude;
+    const uint64_t sign = bits & dtypes[format].sign;
+    return number_is_finite(format, bits) && bits - sign > most ? sign | most : bits;
+}

@@ -9,6 +9,10 @@ typedef int64_t fixed;
 enum { FIXED_FRACTION_BITS = 32, LARGEST_OFFSET_BITS = 30 };
 #define FIXED_ONE (INT64_C(1) << FIXED_FRACTION_BITS)
 
+static inline double fixed_real(fixed value) {
+    return (double)value / (double)FIXED_ONE;
+}
+
 /* The natural logarithm of a positive count, within 10^-4. */
 fixed fixed_log(uint64_t count);
 
@@ -30,6 +34,9 @@ int64_t number_rank(format_id format, uint64_t bits);
 
 /* The value `steps` neighbours up, and at most as far as the finite values go. */
 uint64_t number_step(format_id format, uint64_t bits, int64_t steps);
+
+/* A finite value is brought within `magnitude`. */
+uint64_t number_within(format_id format, uint64_t bits, double magnitude);
 
 static inline bool number_is_finite(format_id format, uint64_t bits) {
     return (bits & ~dtypes[format].sign) < dtypes[format].infinity;

@@ -69,7 +69,7 @@ static inline bool recipe_serves(const recipe *method, const operation *op) {
 
 /* Spreads the logits that a recipe has drawn over x and the terms that the kernel takes. Unless the
  * recipe bends a term, z is what was drawn, but for a cap. */
-void dress_row(draft *row, const recipe *method);
+void dress_row(draft *row);
 
 /* Rows so far apart have other values of a scale or a cap that is bent. */
 enum { VARIANT_ROWS = 16, VARIANTS_OF_A_PARAMETER = 8 };

@@ -102,7 +102,8 @@ static void finish_teeth(draft *row) {
     const operation *op = row->row.kind.op;
     FOR_INPUTS(tensor, &row->row) {
         for (size_t i = 0;
-             tensor_is_elementwise(op, tensor) && !stage_owns(op, tensor) && i < row->length; i++) {
+             tensor_is_elementwise(op, tensor) && !tensor_is_term(op, tensor) && i < row->length;
+             i++) {
             if (row->values[i] == 0) {
                 array_set(batch_array(&row->row, tensor), i, op->tensors[tensor].plain);
             }

@@ -153,7 +153,9 @@ static void judge_row(judgement *found, argmax_row row, const int *declared) {
     }
 }
 
-static bool judge(judgement *found, const batch *data, oracle *truth, reason *why) {
+static bool judge(judgement *found, const contract *claim, const batch *data, oracle *truth,
+                  reason *why) {
+    found->is_by_reference = true;
     const array x = batch_array(data, ARGMAX_X), y = batch_array(data, ARGMAX_Y);
     row_winners *shared = truth != NULL ? oracle_notes(truth, sizeof *shared) : NULL;
     uint64_t *words = reallocarray(NULL, data->columns + 1, sizeof *words);
@@ -165,7 +167,7 @@ static bool judge(judgement *found, const batch *data, oracle *truth, reason *wh
                                .words = words,
                                .got = dtype_integer(y.format, array_bits(y, i)),
                                .known = shared != NULL ? &shared[i] : &own},
-                  data->kind.convention);
+                  claim->kind.convention);
     }
     free(words);
     return ready || reason_no_memory(why);

@@ -175,7 +175,7 @@ static void estimate(row_truth *truth, const batch *query, double *work) {
         return;
     }
 
-    terms_exponentials(keys.term, keys.distance, keys.logits.z, keys.count, facts->maximum, false);
+    exponentials_find(keys.term, keys.distance, keys.logits.z, keys.count, facts->maximum, false);
     long double logarithm =
         terms_logarithm(facts, keys.term, keys.count) + (long double)facts->maximum;
     logits_summarize(truth, kind, &keys.logits, keys.distance, keys.term, keys.count);

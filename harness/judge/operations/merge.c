@@ -16,7 +16,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
         term[i] *= sums[i];
         state_fit_grain(&truth->facts, sums[i]);
     }
-    truth->facts.weight = terms_total(sums, count);
+    truth->facts.weight = exponentials_total(sums, count);
     state_set(truth, data->kind.op, term, count);
     if (truth_is_fine(&data->kind) && !row_is_special(&truth->facts)) {
         const fine_logits fine = {

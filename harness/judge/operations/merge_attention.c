@@ -31,7 +31,7 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
         term,
         distance,
         false};
-    terms_exponentials(term, distance, lse, count, facts->maximum, parts.logits.base_2);
+    exponentials_find(term, distance, lse, count, facts->maximum, parts.logits.base_2);
     long double logarithm = terms_logarithm(facts, term, count);
     if (truth_is_fine(&data->kind)) {
         size_t top = 0;

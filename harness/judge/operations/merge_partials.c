@@ -24,8 +24,8 @@ static void estimate(row_truth *truth, const batch *data, double *work) {
         weighted[i] = term[i] * sums[i];
         state_fit_grain(facts, sums[i]);
     }
-    facts->weight = terms_total(sums, count);
-    facts->sum = terms_total(weighted, count);
+    facts->weight = exponentials_total(sums, count);
+    facts->sum = exponentials_total(weighted, count);
     const parts_row parts = {
         {.x = maxima, .weight = sums, .count = count, .maximum = facts->maximum},
         term,

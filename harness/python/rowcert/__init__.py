@@ -1,4 +1,4 @@
-"""Judge softmax, merge and argmax kernels against a correctly rounded reference.
+"""Judge softmax kernels and their kin against a correctly rounded reference.
 
 `assert_conforms` runs a suite on a callable, and `check` judges one result. Both raise unless the
 verdict is a pass. `run` and `judge` do the same work and return the report, whatever it says.

@@ -5,6 +5,7 @@ A library is imported only once the caller has named it or handed over one of it
 
 import platform
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, ClassVar, TypeAlias
 
@@ -97,6 +98,10 @@ class Framework(ABC):
 
     def download(self, array: Any) -> Bits:
         return _unsigned(array)
+
+    def differentiate(self, fn: Callable[[Any], Any], x: Any, dy: Any = None) -> tuple[Any, Any]:
+        """fn(x), and the gradient by x for that result's gradient `dy`, which is by default 1."""
+        raise NotImplementedError
 
     def try_dtype(self, dtype: str) -> None:
         self.upload(np.zeros(1, BITS[dtype]), dtype)
@@ -208,6 +213,13 @@ class Torch(ViewingFramework):
         # Detached, it has no base for torch.compile to specialise on.
         return flat.as_strided(shape, strides).detach()
 
+    def differentiate(self, fn: Callable[[Any], Any], x: Any, dy: Any = None) -> tuple[Any, Any]:
+        with self.module.enable_grad():
+            leaf = x.detach().requires_grad_()
+            y = fn(leaf)
+            dy = self.module.ones_like(y) if dy is None else dy
+            return y, self.module.autograd.grad(y, leaf, dy)[0]
+
 
 class Jax(Framework):
     name = "jax"
@@ -229,6 +241,10 @@ class Jax(Framework):
         if dtype == "f64" and not self.module.config.jax_enable_x64:
             raise ValueError("jax would round f64 to f32: set its option jax_enable_x64")
         return self.module.device_put(bits.copy().view(_numpy_dtype(dtype)), self.device)
+
+    def differentiate(self, fn: Callable[[Any], Any], x: Any, dy: Any = None) -> tuple[Any, Any]:
+        y, pull_back = self.module.vjp(fn, x)
+        return y, pull_back(self.module.numpy.ones_like(y) if dy is None else dy)[0]
 
 
 class Mlx(Framework):

@@ -97,6 +97,7 @@ class Launcher:
         keywords: dict[str, Any] = {
             decode(each.name): each.value for each in call.parameters[: call.parameter_count]
         }
+        keywords |= {axis: int(keywords[axis]) for axis in problem.axes if axis in keywords}
         for term in problem.keywords:
             if term.axes:
                 keywords[term.name] = self._array(places[term.name], mirrors)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+from rowcert._autograd import by_autograd
 from rowcert._frameworks import choose_framework, dtype_name
 from rowcert._launch import Launcher
 from rowcert._library import (
@@ -104,6 +105,7 @@ def run(
     *,
     framework: str | None = None,
     takes_out: bool = False,
+    autograd: bool = False,
     suite: str = "standard",
     seed: int = 0,
     case: str | None = None,
@@ -118,6 +120,9 @@ def run(
         raise TypeError(f"fn must be callable, not {type(fn).__name__}")
     problem = Problem(op, dtype_name(dtype), claims)
     arrays = choose_framework(framework, dtype, device)
+    name = name or str(getattr(fn, "__name__", type(fn).__name__)).strip("<>")
+    if autograd:
+        fn, problem = by_autograd(fn, problem, claims, arrays)
     # A dtype that the framework lacks is no fault of the kernel's.
     for tensor in problem.inputs + problem.keywords:
         arrays.try_dtype(tensor.dtype)
@@ -138,7 +143,6 @@ def run(
             library.rowcert_runner_set(runner, encode(option), encode(str(value)))
     if replay is not None:
         library.rowcert_runner_set(runner, b"replay", encode_path(replay))
-    name = name or str(getattr(fn, "__name__", type(fn).__name__)).strip("<>")
     return _Relay(runner, name, problem).serve(launcher)
 
 
@@ -155,7 +159,8 @@ def assert_conforms(
 
     `fn` gets the operation's inputs as arrays of rows, and returns its output or a tuple of them.
     With `takes_out=True` or `in_place=True` it writes them to its keyword `out` instead. Each term
-    in `takes`, such as `takes="scale,mask"`, is a keyword of `fn` too.
+    in `takes`, such as `takes="scale,mask"`, is a keyword of `fn` too, as is the `k` of topk.
+    With `autograd=True`, `fn` is the forward pass of a backward `op`, or a loss, in PyTorch or JAX.
 
     The arrays are from the library that `dtype` is from, or that `framework` names, and lie on
     `device`. `suite`, `seed` and `case` choose the cases, and other keywords are the claims of

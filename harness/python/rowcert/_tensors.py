@@ -43,7 +43,7 @@ class _Rows:
     """A problem whose inputs are set. Axes before an operation's own are all rows."""
 
     def __init__(
-        self, problem: Problem, given: list[Any], axis: Axis, terms: Mapping[str, Claim]
+        self, problem: Problem, given: list[Any], axis: Axis, terms: Mapping[str, Claim], result: Any
     ) -> None:
         self.problem, inputs = problem, problem.inputs
         if len(given) == sum(not tensor.optional for tensor in inputs):
@@ -61,10 +61,25 @@ class _Rows:
         shape.append(math.prod(self.extents))
         self.batch = tuple(shape[: -len(own_axes)])
         self.sizes = dict(zip(own_axes, shape[-len(own_axes) :], strict=True))
+        if "k" in problem.axes:
+            self.sizes["k"] = self._find_k(result)
         problem.reshape({"rows": math.prod(self.batch), **self.sizes})
         self.lend(inputs, as_arrays(given, inputs))
         for term in problem.keywords:
             self.lend_term(term, term_bits(terms[term.name], term), given[0].shape)
+
+    def _find_k(self, result: Any) -> int:
+        """A result shows it. Without one, it must be claimed."""
+        if len(self.axes) > 1:
+            raise ValueError(f"{self.problem.op} works along one axis")
+        shape = getattr(result, "shape", ())
+        if len(shape) == len(self.kept):
+            return int(shape[self.axes[0]])
+        if result is not None:
+            raise MisfitError(f"the results have shape {tuple(shape)}, and not the axes of x")
+        if not self.problem.declares["k"].isdecimal():
+            raise TypeError(f"{self.problem.op} needs the keyword k, with one number")
+        return int(self.problem.declares["k"])
 
     def lend_term(self, term: Tensor, bits: Bits, whole: tuple[int, ...]) -> None:
         """It has its own shape, or broadcasts against x as in the formula."""
@@ -86,6 +101,8 @@ class _Rows:
         return self.batch + tuple(self.sizes[axis] for axis in tensor.axes[1:])
 
     def to_caller(self, bits: Bits, tensor: Tensor) -> Bits:
+        if "k" in tensor.axes:
+            return np.moveaxis(bits, -1, self.axes[0])
         if "columns" not in tensor.axes:
             return bits
         spread = bits.reshape(bits.shape[:-1] + self.extents)
@@ -102,13 +119,13 @@ class _Rows:
                 shapes.append(self.kept)
             if bits.shape not in shapes:
                 raise MisfitError(f"{tensor.name} has shape {bits.shape}, not {shapes[0]}")
-            if "columns" in tensor.axes:
+            if {"columns", "k"} & {*tensor.axes}:
                 bits = np.moveaxis(bits, self.axes, range(-len(self.axes), 0))
             self.problem.lend(tensor, bits)
 
 
 def _ask(
-    x: Any, op: str, axis: Axis, claims: Mapping[str, Claim]
+    x: Any, op: str, axis: Axis, claims: Mapping[str, Claim], result: Any = None
 ) -> tuple[_Rows | Heads, Framework]:
     given = list(x) if isinstance(x, tuple | list) else [x]
     framework = framework_of(given[0]) if given else None
@@ -119,7 +136,7 @@ def _ask(
         raise TypeError(f"x has dtype {dtype}, but rowcert judges {', '.join(FLOATS)}")
     home = type(framework)(framework.device_of(given[0]))
     if "heads" not in Problem(op, dtype, {}).axes:
-        return _Rows(pose(op, dtype, claims), given, axis, claims), home
+        return _Rows(pose(op, dtype, claims), given, axis, claims, result), home
     if axis != -1:
         raise ValueError(f"{op} takes no axis: its tensors are [batch, heads, positions, dim]")
     return Heads(op, dtype, given, claims), home
@@ -129,9 +146,10 @@ def judge(x: Any, y: Any, op: str = "softmax", *, axis: Axis = -1, **claims: Cla
     """As `check`, but returns the report whatever its verdict."""
     if y is x:
         raise ValueError("y is x, so the input is gone: copy it before a kernel works in place")
-    if isinstance(y, tuple | list) and len(y) == 2:  # to give a log-sum-exp is to declare it
-        claims = {"lse": True, **claims}
-    question, _ = _ask(x, op, axis, claims)
+    is_pair = isinstance(y, tuple | list) and len(y) == 2
+    if is_pair:  # to give a log-sum-exp or a gradient is to declare it
+        claims = {"lse": True, "gradient": True, **claims}
+    question, _ = _ask(x, op, axis, claims, y[0] if is_pair else y)
     problem = question.problem
     question.lend(problem.outputs, as_arrays(y, problem.outputs))
     return Report(_on_own_thread(lambda: Handle("report", library.rowcert_judge, problem.handle)))

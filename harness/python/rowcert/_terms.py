@@ -1,4 +1,4 @@
-"""The terms of the logit stage, as keywords of `check`, `judge` and `reference`."""
+"""Terms, such as those of the logit stage, as keywords of `check`, `judge` and `reference`."""
 
 from collections.abc import Mapping
 from typing import Any

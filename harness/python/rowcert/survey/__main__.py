@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rowcert.survey import table
 from rowcert.survey.job import Job
-from rowcert.survey.libraries import EVERY_DTYPE, EVERY_OP, LIBRARIES, PLUGINS, Plugin
+from rowcert.survey.libraries import EVERY_DTYPE, LIBRARIES, PLUGINS, Plugin
 
 NO_VERDICT = 3
 
@@ -34,7 +34,7 @@ def _positive(text: str) -> int:
 
 def _options() -> argparse.Namespace:
     names = [entry.name for entry in LIBRARIES] + [entry.name for entry in PLUGINS]
-    ops = [*EVERY_OP, "attention"]
+    ops = list(dict.fromkeys(op for library in LIBRARIES for op in library.ops))
     devices = ["cpu", "cuda"] if shutil.which("nvidia-smi") else ["cpu"]
     parser = argparse.ArgumentParser(
         "python -m rowcert.survey",

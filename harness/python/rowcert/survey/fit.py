@@ -35,10 +35,13 @@ def _conventions(kernel: Kernel) -> Claims:
     }
 
 
-def _loosen_argmax(claims: Claims, judge: Callable[[Claims], Kernel]) -> Claims:
+def _loosen_ranking(claims: Claims, judge: Callable[[Claims], Kernel]) -> Claims:
     """Rows with several NaNs show neither the rule for ties nor that for NaN alone."""
-    for looser in {}, {"ties": "any"}, {"nan": "unspecified"}:
-        if judge({**claims, **looser})["verdict"] == "pass":
+    ties: Claims = {"ties": "any"}
+    nan: Claims = {"nan": "unspecified"}
+    for looser in {}, ties, nan, ties | nan:
+        cases = judge({**claims, **looser})["cases"]
+        if not any(case.get("failure", {}).get("kind") == "index" for case in cases):
             return {**claims, **looser}
     return claims
 
@@ -69,8 +72,10 @@ def fit(default: Kernel, judge: Callable[[Claims], Kernel], fewest_lanes: int) -
     claims = _conventions(default)
     if "causal" in default["contract"]:
         return _loosen_attention(claims, judge)
+    if "ties" in default["contract"]:
+        claims = _loosen_ranking(claims, judge)
     if "lanes" not in default["contract"]:
-        return _loosen_argmax(claims, judge)
+        return claims
     usual = (judge(claims) if claims else default)["cases"]
     failures = {case["failure"]["kind"] for case in usual if case["verdict"] == "fail"}
     serial = usual

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from rowcert._library import INCLUDE, SURVEY_PLUGINS
-from rowcert.survey import attention
+from rowcert.survey import attention, training
 
 Function = Callable[..., Any]
 
@@ -95,6 +95,16 @@ def _torch_compiled(op: str, dtype: str, device: str) -> Function:
     return _compile(_torch(op, dtype, device), (_usual_rows(dtype, device),))
 
 
+def _torch_compiled_backward(op: str, dtype: str, device: str) -> Function:
+    rows = _usual_rows(dtype, device)
+    return _compile(training.torch_backward(op, dtype, device), (rows, rows.clone()))
+
+
+def _torch_compiled_loss(op: str, dtype: str, device: str) -> Function:
+    rows = _usual_rows(dtype, device).requires_grad_()
+    return _compile(training.torch_loss(op, dtype, device, widens=True), (rows, rows[:, 0].long()))
+
+
 def _torch_fused(_op: str, dtype: str, device: str) -> Function:
     import torch
 
@@ -178,6 +188,25 @@ _IEEE = ("f16", "f32")
 _ATTENTION, _HALVES = ("attention",), EVERY_DTYPE[:2]
 _ALIGNED = {"alignment": 16, "masked_row": "zero"}
 _SQUARE: dict[str, Any] = {"causal": "top-left", "queries": 133, "columns": 133, "scales": "any"}
+
+_BACKWARD, _LOSS = ("softmax_backward", "log_softmax_backward"), ("cross_entropy",)
+_TOPK = ("topk",)
+_BY_AUTOGRAD: dict[str, Any] = {"autograd": True}
+_IGNORING = {**_BY_AUTOGRAD, "ignore_index": -100}
+_SMOOTHING = {**_IGNORING, "takes": "smoothing"}
+
+
+def _in_torch(name: str, make: Any, ops: tuple[str, ...], **claims: Any) -> Library:
+    return Library(name, ("torch",), "torch", _BOTH, make, ops, options=claims)
+
+
+def _in_jax(name: str, make: Any, ops: tuple[str, ...], **claims: Any) -> Library:
+    return Library(name, ("jax",), "jax", _BOTH, make, ops, options=claims)
+
+
+def _liger(name: str, **claims: Any) -> Library:
+    modules = "triton", "torch", "liger_kernel"
+    return Library(name, modules, "torch", _CUDA, training.liger_loss, _LOSS, options=claims)
 
 
 def _sdpa(backend: str, dtypes: tuple[str, ...], suffix: str = "", **claims: Any) -> Library:
@@ -276,6 +305,24 @@ LIBRARIES = (
         _HALVES,
         {**_ALIGNED, "causal": "bottom-right", "groups": "1,4", "lse": True, "takes_out": True},
     ),
+    _in_torch("torch-backward", training.torch_backward, _BACKWARD),
+    _in_torch("torch-compile-backward", _torch_compiled_backward, _BACKWARD),
+    _in_torch("torch-loss", training.torch_loss, _LOSS, **_SMOOTHING, magnitude=10000),
+    _in_torch("torch-float-loss", partial(training.torch_loss, widens=True), _LOSS, **_SMOOTHING),
+    _in_torch("torch-compile-loss", _torch_compiled_loss, _LOSS, **_IGNORING),
+    _in_torch("torch-topk", training.torch_topk, _TOPK, weights="logits"),
+    _in_torch(
+        "torch-router",
+        training.torch_router,
+        _TOPK,
+        weights="renormalized",
+        selects="probabilities",
+    ),
+    _in_jax("jax-backward", training.jax_forward, _BACKWARD, **_BY_AUTOGRAD),
+    _in_jax("jax-loss", training.jax_loss, _LOSS, **_BY_AUTOGRAD),
+    _in_jax("jax-topk", training.jax_topk, _TOPK, weights="logits"),
+    _liger("liger", **_IGNORING, takes="smoothing,z_loss"),
+    _liger("liger-softcap", **_IGNORING, takes="softcap"),
     Library("cupy", ("cupy",), "cupy", _CUDA, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("numpy", ("numpy",), "numpy", _CPU, _argmax_method, ("argmax",), _IEEE, _STRIDED),
     Library("scipy", ("scipy",), "numpy", _CPU, _scipy, EVERY_OP[:3], _IEEE, _STRIDED),
@@ -289,7 +336,8 @@ LIBRARIES = (
 )
 
 PLUGINS = (
-    Plugin("cudnn", "cudnn_softmax.cu", ("-l:libcudnn.so.9",), ("softmax", "log_softmax")),
+    Plugin("cudnn", "cudnn_softmax.cu", ("-l:libcudnn.so.9",), EVERY_OP[:2] + _BACKWARD),
+    Plugin("ggml-back", "ggml_softmax.c", ("-lggml", "-lggml-base", "-lm"), _BACKWARD[:1], ("f32",)),
     Plugin("cub", "cub_argmax.cu", (), ("argmax",)),
     Plugin("cub-segmented", "cub_argmax.cu", (), ("argmax",)),
     *(

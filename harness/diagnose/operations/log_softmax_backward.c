@@ -1,0 +1,3 @@
+#include "harness/diagnose/operations/softmax_backward.h"
+
+const fault_model log_softmax_backward_faults = {.diagnose = backward_diagnose};

@@ -1,0 +1,7 @@
+/* The diagnosis that the backward passes share. */
+#pragma once
+
+#include "harness/diagnose/hypotheses.h"
+
+bool backward_diagnose(ranking *list, const contract *claim, const batch *row, const failure *wrong,
+                       experiments *setup);

@@ -1,0 +1,192 @@
+#include "harness/diagnose/experiment.h"
+#include "harness/diagnose/hypotheses.h"
+#include "harness/judge/logits.h"
+#include "harness/judge/operations/topk_choice.h"
+#include "vectors/recipes/number.h"
+
+static const launch_style PLAIN = {.poison = POISON_LARGE};
+
+static bool chooses_rightly(const contract *claim, batch row) {
+    choice_verdict verdict;
+    row.kind = claim->kind;
+    return topk_check_choice(&verdict, claim, &row) && verdict.kind == CHOICE_RIGHT;
+}
+
+/* ---- The choice ---- */
+
+static void consider_declarations(ranking *list, const contract *claim, const batch *row) {
+    static const struct {
+        const char *option, *value;
+        cause_id cause;
+        const char *words;
+    } others[] = {
+        {"ties", "first", CAUSE_TIE_RULE, "Ties go to the first index"},
+        {"ties", "last", CAUSE_TIE_RULE, "Ties go to the last index"},
+        {"ties", "any", CAUSE_TIES_BY_REDUCTION, "The order of the reduction decides ties"},
+        {"order", "any", CAUSE_UNSORTED, "The right entries are chosen, and not sorted"},
+        {"nan", "skipped", CAUSE_ARGMAX_NAN, "NaN is stepped over"},
+        {"nan", "wins", CAUSE_ARGMAX_NAN, "NaN wins"},
+        {"subnormals", "flush", CAUSE_SUBNORMALS, "Subnormals are compared as zero"}};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        contract other = *claim;
+        reason unasked;
+        if (contract_set(&other, others[i].option, others[i].value, &unasked) &&
+            chooses_rightly(&other, *row)) {
+            ranking_add(list, others[i].cause, FITS, "%s: the choice is right under --%s %s.",
+                        others[i].words, others[i].option, others[i].value);
+        }
+    }
+    contract unbiased = *claim;
+    unbiased.kind.declared = 0;
+    unbiased.selects_probabilities = true;
+    if (batch_has(row, TOPK_BIAS) && chooses_rightly(&unbiased, *row)) {
+        ranking_add(list, CAUSE_TERM_IGNORED, FITS, "The choice is that without the bias.");
+    }
+}
+
+/* Whether the kernel still prefers `given` once the two are `gap` neighbours apart at 1024, where
+ * their probabilities differ and do not underflow. Its other choices are put just above. */
+static bool still_prefers(experiments *setup, const batch *row, choice_verdict verdict,
+                          int64_t gap) {
+    batch moved = batch_sizes(row);
+    const size_t given = (size_t)topk_column(row, verdict.place);
+    bool prefers = false;
+    if (batch_allocate_inputs(&moved)) {
+        const array x = batch_array(&moved, TOPK_X);
+        const uint64_t level = dtype_encode(x.format, 1024);
+        array_fill(x, dtype_encode(x.format, 960));
+        for (size_t slot = 0; slot < row->k; slot++) {
+            array_set(x, (size_t)topk_column(row, slot), slot < verdict.place ? 1088 : 992);
+        }
+        array_set_bits(x, given, level);
+        array_set_bits(x, verdict.better,
+                       gap > 0 ? number_step(x.format, level, gap) : dtype_encode(x.format, 1056));
+        observation seen = experiment_run_alone(setup, &moved, 0, PLAIN);
+        choice_verdict again;
+        prefers = seen.has_outputs && topk_check_choice(&again, setup->claim, &seen.row) &&
+                  again.kind == CHOICE_OUTRANKED && again.better == verdict.better &&
+                  batch_value(&seen.row, TOPK_X, (size_t)topk_column(&seen.row, again.place)) !=
+                      array_value(x, verdict.better);
+        batch_free(&seen.row);
+    }
+    batch_free(&moved);
+    return prefers;
+}
+
+static void consider_keys(ranking *list, const contract *claim, const batch *row,
+                          choice_verdict verdict, experiments *setup) {
+    const array x = batch_array(row, TOPK_X);
+    const size_t given = (size_t)topk_column(row, verdict.place);
+    const double low = array_value(x, given), high = array_value(x, verdict.better);
+    if (!(low < high) || batch_has(row, TOPK_BIAS)) {
+        ranking_add(list, CAUSE_ARGMAX_NAN,
+                    isnan(low + high) && !isinf(low) ? LAST_RESORT : RULED_OUT,
+                    "A NaN is ranked neither above every number nor below them.");
+        return;
+    }
+    const bool is_close =
+        high - low <= 0x1p-7 * fmax(fabs(low), DBL_MIN) + 0x1p-140 && isfinite(low);
+    contract other = *claim;
+    other.selects_probabilities = true;
+    const bool is_by_probability = chooses_rightly(&other, *row);
+    const bool is_missed = setup != NULL && still_prefers(setup, row, verdict, 0);
+    const bool loses_bits = setup != NULL ? still_prefers(setup, row, verdict, 1) : is_close;
+    if (is_missed) {
+        ranking_add(list, CAUSE_DROPPED, CONFIRMED,
+                    "Column %zu of %zu is passed over, also where it is far above the entry in its "
+                    "place.",
+                    verdict.better, row->columns);
+        return;
+    }
+    if (is_close && (loses_bits || !is_by_probability)) {
+        ranking_add(list, CAUSE_COMPARES_ROUNDED, fits_if(setup != NULL || !is_by_probability),
+                    "Values that differ in their low bits alone are taken for equal: a key has "
+                    "fewer bits than the logit, or shares them with the index.");
+    }
+    if (is_by_probability) {
+        ranking_add(list, CAUSE_SELECTS_PROBABILITIES, fits_if(!(is_close && loses_bits)),
+                    "Logits whose probabilities are equal or underflow are taken for equal: the "
+                    "choice is right under --selects probabilities.");
+    }
+}
+
+/* ---- The weights ---- */
+
+/* Whether each weight is the probability plus the bias, as it stands or over their sum. */
+static bool has_bias_in_weights(const batch *row) {
+    const double maximum = logits_survey(row).maximum;
+    double sum = 0, chosen = 0;
+    for (size_t i = 0; i < row->columns; i++) {
+        sum += exp(batch_value(row, TOPK_X, i) - maximum);
+    }
+    bool fits = true;
+    for (size_t i = 0; i < 2 * row->k; i++) {
+        const size_t column = (size_t)topk_column(row, i % row->k);
+        const double p = exp(batch_value(row, TOPK_X, column) - maximum) / sum;
+        const double bias = batch_value(row, TOPK_BIAS, column);
+        chosen += i < row->k ? p + bias : 0;
+        const double divisor = row->kind.weights == WEIGHTS_RENORMALIZED ? chosen : 1;
+        fits = fits && (i < row->k || fabs(batch_value(row, TOPK_WEIGHT, i % row->k) * divisor -
+                                           (p + bias)) <= 0x1p-12 * (p + fabs(bias)) + FLT_MIN);
+    }
+    return fits;
+}
+
+static void consider_weights(ranking *list, const contract *claim, const batch *row,
+                             const failure *wrong) {
+    static const char *const words[] = {
+        [WEIGHTS_SOFTMAX] = "probabilities over the whole row: it passes with --weights softmax",
+        [WEIGHTS_RENORMALIZED] = "normalized over the chosen entries: the row passes with "
+                                 "--weights renormalized",
+        [WEIGHTS_LOGITS] = "the logits: the row passes with --weights logits"};
+    contract other = *claim;
+    for (other.kind.weights = 0; other.kind.weights <= WEIGHTS_LOGITS; other.kind.weights++) {
+        if (other.kind.weights != claim->kind.weights && judge_passes(&other, row, NULL)) {
+            ranking_add(list, CAUSE_WEIGHTS_RULE, FITS, "The weights are %s.",
+                        words[other.kind.weights]);
+        }
+    }
+    if (batch_has(row, TOPK_BIAS) && has_bias_in_weights(row)) {
+        ranking_add(list, CAUSE_BIAS_IN_WEIGHTS, FITS,
+                    "Each weight still holds the bias, which is meant for choosing alone.");
+    }
+    try_looser_claims(list, claim, row, wrong);
+    if (wrong->kind == FAILURE_NORMALIZER) {
+        ranking_add(list, CAUSE_WEIGHTS_RULE, LAST_RESORT,
+                    "The weights are in the right ratios, and %.6g times too large: they are "
+                    "divided by the sum of other entries than those declared.",
+                    wrong->factor);
+    }
+}
+
+static bool diagnose(ranking *list, const contract *claim, const batch *row, const failure *wrong,
+                     experiments *setup) {
+    choice_verdict verdict;
+    if (!topk_check_choice(&verdict, claim, row)) {
+        return false;
+    }
+    const long long given = topk_column(row, verdict.place);
+    if (verdict.kind == CHOICE_RIGHT) {
+        consider_weights(list, claim, row, wrong);
+    } else if (verdict.kind == CHOICE_OUTRANKED) {
+        consider_declarations(list, claim, row);
+        consider_keys(list, claim, row, verdict, setup);
+    } else if (verdict.kind == CHOICE_REPEATED) {
+        ranking_add(list, CAUSE_REPEATED_INDEX, FITS,
+                    "Column %lld is chosen twice, as when a chosen entry is overwritten with a "
+                    "value that the rest of the row does not beat. Keep it out by its index.",
+                    given);
+    } else if (given >= 0 && (uint64_t)given < 2 * row->columns + 1024) {
+        ranking_add(list, CAUSE_PADDING_INDEX, FITS,
+                    "Index %lld is past the %zu columns: padding takes part in the choice.", given,
+                    row->columns);
+    } else {
+        ranking_add(list, CAUSE_ARGMAX_START, LAST_RESORT,
+                    "Index %lld is no column: a search keeps the index that it starts from when "
+                    "nothing beats its first value.",
+                    given);
+    }
+    return true;
+}
+
+const fault_model topk_faults = {.diagnose = diagnose};
