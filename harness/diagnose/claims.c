@@ -138,5 +138,8 @@ void try_looser_claims(ranking *list, const contract *claim, const batch *row,
     if (list->leader == CAUSE_UNKNOWN) {
         consider_depth(list, &seen);
     }
+    if (list->leader == CAUSE_DEEP_SUM) { /* one addend of a long row is as slight */
+        ranking_keep(list, CAUSE_DROPPED);
+    }
     consider_class(list, &seen);
 }

@@ -74,7 +74,7 @@ static bool blame_values(investigation *on) {
     }
     const bool tried = hypotheses_try(&on->list, on->setup.claim, &row, on->wrong, &on->setup);
     probe_maximum(&on->list, &on->setup, &row);
-    probe_edges(&on->list, &on->setup, &row);
+    probe_columns(&on->list, &on->setup, &row);
     return tried;
 }
 

@@ -2,7 +2,7 @@
 
 #include "harness/diagnose/hypotheses.h"
 
-enum { MOST_EDGES = 2 * 64 + 2 };
+enum { MOST_SUSPECTS = 4096 };
 
 static const launch_style PLAIN = {.poison = POISON_LARGE};
 
@@ -64,6 +64,11 @@ static bool shows_in(experiments *setup, const batch *row, cause_id cause, const
         for (size_t i = 0; i < count; i++) { /* a log-sum-exp near 0 has the most digits */
             array_set(x, columns[i], -round(log((double)count)));
         }
+        FOR_INPUTS(tensor, row) {
+            if (row->kind.op->tensors[tensor].is_column) {
+                array_set_bits(batch_array(&sparse, tensor), 0, columns[count - 1]);
+            }
+        }
         seen = experiment_run_alone(setup, &sparse, 0, PLAIN);
     }
     bool shows = seen.has_outputs && !seen.passes;
@@ -78,7 +83,7 @@ static bool shows_in(experiments *setup, const batch *row, cause_id cause, const
     return shows;
 }
 
-static size_t list_edges(size_t edges[MOST_EDGES], size_t columns) {
+static size_t list_edges(size_t edges[MOST_SUSPECTS], size_t columns) {
     size_t count = 0;
     edges[count++] = 0;
     for (size_t edge = 4; edge < columns - 1; edge *= 2) {
@@ -89,21 +94,25 @@ static size_t list_edges(size_t edges[MOST_EDGES], size_t columns) {
     return count;
 }
 
-void probe_edges(ranking *list, experiments *setup, const batch *row) {
-    const cause_id leader = list->leader;
-    const bool is_open = list->fits[leader] < FITS || leader == CAUSE_DEEP_SUM ||
-                         leader == CAUSE_NARROW_SUM || leader == CAUSE_PRESCALED;
-    const cause_id cause =
-        list->fits[CAUSE_DROPPED] != RULED_OUT ? CAUSE_DROPPED : CAUSE_COUNTED_TWICE;
-    if (!is_open || list->fits[cause] == RULED_OUT || row->columns < 2 ||
-        !operation_has(row->kind.op, OP_PLAIN_SUM)) {
-        return;
+/* The columns that hold the row's maximum. */
+static size_t list_peaks(size_t peaks[MOST_SUSPECTS], const batch *row) {
+    const array x = batch_array(row, row->kind.op->logits);
+    size_t count = 0;
+    for (size_t i = 0; i < row->columns; i++) {
+        count = count > 0 && array_value(x, i) > array_value(x, peaks[0]) ? 0 : count;
+        if (count == 0 ||
+            (count < MOST_SUSPECTS && array_value(x, i) == array_value(x, peaks[0]))) {
+            peaks[count++] = i;
+        }
     }
-    size_t edges[MOST_EDGES];
-    size_t count = list_edges(edges, row->columns);
-    const size_t *first = edges;
+    return count;
+}
+
+/* Halves the suspects down to one column that shows `cause`. */
+static bool find_column(ranking *list, experiments *setup, const batch *row, cause_id cause,
+                        const size_t *first, size_t count) {
     if (!shows_in(setup, row, CAUSE_UNKNOWN, first, count)) {
-        return;
+        return false;
     }
     while (count > 1) {
         const size_t half = count / 2;
@@ -124,5 +133,21 @@ void probe_edges(ranking *list, experiments *setup, const batch *row) {
                     "shows that column %zu of %zu is %s.",
                     cause == CAUSE_DROPPED ? "short" : "long", *first, row->columns,
                     cause == CAUSE_DROPPED ? "left out" : "counted more than once");
+    }
+    return list->fits[cause] == CONFIRMED;
+}
+
+void probe_columns(ranking *list, experiments *setup, const batch *row) {
+    const cause_id leader = list->leader;
+    const bool is_open = list->fits[leader] < FITS || leader == CAUSE_DEEP_SUM ||
+                         leader == CAUSE_NARROW_SUM || leader == CAUSE_PRESCALED ||
+                         leader == CAUSE_LOG_OF_SOFTMAX;
+    const cause_id cause =
+        list->fits[CAUSE_DROPPED] != RULED_OUT ? CAUSE_DROPPED : CAUSE_COUNTED_TWICE;
+    size_t suspects[MOST_SUSPECTS];
+    if (is_open && list->fits[cause] != RULED_OUT && row->columns >= 2 &&
+        operation_has(row->kind.op, OP_PLAIN_SUM) &&
+        !find_column(list, setup, row, cause, suspects, list_edges(suspects, row->columns))) {
+        find_column(list, setup, row, cause, suspects, list_peaks(suspects, row));
     }
 }

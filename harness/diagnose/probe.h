@@ -12,5 +12,6 @@ bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *w
 void probe_maximum(ranking *list, experiments *setup, const batch *row);
 
 /* One small term more or less looks like the rounding of a long sum. If `list` leaves that open,
- * this settles it with rows in which the terms at the edges of tiles are all there is. */
-void probe_edges(ranking *list, experiments *setup, const batch *row);
+ * this settles it with rows in which the terms at the edges of tiles, or the row's largest, are all
+ * there is. */
+void probe_columns(ranking *list, experiments *setup, const batch *row);

@@ -120,6 +120,20 @@ static void consider_smoothing(ranking *list, const failed_row *seen, formula ri
     }
 }
 
+static void consider_overflow_of_smoothing(ranking *list, const failed_row *seen, formula right) {
+    double sum = 0;
+    for (size_t i = 0; i < seen->count; i++) {
+        sum += right.lse - seen->x[i];
+    }
+    if (right.smoothing > 0 && seen->value[LOSS_VALUE][0] == INFINITY && isfinite(sum) &&
+        isinf(dtype_round(seen->format, sum))) {
+        ranking_add(list, CAUSE_SUM_OVERFLOW, FITS,
+                    "The smoothing adds up the row's log-probabilities, %.6g in all, and that "
+                    "overflows %s before it is divided by the width.",
+                    -sum, dtypes[seen->format].name);
+    }
+}
+
 static void consider_terms(ranking *list, const failed_row *seen, formula right) {
     formula faults[] = {right, right, right, right, right};
     faults[0].omits_cap_derivative = true;
@@ -140,6 +154,25 @@ static void consider_terms(ranking *list, const failed_row *seen, formula right)
     }
 }
 
+/* Whether the target's gradient is that of a probability in 16 bits, rounded before or after the
+ * smoothing's share is taken from it. */
+static bool subtracts_late(const failed_row *seen, formula right, double p) {
+    const stage_row stage = stage_of(seen->row);
+    const double slope = (double)cross_entropy_derivative(&stage, right.target, false);
+    const double got = seen->value[LOSS_DX][right.target], share = right.smoothing / right.width;
+    const double room = dtype_ulp(signature_format(&seen->row->kind, LOSS_DX), got) / 2 +
+                        4 * seen->steps.rounding * fabs(slope);
+    bool fits = false;
+    for (unsigned way = 0; way < 8; way++) {
+        const double early = way & 1 ? share : 0;
+        const double computed = (1 + 2 * right.z_loss * right.lse) * p *
+                                (1 + (way & 2 ? 1 : -1) * lse_error(seen, right));
+        const double held = dtype_round(way & 4 ? FORMAT_F16 : FORMAT_BF16, computed - early);
+        fits |= fabs(slope * (held - (share - early) - (1 - right.smoothing)) - got) <= room;
+    }
+    return fits;
+}
+
 static void consider_rounded_probability(ranking *list, const failed_row *seen, formula right) {
     const double p = exp(right.target_logit - right.lse);
     for (format_id format = 0; format < DTYPE_COUNT; format++) {
@@ -155,13 +188,9 @@ static void consider_rounded_probability(ranking *list, const failed_row *seen, 
             }
         }
     }
-    const double rounding = dtype_ulp(seen->format == FORMAT_F16 ? FORMAT_F16 : FORMAT_BF16, p);
     if (seen->wrong->tensor == LOSS_DX && seen->wrong->column == right.target &&
         loss_fits(seen, right) && gradient_fits(seen, right, right.target) &&
-        seen->wrong->error_ulp * dtype_ulp(signature_format(&seen->row->kind, LOSS_DX),
-                                           dtype_decode(signature_format(&seen->row->kind, LOSS_DX),
-                                                        seen->wrong->expected)) <=
-            2 * rounding * fmax(fabs(stage_of(seen->row).scale), 1)) {
+        !gradient_fits(seen, right, SIZE_MAX) && subtracts_late(seen, right, p)) {
         ranking_add(list, CAUSE_LATE_SUBTRACTION, FITS,
                     "Only the target's gradient is off, by a rounding of its probability to 16 "
                     "bits: 1 is subtracted after that. Subtract first, or declare --accuracy "
@@ -212,14 +241,20 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     bool is_done = failed_row_read(&seen, &cross_entropy_faults, claim, row, wrong);
     const formula right = is_done ? true_formula(&seen) : (formula){0};
     if (is_done && failed_row_is_ordinary(&seen)) {
-        if (!fits(&seen, right)) { /* or else the error is too slight to tell them from it */
+        if (fits(&seen, right)) { /* the error is too slight to tell these from the truth */
+            ranking_keep(list, CAUSE_SMOOTHING_WIDTH);
+            ranking_keep(list, CAUSE_GRADIENT_TERM);
+            ranking_keep(list, CAUSE_LATE_SUBTRACTION);
+            ranking_keep(list, CAUSE_LOG_OF_SOFTMAX);
+        } else {
             consider_target(list, &seen, right);
             consider_smoothing(list, &seen, right);
             consider_terms(list, &seen, right);
+            consider_overflow_of_smoothing(list, &seen, right);
         }
         consider_rounded_probability(list, &seen, right);
     }
-    is_done = is_done && (list->leader != CAUSE_UNKNOWN || consider_lse(list, &seen, right));
+    is_done = is_done && consider_lse(list, &seen, right);
     try_looser_claims(list, claim, row, wrong);
     failed_row_free(&seen);
     return is_done;
