@@ -5,7 +5,7 @@ import os
 import sys
 
 SKIPPED = 77
-NEEDED = ["pytest", "numpy", "mpmath", "jsonschema", "ml_dtypes", "safetensors"]
+NEEDED = ["pytest", "numpy", "mpmath", "jsonschema", "ml_dtypes", "safetensors", "onnx"]
 
 
 class Tally:

@@ -144,10 +144,18 @@ void probe_columns(ranking *list, experiments *setup, const batch *row) {
                          leader == CAUSE_LOG_OF_SOFTMAX;
     const cause_id cause =
         list->fits[CAUSE_DROPPED] != RULED_OUT ? CAUSE_DROPPED : CAUSE_COUNTED_TWICE;
+    if (list->fits[cause] == RULED_OUT || row->columns < 2 ||
+        !operation_has(row->kind.op, OP_PLAIN_SUM)) {
+        return;
+    }
     size_t suspects[MOST_SUSPECTS];
-    if (is_open && list->fits[cause] != RULED_OUT && row->columns >= 2 &&
-        operation_has(row->kind.op, OP_PLAIN_SUM) &&
-        !find_column(list, setup, row, cause, suspects, list_edges(suspects, row->columns))) {
-        find_column(list, setup, row, cause, suspects, list_peaks(suspects, row));
+    if (is_open &&
+        find_column(list, setup, row, cause, suspects, list_edges(suspects, row->columns))) {
+        return;
+    }
+    /* Of equal terms, the sum cannot tell which one is meant. */
+    const size_t peaks = list_peaks(suspects, row);
+    if (is_open || (peaks > 1 && (leader == cause || leader == CAUSE_SUM_OFFSET))) {
+        find_column(list, setup, row, cause, suspects, peaks);
     }
 }

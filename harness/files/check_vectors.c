@@ -60,11 +60,12 @@ static bool pose(case_check *check, const contract *claim, const case_spec *spec
     files->is_of_a_suite = true;
     (void)problem_provide(&files->posed, at_hand); /* attach() names one that is missing */
     stored_tensor leading, keys;
-    bool posed = source_tensor(&leading, &check->inputs, op->tensors[LEADING_INPUT].name, why) &&
-                 (operation_has(op, OP_QUERIES)
-                      ? source_tensor(&keys, &check->inputs, op->tensors[KEYS_INPUT].name, why) &&
-                            stored_measure_heads(files, &leading.form, &keys.form, why)
-                      : stored_measure(files, &leading.form, -1, spec->rows * spec->k, why));
+    bool posed =
+        source_tensor(&leading, &check->inputs, op->tensors[LEADING_INPUT].name, why) &&
+        (operation_has(op, OP_QUERIES)
+             ? source_tensor(&keys, &check->inputs, op->tensors[KEYS_INPUT].name, why) &&
+                   stored_measure_heads(files, &leading.form, &keys.form, why)
+             : stored_measure(files, &leading.form, -1, (spec->rows + !spec->rows) * spec->k, why));
     FOR_TENSORS(tensor, &files->posed.data) {
         posed = posed && attach(files, tensor,
                                 tensor < op->first_output ? &check->inputs : &check->outputs, why);

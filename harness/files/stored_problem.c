@@ -120,7 +120,9 @@ bool stored_measure(stored_problem *files, const shape *leading, int axis, uint6
     for (int i = 0; i < rank; i++) {
         data->size[role_of(op, i, files->axis)] *= files->form.extent[i];
     }
-    data->k = operation_has(op, OP_SELECTS) && data->rows > 0 ? results / data->rows : 0;
+    if (operation_has(op, OP_SELECTS)) {
+        data->k = data->rows > 0 ? results / data->rows : results;
+    }
     return problem_validate(&files->posed, why) ||
            reason_set(why, "its shape is %s, and %s", shape_describe(leading).text, why->text);
 }

@@ -27,7 +27,8 @@ kernel_result *stored_add_kernel(run_result *result, const char *family, const c
 /* The shape that a tensor must have, once the problem is measured. */
 shape stored_shape(const stored_problem *files, tensor_id tensor);
 
-/* Sets the sizes from the leading input's shape. A negative axis counts from the last. */
+/* Sets the sizes from the leading input's shape. A negative axis counts from the last. k is
+ * the main output's `results` for each row, or all of them if there is no row. */
 bool stored_measure(stored_problem *files, const shape *leading, int axis, uint64_t results,
                     reason *why);
 

@@ -78,6 +78,15 @@ BUGS = {
         "one.role == ENTRY_SINK",
     ),
     "a share left out": ("logits.c", "add_share", "interval_add(sum, &term);", ""),
+    "dy for y dy": ("backward.c", "init_sum", "if (row.logarithmic) {", "if (!row.logarithmic) {"),
+    "1 + smoothing": ("cross_entropy.c", "subtract_target", "smoothing, false", "smoothing, true"),
+    "a label without smoothing": (
+        "cross_entropy_gradient.c",
+        "init_label",
+        "interval_move(label, q.smoothing, true);",
+        "",
+    ),
+    "an index chosen again": ("topk.c", "find_next", ".index != i)", ".index == i)"),
     "golden bits under any factor": ("decision.c", "passes", "factor.significand == 1 && ", ""),
 }
 

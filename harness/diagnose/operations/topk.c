@@ -78,7 +78,16 @@ static void consider_keys(ranking *list, const contract *claim, const batch *row
     const array x = batch_array(row, TOPK_X);
     const size_t given = (size_t)topk_column(row, verdict.place);
     const double low = array_value(x, given), high = array_value(x, verdict.better);
+    if (setup != NULL && still_prefers(setup, row, verdict, 0)) {
+        ranking_add(list, CAUSE_DROPPED, CONFIRMED,
+                    "Column %zu of %zu is passed over, also where it is far above the entry in its "
+                    "place.",
+                    verdict.better, row->columns);
+        return;
+    }
     if (!(low < high) || batch_has(row, TOPK_BIAS)) {
+        ranking_keep(list, CAUSE_DROPPED);
+        ranking_keep(list, CAUSE_SELECTS_PROBABILITIES);
         ranking_add(list, CAUSE_ARGMAX_NAN,
                     isnan(low + high) && !isinf(low) ? LAST_RESORT : RULED_OUT,
                     "A NaN is ranked neither above every number nor below them.");
@@ -89,15 +98,7 @@ static void consider_keys(ranking *list, const contract *claim, const batch *row
     contract other = *claim;
     other.selects_probabilities = true;
     const bool is_by_probability = chooses_rightly(&other, *row);
-    const bool is_missed = setup != NULL && still_prefers(setup, row, verdict, 0);
     const bool loses_bits = setup != NULL ? still_prefers(setup, row, verdict, 1) : is_close;
-    if (is_missed) {
-        ranking_add(list, CAUSE_DROPPED, CONFIRMED,
-                    "Column %zu of %zu is passed over, also where it is far above the entry in its "
-                    "place.",
-                    verdict.better, row->columns);
-        return;
-    }
     if (is_close && (loses_bits || !is_by_probability)) {
         ranking_add(list, CAUSE_COMPARES_ROUNDED, fits_if(setup != NULL || !is_by_probability),
                     "Values that differ in their low bits alone are taken for equal: a key has "
@@ -151,6 +152,7 @@ static void consider_weights(ranking *list, const contract *claim, const batch *
                     "Each weight still holds the bias, which is meant for choosing alone.");
     }
     try_looser_claims(list, claim, row, wrong);
+    ranking_keep(list, CAUSE_WEIGHTS_RULE);
     if (wrong->kind == FAILURE_NORMALIZER) {
         ranking_add(list, CAUSE_WEIGHTS_RULE, LAST_RESORT,
                     "The weights are in the right ratios, and %.6g times too large: they are "

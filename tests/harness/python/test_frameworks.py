@@ -89,3 +89,23 @@ def test_torchs_flush_to_zero_does_not_reach_the_judge():
         assert not rowcert.judge(x, np.array([0]), "argmax")
     finally:
         torch.set_flush_denormal(False)
+
+
+@pytest.mark.parametrize("module", ["torch", "jax.numpy"])
+def test_autograd_is_judged_and_not_the_forward_pass(module):
+    arrays = pytest.importorskip(module)
+    is_torch = module == "torch"
+    softmax = arrays.softmax if is_torch else pytest.importorskip("jax.nn").softmax
+    frozen = arrays.detach if is_torch else pytest.importorskip("jax.lax").stop_gradient
+
+    def leaky(x):
+        return softmax(x, -1) + (x - frozen(x)) / 1000
+
+    options = {"autograd": True, "suite": "smoke", "columns": "1-3", "shrink": False}
+    assert rowcert.run(lambda x: softmax(x, -1), "softmax_backward", arrays.float32, **options)
+    assert not rowcert.run(leaky, "softmax_backward", arrays.float32, **options)
+
+
+def test_autograd_says_what_it_needs():
+    with pytest.raises(ValueError, match="needs torch or jax"):
+        rowcert.run(np.exp, "softmax_backward", np.float32, autograd=True)

@@ -2,6 +2,7 @@
 arrays and a run."""
 
 import json
+from ctypes import c_size_t
 
 import ml_dtypes
 import numpy as np
@@ -11,9 +12,10 @@ from rowcert._library import Handle, library
 from safetensors.numpy import save_file
 
 DTYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16, "f32": np.float32, "f64": np.float64}
-TYPES = DTYPES | {"bool": np.bool_, "i32": np.int32}
+TYPES = DTYPES | {"bool": np.bool_, "i32": np.int32, "i64": np.int64}
 OPERATIONS = ["softmax", "log_softmax", "logsumexp", "normalizer", "merge", "flash_update",
-              "merge_attention", "merge_partials", "argmax"]  # fmt: skip
+              "merge_attention", "merge_partials", "argmax", "softmax_backward",
+              "log_softmax_backward", "cross_entropy", "topk"]  # fmt: skip
 CLAIMS = {
     "accuracy": ["exact", "wide", "staged", "mixed", "native"],
     "two-pass": ["yes"],
@@ -40,10 +42,22 @@ CLAIMS = {
     "mask-true": ["hides"],
     "mask-fill": ["-100"],
     "cap-after": ["bias", "mask"],
+    "gradient": ["yes"],
+    "ignore-index": ["-100", "0"],
+    "k": ["1-2"],
+    "weights": ["renormalized", "logits"],
+    "order": ["any"],
+    "selects": ["probabilities"],
 }
 # Those that decide what the inputs are.
-OF_INPUTS = ("state", "takes", "bias-dtype", "mask-true")
+OF_INPUTS = ("state", "takes", "bias-dtype", "mask-true", "ignore-index")
 TAKES = ["scale", "bias,slope,sink", "softcap,mask", "lengths", "scale,softcap,bias,mask,sink"]
+OWN_TAKES = {
+    "softmax_backward": ["scale"],
+    "log_softmax_backward": ["scale"],
+    "cross_entropy": ["smoothing", "softcap,z_loss", *TAKES],
+    "topk": ["bias"],
+}
 TRIES = 60
 
 
@@ -55,7 +69,11 @@ def create(op, dtype, claims):
 
 
 def set_tensors(handle, sizes, tensors):
-    library.rowcert_problem_resize(handle, sizes["rows"], sizes["columns"], sizes["parts"])
+    if "k" in sizes:
+        listed = (c_size_t * 3)(sizes["rows"], sizes["columns"], sizes["k"])
+        library.rowcert_problem_reshape(handle, listed, 3)
+    else:
+        library.rowcert_problem_resize(handle, sizes["rows"], sizes["columns"], sizes["parts"])
     for name, values in tensors.items():
         library.rowcert_problem_set(handle, name.encode(), values.ctypes.data, values.nbytes)
 
@@ -68,7 +86,7 @@ class Draw:
         self.op, self.dtype = op, str(rng.choice(list(DTYPES)))
         self.claims = {k: str(rng.choice(v)) for k, v in CLAIMS.items() if rng.random() < 0.25}
         if rng.random() < 0.5:
-            self.claims["takes"] = str(rng.choice(TAKES))
+            self.claims["takes"] = str(rng.choice(OWN_TAKES.get(op, TAKES)))
         if "bias" not in self.claims.get("takes", ""):
             self.claims.pop("bias-dtype", None)
         if self.claims.get("bias-dtype") == self.dtype:
@@ -79,6 +97,8 @@ class Draw:
         parts = rng.integers(1, 4) if "parts" in self.described["inputs"][0]["axes"] else 1
         columns = rng.choice([1, 2, 3, 8, 33, 600])
         self.sizes = {"rows": int(rng.integers(1, 4)), "parts": int(parts), "columns": int(columns)}
+        if op == "topk":
+            self.sizes["k"] = int(rng.integers(1, min(columns, 5) + 1))
         omits = rng.random() < 0.5
         self.inputs = {}
         for tensor in self.described["inputs"] + self.described["parameters"]:
@@ -87,6 +107,13 @@ class Draw:
                 values = 1 + abs(values)
             elif tensor["name"] in ("mask", "lengths"):
                 values = rng.integers(0, columns + 1, values.shape)
+            elif tensor["name"] in ("smoothing", "z_loss"):
+                values = rng.random(values.shape)
+            elif tensor["name"] == "target":
+                values = rng.integers(0, columns, values.shape)
+                values[1:2] = self.claims.get("ignore-index", 0)
+            elif op == "topk" and tensor["name"] == "bias":
+                values /= 16
             elif rng.random() < 0.3 and len(tensor["axes"]) > 1:
                 values[rng.random(values.shape) < 0.4] = rng.choice([-np.inf, np.nan, 0])
             if not (omits and tensor.get("optional")):
@@ -110,8 +137,9 @@ class Draw:
     def in_order(self, inputs):
         return tuple(map(inputs.get, self.positional()))
 
-    def reference(self, inputs):
-        results = package.reference(self.in_order(inputs), self.op, **self.keywords(inputs))
+    def reference(self, inputs, k=None):
+        keywords = self.keywords(inputs) | {"k": k or self.sizes.get("k")}
+        results = package.reference(self.in_order(inputs), self.op, **keywords)
         names = [tensor["name"] for tensor in self.described["outputs"]]
         return dict(zip(names, results if len(names) > 1 else [results], strict=True))
 
@@ -145,12 +173,12 @@ def from_run(draw, folder):
         bits = values.view(f"u{values.itemsize}").flat
         return [f"0x{each:0{2 * values.itemsize}x}" for each in bits]
 
-    def kernel(*arrays, **terms):
+    def kernel(*arrays, k=None, **terms):
         named = zip(draw.positional(), arrays, strict=True)
         given = {name: each for name, each in named if each is not None}
         given |= {name: np.array(v, draw.inputs[name].dtype, ndmin=1) for name, v in terms.items()}
         asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
-        return tuple((draw.outputs if asked == inputs else draw.reference(given)).values())
+        return tuple((draw.outputs if asked == inputs and k == draw.sizes.get("k") else draw.reference(given, k)).values())
 
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}
