@@ -233,11 +233,11 @@ def main() -> int:
         outcome_of(name, [entries[name] for entries, _ in reports if name in entries], marks)
         for name, marks in usual.items()
     ]
-    controls = []
-    if asked.controls is not None:
-        entries, _ = run(build, "--plugin", str(asked.controls), *suite, "--kernel", "*.00-*")
+    controls: list[Outcome] = []
+    for op in sorted({name.split(".")[0] for name in usual if asked.controls is not None}):
+        entries, _ = run(build, "--plugin", str(asked.controls), *suite, "--kernel", f"{op}.00-*")
         tried = try_plugin(asked.controls.resolve(), entries.__contains__)
-        controls = [outcome_of(name, [entries[name]], marks) for name, marks in tried]
+        controls += [outcome_of(name, [entries[name]], marks) for name, marks in tried]
     print(f"`{asked.suite}` and the usual practice on {reports[0][1]}", end="")
     print(f"; `huge` on {reports[-1][1]}.\n" if huge else ".\n")
     print_totals(outcomes, controls)

@@ -55,8 +55,27 @@ CATCHES = {
     48: ["*-low-scores-*x19x19x*", "*-every-key-*x1x4099x*"],
     49: ["*-ramp-*x4099x*"],
     50: ["*-dense-*x5x33x*"],
+    51: ["*-every-addend-*x50257", "*-every-run-*x50257", "*-winners-*x2???x*"],
+    52: ["*-gaps-*x2", "*-mixed-*x33"],
+    53: ["*-scale-*x67"],
+    54: ["*-mixed-*x33"],
+    55: ["*-mixed-*x385-inplace"],
+    56: ["*-targets-*x67"],
+    57: ["*-targets-*x65537"],
+    58: ["*-targets-*x67"],
+    59: ["*-smoothing-*x67"],
+    60: ["*-fused-*x33-*", "*-targets-*x67"],
+    61: ["*-mixed-*x385-inplace"],
+    62: ["*-targets-*x67"],
+    63: ["*-masked-row-*x?x?", "*-many-nans-*x7x?"],
+    64: ["*-mixed-*x33x?"],
+    65: ["*-levels-*x128x8"],
+    66: ["*-close-*x128x8"],
+    67: ["*-winners-*x385x?"],
+    68: ["*-mixed-*x384x8"],
+    69: ["*-bias-*x128x8"],
 }
-KINDS = range(1, 51)
+KINDS = range(1, 70)
 ABOUT_WAVES = (1, 11, 15, 24)
 
 

@@ -120,13 +120,20 @@ static void consider_smoothing(ranking *list, const failed_row *seen, formula ri
     }
 }
 
-static void consider_overflow_of_smoothing(ranking *list, const failed_row *seen, formula right) {
-    double sum = 0;
-    for (size_t i = 0; i < seen->count; i++) {
+static void consider_infinite_loss(ranking *list, const failed_row *seen, formula right) {
+    double room, sum = 0;
+    const double loss = loss_of(seen, right, &room);
+    for (size_t i = 0; right.smoothing > 0 && i < seen->count; i++) {
         sum += right.lse - seen->x[i];
     }
-    if (right.smoothing > 0 && seen->value[LOSS_VALUE][0] == INFINITY && isfinite(sum) &&
-        isinf(dtype_round(seen->format, sum))) {
+    if (seen->value[LOSS_VALUE][0] != INFINITY || !isfinite(loss)) {
+        return;
+    }
+    if (isinf(dtype_round(seen->format, loss))) {
+        ranking_add(list, CAUSE_NARROW_OUTPUT, FITS,
+                    "The loss, %.6g, passes through %s, and overflows there.", loss,
+                    dtypes[seen->format].name);
+    } else if (isinf(dtype_round(seen->format, sum))) {
         ranking_add(list, CAUSE_SUM_OVERFLOW, FITS,
                     "The smoothing adds up the row's log-probabilities, %.6g in all, and that "
                     "overflows %s before it is divided by the width.",
@@ -250,7 +257,7 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
             consider_target(list, &seen, right);
             consider_smoothing(list, &seen, right);
             consider_terms(list, &seen, right);
-            consider_overflow_of_smoothing(list, &seen, right);
+            consider_infinite_loss(list, &seen, right);
         }
         consider_rounded_probability(list, &seen, right);
     }

@@ -56,9 +56,16 @@ typedef struct rowcert_parameter {
  *                         by name. Its bias and mask are [rows, heads, queries, columns], and its
  *                         slope and sink [heads]. It always gets the parameter scale.
  *
+ * These find their tensors by name too:
+ *
+ *   softmax_backward, log_softmax_backward   y, dy T[rows, columns] -> dx like them
+ *   cross_entropy         x, target int64_t[rows] -> loss f32[rows], and under `gradient` dx like x
+ *   topk                  x, and the parameter k  -> index int64_t[rows, k], weight f32[rows, k]
+ *
  * Where T is f64, so is each f32 above. `out-dtype` declares another format for y. The terms that
- * `takes` lists are found by name: the parameters scale and softcap, and the tensors
- * bias T[rows, columns], mask bool[rows, columns], slope and sink f32[rows], and lengths i32[rows].
+ * `takes` lists are found by name: the parameters scale, softcap, smoothing and z_loss, and the
+ * tensors bias T[rows, columns], mask bool[rows, columns], slope and sink f32[rows], and lengths
+ * i32[rows].
  *
  * In place, y is x; for flash_update, max is max_in and sum is sum_in as well.
  */

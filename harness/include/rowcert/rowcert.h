@@ -65,7 +65,8 @@ ROWCERT_API const char *rowcert_problem_describe(const rowcert_problem *problem)
 ROWCERT_API const char *rowcert_problem_resize(rowcert_problem *problem, size_t rows,
                                                size_t columns, size_t parts);
 /* The same with a size for each of the axes that rowcert_problem_describe() lists as "axes". For
- * attention those are the batch, heads, key heads, queries, keys and the head size. */
+ * attention those are the batch, heads, key heads, queries, keys and the head size, and for topk
+ * the rows, the columns and k. */
 ROWCERT_API const char *rowcert_problem_reshape(rowcert_problem *problem, const size_t *sizes,
                                                 size_t count);
 /* Lends a tensor to the problem; nothing is copied. `bytes` must be just its size. For a first

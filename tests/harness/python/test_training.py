@@ -96,10 +96,13 @@ def test_keys_that_lose_any_number_of_bits_show(bits):
     assert "compares-rounded" in causes(run(fn, "topk", "f32", case="*-close-*"))
 
 
-def test_a_smoothed_loss_that_overflows_f16_is_named():
+@pytest.mark.parametrize(
+    ("terms", "cause"), [({"smoothing": 0.1}, "sum-overflow"), ({"z_loss": 1}, "narrow-output")]
+)
+def test_a_loss_that_overflows_f16_is_named(terms, cause):
     x, target = np.float16([[0] * 99 + [800]]), np.array([99])
-    report = package.judge((x, target), np.float32([np.inf]), "cross_entropy", smoothing=0.1)
-    assert causes(report.document["kernels"][0]) == ["sum-overflow"]
+    report = package.judge((x, target), np.float32([np.inf]), "cross_entropy", **terms)
+    assert causes(report.document["kernels"][0]) == [cause]
 
 
 def test_check_works_along_any_axis():
