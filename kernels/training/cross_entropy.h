@@ -29,7 +29,8 @@ __device__ inline A block_mean_distance(const Row &z, int64_t count, A max) {
 
 template <typename T, typename A = precise<T>>
 __global__ void __launch_bounds__(MAX_THREADS)
-    cross_entropy_kernel(rowcert_call call, loss_terms given) {
+    cross_entropy_kernel(rowcert_call passed, loss_terms given) {
+    const rowcert_call &call = in_memory(passed);
     const loss_terms &terms = in_memory(given);
     for (int64_t row = blockIdx.x; row < call.rows; row += gridDim.x) {
         const logits<T, A> z(call, terms.stage, row);

@@ -67,7 +67,7 @@ def test_every_design_is_there_in_every_format(kernels):
     # Kernels that learn their formats at run time come in f32 and in f64.
     wanted = {f"softmax_{design}": 6 for design in ("wave", "tree", "single_row", "split")}
     wanted |= {"softmax_looped": 7, "argmax_block": 4, "argmax_pieces": 3}
-    wanted |= {"flash_update": 4, "merge_parts": 4}
+    wanted |= {"flash_update": 4, "merge_parts": 4, "backward": 4, "cross_entropy": 4, "topk": 4}
     wanted |= dict.fromkeys(("merge_block", "tiled", "partial", "combine"), 2)
     assert {key: sum(f"{key}_kernel" in name for name in kernels) for key in wanted} == wanted
 

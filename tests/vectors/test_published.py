@@ -18,6 +18,10 @@ OPERATIONS = [
     "merge_attention",
     "merge_partials",
     "argmax",
+    "softmax_backward",
+    "log_softmax_backward",
+    "cross_entropy",
+    "topk",
 ]
 # Significand bits, and the exponent of the least subnormal.
 FORMATS = {"bf16": (8, -133), "f16": (11, -24), "f32": (24, -149), "f64": (53, -1074)}
@@ -54,14 +58,26 @@ def test_the_schema_refuses_a_newer_version(source_dir):
 
 def decode(tensor, dtype):
     """Returns the values and their format: a pattern of eight digits is f32 in any dtype."""
+    if dtype is None:
+        return [int(bits, 16) for bits in tensor["bits"]], None
     dtype = "f32" if len(tensor["bits"][0]) == 10 else dtype
     code, tail = {"f16": ">e", "f64": ">d"}.get(dtype, ">f"), "0000" * (dtype == "bf16")
     patterns = [bytes.fromhex(bits[2:] + tail) for bits in tensor["bits"]]
     return [mpmath.mpf(struct.unpack(code, pattern)[0]) for pattern in patterns], dtype
 
 
-def true_outputs(op, inputs, base):
+def true_gradient(op, y, dy):
+    if not all(map(mpmath.isfinite, dy)) or any(map(mpmath.isnan, y)):
+        return None
+    if op == "softmax_backward":
+        return {"dx": [p * (g - mpmath.fdot(y, dy)) for p, g in zip(y, dy, strict=True)]}
+    return {"dx": [g - mpmath.exp(p) * sum(dy) for p, g in zip(y, dy, strict=True)]}
+
+
+def true_outputs(op, inputs, base, ties_last):
     """The definitions, for a row with a finite maximum and no NaN."""
+    if "dy" in inputs:
+        return true_gradient(op, **inputs)
     has_parts = op in ("merge_attention", "merge_partials")
     logits = ([] if has_parts else inputs.get("x", [])) + inputs.get(
         "max_in", inputs.get("lse_in", [])
@@ -79,13 +95,19 @@ def true_outputs(op, inputs, base):
         y = [sum(terms[p] * inputs["x"][p * width + i] for p in parts) for i in range(width)]
         return {"y": [value / total for value in y], "lse": [top + mpmath.log(total, base)]}
     state = {"max": [top], "sum": [total]}
-    width = len(inputs.get("x", []))
+    width, (target,) = len(inputs.get("x", [])), inputs.get("target", [0])
+    best = sorted(range(width)[:: -1 if ties_last else 1], key=logits.__getitem__, reverse=True)
     return {
         "softmax": {"y": [term / total for term in terms]},
         "log_softmax": {"y": [x - top - mpmath.log(total) for x in logits]},
         "logsumexp": {"y": [top + mpmath.log(total)]},
         "flash_update": state | {"y": terms[:width], "rescale": terms[width:] or [0]},
-        "argmax": {"y": [i for i, x in enumerate(logits) if x == top]},
+        "argmax": {"y": best},
+        "topk": {"index": best, "weight": [terms[i] / total for i in best]},
+        "cross_entropy": {
+            "loss": [top - logits[target] + mpmath.log(total)],
+            "dx": [term / total - (i == target) for i, term in enumerate(terms)],
+        },
     }.get(op, state)
 
 
@@ -105,19 +127,22 @@ def test_readable_vectors_agree_with_mpmath(source_dir, op):
     checked = 0
     for vector in vectors:
         rules, dtype = vector["conventions"], vector["dtype"]
-        inputs = {name: decode(tensor, dtype)[0] for name, tensor in vector["inputs"].items()}
+        inputs = {
+            name: decode(tensor, None if name == "target" else dtype)[0]
+            for name, tensor in vector["inputs"].items()
+        }
         with mpmath.workprec(1400):
-            truth = true_outputs(op, inputs, 2 if "lse-base" in rules else mpmath.e)
+            truth = true_outputs(op, inputs, 2 if "lse-base" in rules else mpmath.e, "ties" in rules)
             if truth is None or "subnormals" in rules:
                 continue
             checked += 1
             for name, tensor in vector["outputs"].items():
                 if op == "argmax":
-                    assert tensor["index"] == truth[name][-1 if "ties" in rules else 0], vector
+                    assert tensor["index"] == truth[name][0], vector
                     continue
-                values, stored_as = decode(tensor, dtype)
-                for stored, true in zip(values, truth[name], strict=True):
-                    assert is_nearest(stored, true, stored_as), vector
+                values, stored_as = decode(tensor, None if name == "index" else dtype)
+                for stored, true in zip(values, truth[name], strict=op != "topk"):
+                    assert is_nearest(stored, true, stored_as) if stored_as else stored == true
     assert checked > len(vectors) / 2
 
 
