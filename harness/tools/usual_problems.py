@@ -88,7 +88,7 @@ def backward(op: str, x: Array, dtype: str, declares: str) -> tuple[Tensors, Ten
     top, total = state_of(x)
     logarithms, is_plain = x - top - np.log(total), op == "softmax_backward"
     inputs = {"y": rounded(np.exp(logarithms) if is_plain else logarithms, dtype)}
-    inputs["dy"] = rounded(draw.standard_normal(x.shape), dtype)
+    inputs["dy"] = rounded(np.asarray(draw.standard_normal(x.shape)), dtype)
     y, dy = (values for _, values in inputs.values())
     if not is_plain:
         return inputs, {"dx": rounded(dy - np.exp(y) * dy.sum(1, keepdims=True), dtype)}
@@ -125,7 +125,9 @@ def top_eight(x: Array, dtype: str, declares: str) -> tuple[Tensors, Tensors]:
     top, total = state_of(x)
     keys = probabilities = np.exp(x - top) / total
     if "bias" in declares:
-        inputs["bias"] = rounded(np.random.default_rng(x.size).normal(0, 0.01, x.shape), "f32")
+        inputs["bias"] = rounded(
+            np.asarray(np.random.default_rng(x.size).normal(0, 0.01, x.shape)), "f32"
+        )
         keys = probabilities + inputs["bias"][1]
     index = np.argsort(-keys, kind="stable")[:, :8]
     weight = np.take_along_axis(probabilities, index, 1)

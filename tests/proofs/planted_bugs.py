@@ -70,7 +70,7 @@ BUGS = {
         "!dyadic_is_below(factor, most, true)",
         "false",
     ),
-    "tanh of the wrong sign": ("stage.c", "take_tanh", "negate(t, precision);", ""),
+    "tanh of the wrong sign": ("stage.c", "take_tanh", "signs_negate(t, precision);", ""),
     "a cut entry counts": (
         "stage.c",
         "stage_kind",

@@ -3,6 +3,7 @@
 #include "tests/harness/judge/support.h"
 
 #include "harness/judge/rules.h"
+#include "vectors/operations/softmax_backward.h"
 #include "vectors/random.h"
 #include "vectors/suite.h"
 
@@ -41,12 +42,30 @@ static double share_of_the_run(const fault *wrong, const batch *row, const row_f
     return sum / facts->sum;
 }
 
+/* A gradient is linear in the sum of its row. */
+static void go_backward(const fault *wrong, const batch *row, const row_truth *right) {
+    const bool is_logarithm = backward_is_logarithmic(&row->kind);
+    double off = 0;
+    for (size_t i = wrong->first; wrong->extra != 0 && i < wrong->first + wrong->length; i++) {
+        off += wrong->extra * get_value(row, "dy", i) * (is_logarithm ? 1 : get_value(row, "y", i));
+    }
+    const array y = named(row, "y"), dx = named(row, "dx");
+    for (size_t i = 0; i < row->columns; i++) {
+        const double weight = is_logarithm ? exp(array_value(y, i)) : array_value(y, i);
+        array_set(dx, i, right->of[BACKWARD_DX].value[i] - weight * off);
+    }
+}
+
 /* The true results for a sum that is off. The kernel's own roundings hide a little of that. */
 static void add_up(const fault *wrong, const batch *row, oracle *truth) {
     const operation *op = row->kind.op;
     reason why;
     const row_truth *right = oracle_estimate(truth, &row->kind, 0, &why);
     assert_non_null(right);
+    if (operation_has(op, OP_GRADIENT | OP_ELEMENTS)) {
+        go_backward(wrong, row, right);
+        return;
+    }
     const double share =
         row_is_special(&right->facts) ? 0 : share_of_the_run(wrong, row, &right->facts);
     const double factor = 1 + wrong->extra * fmax(share - 0x1p-23 * (share > 0x1p-20), 0);
@@ -92,9 +111,11 @@ static bool is_caught(const fault *wrong, const case_list *list) {
     for (int hunts = 1; hunts >= 0; hunts--) {
         for (const case_spec *spec = list->cases; spec < list->cases + list->count; spec++) {
             const size_t width = spec->size[operation_axis(wrong->claim.kind.op)];
-            if ((strstr(spec->id, "-every-run-") || strstr(spec->id, "-every-column-")) == hunts &&
-                wrong->narrowest <= width && width <= wrong->widest && spec->placement == 0 &&
-                spec->chain_steps == 0 && fails_case(wrong, spec)) {
+            const bool is_a_hunt = strstr(spec->id, "-every-run-") ||
+                                   strstr(spec->id, "-every-column-") ||
+                                   strstr(spec->id, "-every-addend-");
+            if (is_a_hunt == hunts && wrong->narrowest <= width && width <= wrong->widest &&
+                spec->placement == 0 && spec->chain_steps == 0 && fails_case(wrong, spec)) {
                 return true;
             }
         }
@@ -110,7 +131,8 @@ static size_t draw_size(random_stream *draw, size_t most) {
 static void draw_fault(fault *wrong, random_stream *draw) {
     const operation *op = wrong->claim.kind.op;
     const bool searches = !operation_has(op, OP_SUMS), has_parts = operation_has(op, OP_PARTS);
-    const size_t run = wrong->suite == SUITE_FULL && !searches ? 1 : RUN;
+    const bool goes_back = operation_has(op, OP_GRADIENT | OP_ELEMENTS);
+    const size_t run = wrong->suite == SUITE_FULL && !searches && !goes_back ? 1 : RUN;
     const size_t most = (has_parts ? MOST_PARTS : WIDEST_BAND) * 10 / 11;
     wrong->narrowest = RUN + draw_size(draw, most - RUN) * (random_below(draw, 2) + 1);
     wrong->narrowest =
@@ -133,8 +155,9 @@ static size_t count_misses(suite_id suite, size_t each) {
     random_stream draw = {suite};
     size_t misses = 0, tried = 0;
     FOR_OPERATIONS(op) {
-        /* tests/harness/python/test_attention.py draws the faults of attention. */
-        for (format_id format = 0; format < DTYPE_COUNT && op->query == NULL; format++) {
+        /* tests/harness/python/ draws the faults of attention and of top-k. */
+        const bool is_drawn = op->query == NULL && !operation_has(op, OP_SELECTS);
+        for (format_id format = 0; format < DTYPE_COUNT && is_drawn; format++) {
             fault wrong = {.claim = declared(op, format, ""), .suite = suite};
             case_list list;
             assert_null(suite_list(&list, suite, &wrong.claim.kind, &wrong.claim.columns));

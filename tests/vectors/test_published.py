@@ -132,7 +132,9 @@ def test_readable_vectors_agree_with_mpmath(source_dir, op):
             for name, tensor in vector["inputs"].items()
         }
         with mpmath.workprec(1400):
-            truth = true_outputs(op, inputs, 2 if "lse-base" in rules else mpmath.e, "ties" in rules)
+            truth = true_outputs(
+                op, inputs, 2 if "lse-base" in rules else mpmath.e, "ties" in rules
+            )
             if truth is None or "subnormals" in rules:
                 continue
             checked += 1

@@ -146,9 +146,13 @@ void topk_hunt(planner *plan, size_t columns) {
         return;
     }
     const size_t every_run = (columns - 1) / RUN_COLUMNS / ks[0] + 2;
-    const size_t affordable = plan->suite == SUITE_FULL ? 8 * MILLION : MILLION / 2;
-    const bool reaches_all = plan->suite != SUITE_SMOKE && every_run * columns <= affordable;
-    add_with_k(plan, &recipe_winners, reaches_all ? every_run : 1 + (ks[0] == 1), columns, ks[0]);
+    static const size_t affordable[] = {
+        [SUITE_SMOKE] = 0, [SUITE_STANDARD] = MILLION / 2, [SUITE_FULL] = 8 * MILLION};
+    for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL && suite <= plan->suite; suite++) {
+        const bool reaches_all = every_run * columns <= affordable[suite];
+        add_with_k(plan, &recipe_winners, reaches_all ? every_run : 1 + (ks[0] == 1), columns,
+                   ks[0]);
+    }
     plan_hunt(plan, &recipe_close, columns, columns > 16384 ? 1 : 4);
     if (plan->kind.weights == WEIGHTS_SOFTMAX) {
         plan_runs(plan, columns);
@@ -160,7 +164,8 @@ void topk_plan(planner *plan) {
                                  &recipe_bias};
     plan_rows(plan);
     size_t ks[MOST_KS];
-    const size_t count = planner_ks(ks, plan->served, planner_served_width(plan, 2900, true));
+    size_t count = planner_ks(ks, plan->served, 2900); /* where every usual k is tried */
+    count = count > 0 ? count : planner_ks(ks, plan->served, WIDEST_ROW);
     const size_t recipes = COUNT(own) - !(plan->kind.declared >> TOPK_BIAS & 1U);
     const bool is_smoke = plan->level == SUITE_SMOKE;
     for (size_t i = 0; plan->level <= SUITE_STANDARD && i < (is_smoke && count > 0 ? 1 : count);

@@ -43,7 +43,12 @@ class _Rows:
     """A problem whose inputs are set. Axes before an operation's own are all rows."""
 
     def __init__(
-        self, problem: Problem, given: list[Any], axis: Axis, terms: Mapping[str, Claim], result: Any
+        self,
+        problem: Problem,
+        given: list[Any],
+        axis: Axis,
+        terms: Mapping[str, Claim],
+        result: Any,
     ) -> None:
         self.problem, inputs = problem, problem.inputs
         if len(given) == sum(not tensor.optional for tensor in inputs):

@@ -125,7 +125,7 @@ def test_list_names_cases_and_what_they_hunt(rowcert):
     assert all(line.startswith("softmax-bf16-") and line.endswith(".") for line in lines)
     for width in (1, 32000, 50257, 128256, 131072):
         assert any(f"x{width} " in line for line in lines)
-    assert len(rowcert("list", "operations").stdout.splitlines()) == 10
+    assert len(rowcert("list", "operations").stdout.splitlines()) == 14
     assert "sim64  ready" in rowcert("list", "backends").stdout
 
 

@@ -127,7 +127,8 @@ static void check_golden(const contract *claim, batch *row, random_stream *draw)
         each.accuracy = accuracy;
         const judgement found = judged(&each, row);
         assert_int_equal(found.failed_rows, 0);
-        if (row->is_one_query && accuracy > ACCURACY_EXACT) { /* whose figures are the estimate's */
+        const bool cancels = row->is_one_query || operation_has(row->kind.op, OP_GRADIENT);
+        if (cancels && accuracy > ACCURACY_EXACT) { /* the figures are then the estimate's */
             /* For f64 the looser classes are the same. */
             assert_true(found.strictest <= ACCURACY_PRECISE || row->kind.format == FORMAT_F64);
             continue;
@@ -166,7 +167,17 @@ static bool reference_fails(const contract *claim, const batch *row, tensor_id t
     return check_output(&view, MARGIN_LOOSENS).fails;
 }
 
-static size_t edges_found, refusals_asked[2], refusals[2]; /* the second of each for f64 */
+static size_t edges_found, refusals_asked[2], refusals[2]; /* the second for fine results */
+
+/* Whether an ULP is no larger than a few times the slack that the decision is given. */
+static bool is_fine(const output_view *view) {
+    bool found = view->format == FORMAT_F64;
+    for (size_t i = 0; view->limit.expect == EXPECT_GRADIENT && i < view->truth->count; i++) {
+        found |= view->got[i] != view->truth->value[i] &&
+                 dtype_ulp(view->format, view->got[i]) < 0x1p-46 * view->truth->magnitude[i];
+    }
+    return found;
+}
 
 /* What passes the estimate must pass the proved decision, or the judge gives no verdict. What is
  * just outside the bound is put to that decision alone. */
@@ -183,8 +194,8 @@ static void assert_proof_agrees(const contract *claim, const batch *row, oracle 
     if (fails && bound_is_conclusive(&view.limit) && claim->accuracy != ACCURACY_WIDE) {
         const output_verdict verdict = check_output(&view, MARGIN_LOOSENS);
         const bool is_of_the_bound = verdict.kind != FAILURE_SPECIAL && !verdict.is_impossible;
-        refusals_asked[view.format == FORMAT_F64] += is_of_the_bound;
-        refusals[view.format == FORMAT_F64] +=
+        refusals_asked[is_fine(&view)] += is_of_the_bound;
+        refusals[is_fine(&view)] +=
             is_of_the_bound && !check_by_proof(&view, isnan(verdict.factor) ? 1 : verdict.factor);
     }
 }

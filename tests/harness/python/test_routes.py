@@ -178,7 +178,13 @@ def from_run(draw, folder):
         given = {name: each for name, each in named if each is not None}
         given |= {name: np.array(v, draw.inputs[name].dtype, ndmin=1) for name, v in terms.items()}
         asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
-        return tuple((draw.outputs if asked == inputs and k == draw.sizes.get("k") else draw.reference(given, k)).values())
+        return tuple(
+            (
+                draw.outputs
+                if asked == inputs and k == draw.sizes.get("k")
+                else draw.reference(given, k)
+            ).values()
+        )
 
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}

@@ -51,13 +51,19 @@ def test_the_gradient_of_the_loss_is_its_derivative(dtype, seed):
 
     def loss(*row):
         z = [terms.get("scale", 1) * each for each in row]
-        z = [(cap * mp.tanh(s / cap) if cap else s) + exact(b) for s, b in zip(z, bias, strict=True)]
+        z = [
+            (cap * mp.tanh(s / cap) if cap else s) + exact(b) for s, b in zip(z, bias, strict=True)
+        ]
         _, lse = softmax([*z, terms.get("sink", mpf("-inf"))])
         mean = mp.fsum(z) / len(z)
-        return lse - (1 - smoothing) * z[target] - smoothing * mean + terms.get("z_loss", 0) * lse**2
+        return (
+            lse - (1 - smoothing) * z[target] - smoothing * mean + terms.get("z_loss", 0) * lse**2
+        )
 
     given = x, np.array(target)
-    value, dx = rowcert.reference(given, "cross_entropy", gradient=True, bias=bias, scales="any", **terms)
+    value, dx = rowcert.reference(
+        given, "cross_entropy", gradient=True, bias=bias, scales="any", **terms
+    )
     row = [*map(exact, x)]
     assert_rounded(value[None], [loss(*row)], seed)
     assert_rounded(dx, [mp.diff(loss, row, order) for order in np.eye(x.size, dtype=int)], seed)

@@ -39,8 +39,8 @@ static void check_call(const contract *claim, size_t columns, unsigned placement
 static void named_tensors_agree_with_the_released_strides(void **state) {
     (void)state;
     FOR_OPERATIONS(op) {
-        if (op->query != NULL) {
-            continue; /* The released fields describe rows alone. */
+        if (op->query != NULL || operation_has(op, OP_GRADIENT | OP_ELEMENTS)) {
+            continue; /* The released fields describe rows of x and y alone. */
         }
         const contract claim = declared(op, FORMAT_BF16, "strided alignment=16");
         for (size_t columns = 1; columns < 40; columns++) {

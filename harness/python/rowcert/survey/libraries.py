@@ -337,7 +337,9 @@ LIBRARIES = (
 
 PLUGINS = (
     Plugin("cudnn", "cudnn_softmax.cu", ("-l:libcudnn.so.9",), EVERY_OP[:2] + _BACKWARD),
-    Plugin("ggml-back", "ggml_softmax.c", ("-lggml", "-lggml-base", "-lm"), _BACKWARD[:1], ("f32",)),
+    Plugin(
+        "ggml-back", "ggml_softmax.c", ("-lggml", "-lggml-base", "-lm"), _BACKWARD[:1], ("f32",)
+    ),
     Plugin("cub", "cub_argmax.cu", (), ("argmax",)),
     Plugin("cub-segmented", "cub_argmax.cu", (), ("argmax",)),
     *(
