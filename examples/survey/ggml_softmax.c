@@ -75,8 +75,9 @@ static const char *launch_backward(const rowcert_call *call) {
                                         rowcert_find_tensor(call, "y")->data};
     struct ggml_context *context = start_graph();
     struct ggml_tensor *dy = ggml_new_tensor_2d(context, GGML_TYPE_F32, call->columns, call->rows);
-    struct ggml_tensor *dx = ggml_soft_max_ext_back(
-        context, dy, ggml_dup_tensor(context, dy), (float)*rowcert_find_parameter(call, "scale"), 0);
+    struct ggml_tensor *dx =
+        ggml_soft_max_ext_back(context, dy, ggml_dup_tensor(context, dy),
+                               (float)*rowcert_find_parameter(call, "scale"), 0);
     return run_graph(context, dx, inputs, rowcert_find_tensor(call, "dx")->data);
 }
 

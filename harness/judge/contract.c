@@ -77,7 +77,7 @@ typedef struct {
     const char *tensor; /* that a TENSOR declares */
 } option;
 
-#define TERM_WORDS "scale,softcap,bias,slope,mask,lengths,sink,smoothing,z_loss,logits"
+#define TERM_WORDS "scale, softcap, bias, slope, mask, lengths, sink, smoothing, z_loss, logits"
 
 #define AT(member) offsetof(contract, member)
 _Static_assert(sizeof(accuracy_id) == sizeof(int) && sizeof(state_id) == sizeof(int),

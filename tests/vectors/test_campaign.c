@@ -19,6 +19,7 @@ typedef struct {
     size_t first, length;
     double extra; /* -1 drops the run, 1 doubles it, and 0 is the sound kernel */
     uint64_t seed;
+    bool stages_loss;
 } fault;
 
 static void search(const fault *wrong, const batch *row) {
@@ -78,6 +79,7 @@ static void add_up(const fault *wrong, const batch *row, oracle *truth) {
             } else if (tensor == op->main) {
                 value *= pow(factor, power);
             }
+            value = wrong->stages_loss ? dtype_round(row->kind.format, value) : value;
             array_set(batch_array(row, tensor), i, value);
         }
     }
@@ -164,6 +166,7 @@ static size_t count_misses(suite_id suite, size_t each) {
             for (size_t i = 0; i < each; i++, tried++) {
                 draw_fault(&wrong, &draw);
                 wrong.claim.accuracy = i % 4 == 3 ? ACCURACY_STAGED : ACCURACY_PRECISE;
+                wrong.stages_loss = i % 8 == 3 && operation_has(op, OP_LOGARITHM | OP_GRADIENT);
                 if (!is_caught(&wrong, &list)) {
                     misses++;
                     printf("missed: %s %s, widths %zu to %zu, %zu from %zu, %+g\n", op->name,
@@ -171,7 +174,8 @@ static size_t count_misses(suite_id suite, size_t each) {
                            wrong.first, wrong.extra);
                 }
             }
-            const fault sound = {wrong.claim, suite, 200, 300, 0, RUN, 0, wrong.seed};
+            const fault sound = {wrong.claim,      suite, 200, 300, 0, RUN, 0, wrong.seed,
+                                 wrong.stages_loss};
             assert_false(is_caught(&sound, &list));
             free(list.cases);
         }

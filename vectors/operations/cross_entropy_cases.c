@@ -75,12 +75,16 @@ static const recipe recipe_mean = {
 
 /* ---- Any row ---- */
 
+static bool counts_teeth(const recipe *method) {
+    return method == &recipe_every_run || method == &recipe_every_column;
+}
+
 /* Smoothing makes the loss of a row with a hidden entry infinite, so rows about those have none. */
 static double choose_smoothing(const draft *row, random_stream *shared) {
     static const double values[] = {0.1, 0.3, 0};
     const recipe *method = row->method;
-    const bool needs_hiding = (method->bends & stage_terms(&row->row.kind) & HIDING_TERMS) != 0 ||
-                              method == &recipe_every_run || method == &recipe_every_column;
+    const bool needs_hiding =
+        (method->bends & stage_terms(&row->row.kind) & HIDING_TERMS) != 0 || counts_teeth(method);
     return needs_hiding ? 0 : values[random_below(shared, method == &recipe_mean ? 2 : 3)];
 }
 
@@ -132,7 +136,8 @@ void cross_entropy_draw(draft *row) {
     random_stream shared = random_branch(row->shared, LOSS_SMOOTHING);
     const bool smooths = put(row, LOSS_SMOOTHING, choose_smoothing(row, &shared)) > 0;
     /* Beside a large z-loss, the rounding of the loss hides one term of a long sum. */
-    put(row, LOSS_Z_LOSS, z_losses[row->method->finish != NULL ? 0 : random_below(&shared, 4)]);
+    const double z_loss = z_losses[row->method->finish != NULL ? 0 : random_below(&shared, 4)];
+    put(row, LOSS_Z_LOSS, counts_teeth(row->method) ? 0 : z_loss);
 
     uint64_t peak = 0;
     bool has_peak = draft_finite_maximum(&peak, row);

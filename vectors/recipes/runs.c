@@ -18,17 +18,27 @@ static bool gives_the_sum(const signature *kind) {
     return !operation_has(kind->op, OP_LOGARITHM) && !operation_has(kind->op, OP_PROBABILITIES);
 }
 
+/* A loss has 32 bits, but a `staged` kernel may pass it through its 16. */
+static bool may_be_staged(const signature *kind) {
+    return operation_has(kind->op, OP_LOGARITHM | OP_GRADIENT) && dtypes[kind->format].bytes == 2;
+}
+
 /* The main result of a row whose maximum is 0, but for its sign. */
 static uint64_t result_of(const signature *kind, double sum) {
     const double value = operation_has(kind->op, OP_LOGARITHM) ? log(sum) : 1 / sum;
     const double scale = signature_out_scale(kind, kind->op->main);
-    return dtype_encode(signature_format(kind, kind->op->main),
+    return dtype_encode(may_be_staged(kind) ? kind->format : signature_format(kind, kind->op->main),
                         gives_the_sum(kind) ? sum : scale * value);
 }
 
 /* Whether one tooth more, or fewer, takes the result across a rounding boundary, with room for the
- * bound on this side and the kernel's own error on the other. */
+ * bound on this side and the kernel's own error on the other. Without a direction,
+ * whether the loss is so near a value of the format that rounding to it excuses no tooth. */
 static bool shows(const signature *kind, size_t teeth, double direction) {
+    if (direction == 0) {
+        const double loss = log((double)teeth);
+        return fabs(dtype_round(kind->format, loss) - loss) * (double)teeth < 0.3;
+    }
     const double far = gives_the_sum(kind) ? 1 : 0.9;
     return result_of(kind, (double)teeth + 0.6 * direction) !=
            result_of(kind, (double)teeth + far * direction);
@@ -55,34 +65,41 @@ static size_t count_teeth(const signature *kind, size_t length, size_t runs, dou
     return teeth > 0 ? teeth : 1;
 }
 
-/* The rows that show a dropped run, and then those that show a doubled one, if they are others. */
+/* The rows that show a dropped run, then those that show a doubled one, and then those that show
+ * either in a loss that might have been staged and was not. A comb that came before has none. */
+enum { COMBS = 3 };
 typedef struct {
-    size_t teeth[2], rows[2];
+    size_t teeth[COMBS], rows[COMBS];
 } combs;
 
 static combs combs_for(const signature *kind, size_t length, size_t run) {
+    static const double directions[COMBS] = {-1, 1, 0};
     const size_t runs = (length + run - 1) / run;
-    combs made;
-    for (int doubled = 0; doubled < 2; doubled++) {
-        made.teeth[doubled] = count_teeth(kind, length, runs, doubled ? 1 : -1);
-        made.rows[doubled] = (runs + made.teeth[doubled] - 1) / made.teeth[doubled];
+    combs made = {0};
+    for (int i = 0; i < COMBS - !may_be_staged(kind); i++) {
+        made.teeth[i] = count_teeth(kind, length, runs, directions[i]);
+        const bool is_new =
+            i == 0 || (made.teeth[i] != made.teeth[0] && made.teeth[i] != made.teeth[i - 1]);
+        made.rows[i] = is_new ? (runs + made.teeth[i] - 1) / made.teeth[i] : 0;
     }
-    made.rows[1] = made.teeth[1] == made.teeth[0] ? 0 : made.rows[1];
     return made;
 }
 
 size_t runs_comb_rows(const signature *kind, size_t length, size_t run) {
     const combs made = combs_for(kind, length, run);
-    return made.rows[0] + made.rows[1];
+    return made.rows[0] + made.rows[1] + made.rows[2];
 }
 
 /* Zeros among -inf, whose sum is exact. They are spread evenly over as many runs as they reach. */
 static void draw_teeth(draft *row, size_t run) {
     const combs made = combs_for(&row->row.kind, row->length, run);
-    const bool doubled = row->index >= made.rows[0];
-    const size_t teeth = made.teeth[doubled], reach = teeth * run;
+    size_t comb = 0, index = row->index;
+    while (comb + 1 < COMBS && index >= made.rows[comb]) {
+        index -= made.rows[comb++];
+    }
+    const size_t teeth = made.teeth[comb], reach = teeth * run;
     const size_t stretch = reach < row->length ? reach : row->length;
-    const size_t end = (row->index - (doubled ? made.rows[0] : 0) + 1) * reach;
+    const size_t end = (index + 1) * reach;
     draft_mask(row, 0, row->length);
     for (size_t tooth = 0; tooth < teeth; tooth++) {
         row->values[(end < row->length ? end : row->length) - 1 - tooth * stretch / teeth] = 0;

@@ -131,6 +131,12 @@ static bound special_bound(tensor_id tensor, const row_facts *facts) {
                                                                   : EXPECT_SOME_SPECIAL};
 }
 
+/* How far from `loss` a value within `error` of it can be, once it is rounded to `format`. */
+static double staged_error(format_id format, double loss, double error) {
+    return fmax(fabs(dtype_round(format, loss - error) - loss),
+                fabs(dtype_round(format, loss + error) - loss));
+}
+
 /* `of_lse` is the absolute error of the log-sum-exp. */
 static bound loss_bound(const arithmetic *steps, const row_facts *facts, double of_lse) {
     const loss_facts *own = &facts->loss;
@@ -152,10 +158,15 @@ static bound loss_bound(const arithmetic *steps, const row_facts *facts, double 
                             h * own->half_error +
                             own->smoothing * expm1(depth * steps->addition) * (own->mean + lse);
     const double narrow = steps->staging + (is_plain ? 2 : 6) * h;
+    double whole = absolute + (own->value + absolute) * expm1(narrow) + steps->staging_underflow;
+    if (is_plain && steps->staging > 0 && h == 0) {
+        const double before = absolute + 3 * u * own->value;
+        whole = fmin(whole,
+                     fmax(absolute, staged_error(steps->claim->kind.format, own->value, before)));
+    }
     return (bound){.expect = EXPECT_LOGARITHM,
                    .relative = (is_plain ? 2 : 13) * u,
-                   .absolute = absolute + (own->value + absolute) * expm1(narrow) +
-                               steps->staging_underflow + 2 * steps->rounding_underflow};
+                   .absolute = whole + 2 * steps->rounding_underflow};
 }
 
 /* The absolute error of 1 - t^2, with t the cap's tanh. */

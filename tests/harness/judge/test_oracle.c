@@ -169,12 +169,12 @@ static bool reference_fails(const contract *claim, const batch *row, tensor_id t
 
 static size_t edges_found, refusals_asked[2], refusals[2]; /* the second for fine results */
 
-/* Whether an ULP is no larger than a few times the slack that the decision is given. */
+/* Whether the slack that the decision is given is more than 2^-12 of an ULP. */
 static bool is_fine(const output_view *view) {
     bool found = view->format == FORMAT_F64;
-    for (size_t i = 0; view->limit.expect == EXPECT_GRADIENT && i < view->truth->count; i++) {
+    for (size_t i = 0; view->truth->magnitude != NULL && i < view->truth->count; i++) {
         found |= view->got[i] != view->truth->value[i] &&
-                 dtype_ulp(view->format, view->got[i]) < 0x1p-46 * view->truth->magnitude[i];
+                 dtype_ulp(view->format, view->got[i]) < 0x1p-36 * view->truth->magnitude[i];
     }
     return found;
 }

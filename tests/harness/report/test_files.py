@@ -47,7 +47,7 @@ def test_every_operation_fits_the_schema(rowcert, validator, tmp_path):
     rowcert("run", *arguments, "--out", tmp_path, status=None)
     report = json.loads((tmp_path / "report.json").read_text())
     validator.validate(report)
-    assert len({kernel["op"] for kernel in report["kernels"] if kernel["verdict"] == "pass"}) == 10
+    assert len({kernel["op"] for kernel in report["kernels"] if kernel["verdict"] == "pass"}) == 14
 
 
 @pytest.mark.parametrize(

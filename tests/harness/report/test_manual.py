@@ -65,7 +65,7 @@ def test_bash_completes_values(bash_offers):
     assert bash_offers("run", "--suite", "=", "s") == ["smoke", "standard"]
     assert bash_offers("run", "--strided", "=") == ["yes", "no"]
     assert bash_offers("run", "--strided", "--sui") == ["--suite"]
-    assert bash_offers("run", "--op", "log") == ["log_softmax", "logsumexp"]
+    assert bash_offers("run", "--op", "log") == ["log_softmax", "logsumexp", "log_softmax_backward"]
     assert bash_offers("eval", "soft") == ["softmax"]
 
 

@@ -71,7 +71,7 @@ def quotient(text):
 
 
 def test_the_proved_exponential_is_the_compiled_one(source_dir):
-    code = (source_dir / "harness/judge/terms.c").read_text()
+    code = (source_dir / "vectors/exponentials.c").read_text()
     script = (BOUNDS / "estimate.gappa").read_text()
     compiled = re.findall(r"^    (?:double p =|p = p \* r \+|return p \* r \+) (.*);", code, re.M)
     proved = re.findall(
