@@ -26,6 +26,8 @@ foreach(backend IN LISTS backends)
     endforeach()
 endforeach()
 
+install(DIRECTORY "${ROWCERT_MODULE_DIR}/compile" DESTINATION lib/rowcert)
+
 install(DIRECTORY vectors/golden DESTINATION share/rowcert/vectors)
 install(FILES vectors/manifest.txt DESTINATION share/rowcert/vectors)
 install(FILES docs/report.schema.json DESTINATION share/rowcert)

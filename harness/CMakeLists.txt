@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     base/*.c bench/*.c diagnose/*.c explain/*.c files/*.c judge/*.c report/*.c run/*.c suite/*.c
-     text/*.c)
+     base/*.c bench/*.c compile/*.c diagnose/*.c explain/*.c files/*.c judge/*.c report/*.c run/*.c
+     suite/*.c text/*.c)
 add_library(rowcert_harness STATIC ${sources})
 target_compile_definitions(rowcert_harness PUBLIC ROWCERT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rowcert_harness PUBLIC rowcert_vectors rowcert_plugin OpenMP::OpenMP_C

@@ -27,6 +27,11 @@ TRUSTED = ROOT / "proofs" / "trusted"
 PINNED = TRUSTED / "pinned.txt"
 # The proofs are fitted to these releases: others have other options, drivers and search orders.
 TOOLS = {"frama-c": "25.", "why3": "1.5.", "z3": "4.8."}
+REMEDY = (
+    "Debian 12 has them, so on another system run\n"
+    '  docker run --rm -v "$PWD":/from:ro debian:12 '
+    "sh -c 'cp -r /from /to && cd /to && rm -rf build .venv && ./bootstrap test -L proof'"
+)
 NOT_PROVED, NOT_RUN, SKIPPED = 1, 2, 77
 
 # Z3 stops after a number of steps, so a verdict does not depend on the load. The time limit only
@@ -199,6 +204,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=int, default=SECONDS, help="for one prover on one goal")
     parser.add_argument("--smoke", action="store_true", help="look for contradictions instead")
     parser.add_argument("--pin", action="store_true", help="accept the specification as it is")
+    parser.add_argument("--check-tools", action="store_true", help="only look for the provers")
     return parser.parse_args()
 
 
@@ -216,8 +222,10 @@ def main() -> int:
         return 0
     missing = [f"{tool} {release}x" for tool, release in TOOLS.items() if not has(tool, release)]
     if missing:
-        print(f"The proofs need {', '.join(missing)}.", file=sys.stderr)
+        print(f"THE PROOFS CANNOT RUN: they need {', '.join(missing)}. {REMEDY}", file=sys.stderr)
         return NOT_RUN if os.environ.get("CI") == "true" else SKIPPED
+    if arguments.check_tools:
+        return 0
     files = arguments.files or [*ROOT.glob("reference/*.c"), *ROOT.glob("proofs/*/*.c")]
     paths = sorted(Path(os.path.relpath(path.resolve(), ROOT)) for path in files)
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(arguments.jobs) as pool:

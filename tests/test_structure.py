@@ -11,18 +11,19 @@ ROOT = Path(__file__).resolve().parent.parent
 USES = {
     "reference": [],
     "vectors": ["reference"],
-    "harness/base": [],
-    "harness/judge": ["vectors", "harness/base"],
-    "harness/text": ["vectors", "harness/base"],
+    "harness/base": ["vectors"],
+    "harness/judge": ["harness/base"],
+    "harness/text": ["harness/base"],
     "harness/report": ["harness/judge"],
     "harness/run": ["harness/judge"],
+    "harness/compile": ["harness/run"],
     "harness/diagnose": ["harness/run"],
     "harness/suite": ["harness/diagnose"],
     "harness/explain": ["harness/diagnose"],
     "harness/files": ["harness/diagnose", "harness/text"],
     "harness/bench": ["harness/run", "harness/report"],
     "harness/library": ["harness/suite", "harness/report"],
-    "harness/command": ["harness/suite", "harness/explain", "harness/files", "harness/bench"],
+    "harness/command": ["harness/suite", "harness/explain", "harness/files", "harness/bench", "harness/compile"],
     "kernels": [],
 }
 

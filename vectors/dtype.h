@@ -33,7 +33,8 @@ static inline bool dtype_is_integer(format_id format) {
 
 /* The value of an integer format's bits. */
 static inline int64_t dtype_integer(format_id format, uint64_t bits) {
-    return (int64_t)((bits ^ dtypes[format].sign) - dtypes[format].sign);
+    const uint64_t sign = dtypes[format].sign;
+    return (int64_t)((bits & (sign - 1)) - (bits & sign));
 }
 
 /* From stored bits to the reference's pattern, and back. They differ for the formats of 8 bits

@@ -9,9 +9,9 @@ jobs:
   build:
     runs-on: [self-hosted, linux]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: make kernels.so
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: {name: plugin, path: kernels.so}
 
   judge:
@@ -22,13 +22,13 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with: {name: plugin}
       # A shard's own verdict (status 1 or 3) is left to the job that joins them.
       - run: |
           rm -rf shard
           rowcert run --plugin ./kernels.so --shard ${{ matrix.shard }}/4 --out shard || [ -f shard/report.json ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: {name: "shard-${{ matrix.shard }}", path: shard/report.json}
 
   report:
@@ -36,12 +36,12 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: [self-hosted, linux]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with: {pattern: "shard-*", path: shards}
       - run: rowcert report shards/* --waivers waivers.json --out report
       - if: ${{ !cancelled() }}
         run: cat report/report.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with: {name: report, path: report}

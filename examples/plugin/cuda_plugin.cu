@@ -1,8 +1,9 @@
 /* A plugin for a CUDA launch function. rowcert allocates, copies and waits.
  *
- *     nvcc -O3 -shared -Xcompiler -fPIC \
- *         $(pkg-config --cflags rowcert) cuda_plugin.cu my_softmax.cu -o cuda.so
+ *     rowcert compile cuda_plugin.cu my_softmax.cu --backend sim32 -o cuda.so
  *     rowcert run --plugin ./cuda.so
+ *
+ * That needs no GPU. With `--backend cuda` it runs on the card.
  */
 #include "my_softmax.h"
 

@@ -1,7 +1,6 @@
 /* A plugin for a HIP launch function. rowcert allocates, copies and waits.
  *
- *     hipcc -O3 -std=c++17 -shared -fPIC --offload-arch=gfx90a \
- *         $(pkg-config --cflags rowcert) hip_plugin.cu my_softmax.cu -o hip.so
+ *     rowcert compile hip_plugin.cu my_softmax.cu --backend hip -o hip.so
  *     rowcert run --plugin ./hip.so
  */
 #include "my_softmax.h"

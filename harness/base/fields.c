@@ -32,3 +32,8 @@ size_t names_find(const char *const *names, size_t count, const char *name) {
     }
     return index;
 }
+
+json_t *field_member(json_t *object, const char *key, json_t *(*make)(void)) {
+    const bool is_there = json_object_get(object, key) || field_put(object, key, make());
+    return is_there ? json_object_get(object, key) : NULL;
+}

@@ -54,6 +54,9 @@ static inline bool list_add(json_t *list, json_t *value) {
     return json_array_append_new(list, value) == 0;
 }
 
+/* The field, which is made first if it is absent. NULL if memory is short. */
+json_t *field_member(json_t *object, const char *key, json_t *(*make)(void));
+
 /* Adds one to a count, which need not exist yet. */
 bool field_increment(json_t *object, const char *key);
 

@@ -1,13 +1,14 @@
 #include "harness/base/hash.h"
 
+#include "vectors/sha256.h"
+
 #include <errno.h>
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <string.h>
 
 static void finish_hash(char text[SHA256_TEXT_SIZE], struct sha256_ctx *context) {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(context, sizeof digest, digest);
+    sha256_finish(context, digest);
     base16_encode_update(text, sizeof digest, digest);
     text[SHA256_TEXT_SIZE - 1] = '\0';
 }

@@ -14,11 +14,13 @@ enum { EXIT_CONFORMS = 0, EXIT_DOES_NOT_CONFORM = 1, EXIT_USAGE = 2, EXIT_NO_VER
 
 /* argv[0] is "rowcert NAME". Each returns the exit status. */
 int command_run(int argc, char **argv);
+int command_compile(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_matrix(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_replay(int argc, char **argv);
 int command_bench(int argc, char **argv);

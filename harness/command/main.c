@@ -15,11 +15,13 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", command_run, "Judge kernels: rowcert's own, or a plugin's"},
+    {"compile", command_compile, "Build CUDA or HIP source into a plugin, for a card or the CPU"},
     {"eval", command_eval, "Give the exact answer for one row, and the reason"},
     {"list", command_list, "List kernels, cases, operations or back ends"},
     {"export", command_export, "Write a suite's inputs and golden values as files"},
     {"check", command_check, "Judge results that were computed elsewhere"},
     {"report", command_report, "Join shards, and render reports again"},
+    {"matrix", command_matrix, "Put reports of different plugins and back ends side by side"},
     {"compare", command_compare, "Tell what changed between two reports"},
     {"replay", command_replay, "Run a saved failing input again"},
     {"bench", command_bench, "Time kernels that pass, beside a plain copy"},

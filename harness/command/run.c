@@ -112,6 +112,16 @@ static void keep_freed_memory(void) {
     (void)mallopt(M_TOP_PAD, 24 << 20);
 }
 
+static void tell_choice(const target_description *chosen, const reason *passed_over) {
+    page out = {.stream = stderr, .escape = page_plain};
+    page_print(&out, "%s: running on %s (%s).\n",
+               chosen->device.is_cpu ? "No GPU found" : "Found a GPU", chosen->backend,
+               chosen->device.name);
+    if (chosen->device.is_cpu) {
+        page_print(&out, "Why: %s.\n", passed_over->text);
+    }
+}
+
 static int run_and_report(run_request *request, target *subject) {
     run_settings *settings = &request->settings;
     const target_description *described = target_describe(subject);
@@ -119,11 +129,6 @@ static int run_and_report(run_request *request, target *subject) {
         described->device.is_cpu && request->where.plugin == NULL && !request->where.faulty;
     if (settings->chosen.suite == SUITE_COUNT) {
         settings->chosen.suite = is_demonstration ? SUITE_SMOKE : SUITE_STANDARD;
-    }
-    if (request->where.backend == NULL && request->where.plugin == NULL) {
-        page_print(&(page){.stream = stderr, .escape = page_plain}, "%s: running on %s (%s).\n",
-                   described->device.is_cpu ? "No GPU found" : "Found a GPU", described->backend,
-                   described->device.name);
     }
     settings->progress = isatty(STDERR_FILENO) ? draw_progress : NULL;
     settings->progress_context = &request->percent_drawn;
@@ -156,6 +161,9 @@ int command_run(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN); /* the run goes on if nobody reads its standard error */
     target *subject;
     const target_status opened = target_open(&subject, &request.where, &why);
+    if (opened == TARGET_READY && request.where.backend == NULL && request.where.plugin == NULL) {
+        tell_choice(target_describe(subject), &why);
+    }
     const int status = opened == TARGET_READY
                            ? run_and_report(&request, subject)
                            : command_fail(command_status_of(opened), "%s", why.text);

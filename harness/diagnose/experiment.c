@@ -16,6 +16,7 @@ observation experiment_run(experiments *setup, const batch *inputs, size_t row,
     const launch_status status = once.status;
     setup->is_void = status == LAUNCH_SKIPPED || status == LAUNCH_ERROR ||
                      (status == LAUNCH_FAILED && once.wrong.kind == FAILURE_TIMEOUT);
+    seen.stopped = status == LAUNCH_FAILED ? once.wrong : seen.stopped;
     seen.passes = status == LAUNCH_DONE;
     if (seen.passes && count > 0) {
         const batch own = batch_rows(&once.data, row - first, 1);

@@ -14,7 +14,8 @@ typedef struct experiments {
 typedef struct {
     bool passes;
     bool has_outputs;
-    batch row; /* the row in question, with its outputs if it has any; batch_free() it */
+    batch row;       /* the row in question, with its outputs if it has any; batch_free() it */
+    failure stopped; /* why the launch failed, if it did */
 } observation;
 
 /* Launches as much of `inputs` around `row` as the kernel takes. */

@@ -1,5 +1,6 @@
 #include "harness/diagnose/investigate.h"
 
+#include "harness/diagnose/checks.h"
 #include "harness/diagnose/hypotheses.h"
 #include "harness/diagnose/probe.h"
 #include "harness/diagnose/surroundings.h"
@@ -14,6 +15,19 @@ static bool mentions(const investigation *on, const char *words) {
 
 /* False if the failure's kind and the device's words leave the cause open. */
 static bool name_outright(investigation *on) {
+    static const struct {
+        const char *words;
+        cause_id cause;
+        const char *meaning;
+    } said[] = {
+        {"misaligned", CAUSE_UNALIGNED,
+         "A vector load or store meets a row that does not start on its boundary."},
+        {"only some threads reach", CAUSE_DIVERGENT_BARRIER,
+         "A barrier or shuffle stands where only some threads come."},
+        {"a race in shared memory", CAUSE_RACE, "A barrier is missing between these two accesses."},
+        {"an access out of bounds", CAUSE_OUT_OF_BOUNDS,
+         "An index leaves its array, or a pointer is the host's."},
+        {"lane mask", CAUSE_LANE_MASK, "A shuffle or vote must name every lane that calls it."}};
     const failure_id kind = on->wrong->kind;
     if (kind == FAILURE_TIMEOUT) {
         ranking_add(&on->list, CAUSE_HANG, FITS,
@@ -25,12 +39,11 @@ static bool name_outright(investigation *on) {
         ranking_add(
             &on->list, CAUSE_REFUSED, FITS,
             "What the callable returns has another type, shape or dtype than the operation gives.");
-    } else if (kind > FAILURE_UNREPEATABLE && mentions(on, "misaligned")) {
-        ranking_add(&on->list, CAUSE_UNALIGNED, FITS,
-                    "A vector load or store meets a row that does not start on its boundary.");
-    } else if (kind > FAILURE_UNREPEATABLE && mentions(on, "only some threads reach")) {
-        ranking_add(&on->list, CAUSE_DIVERGENT_BARRIER, FITS,
-                    "A barrier or shuffle stands where only some threads come.");
+    }
+    for (size_t i = 0; kind > FAILURE_UNREPEATABLE && i < sizeof said / sizeof *said; i++) {
+        if (mentions(on, said[i].words)) {
+            ranking_add(&on->list, said[i].cause, FITS, "%s", said[i].meaning);
+        }
     }
     return on->list.leader != CAUSE_UNKNOWN;
 }
@@ -86,6 +99,9 @@ static void experiment(investigation *on, const problem *posed) {
     if (posed->chain_steps == 0) {
         surroundings_blame_size(on, posed);
     }
+    if (on->list.leader == CAUSE_UNKNOWN && kind != FAILURE_OUT_OF_BOUNDS) {
+        checks_blame_poison(on);
+    }
     if (on->list.leader != CAUSE_UNKNOWN || kind == FAILURE_UNWRITTEN) {
         return;
     }
@@ -120,6 +136,7 @@ bool investigate(diagnosis *found, const device_kernel *subject, const problem *
     if (has_values && !blame_values(&on)) {
         return reason_no_memory(why);
     }
+    checks_locate(&on);
     ranking_conclude(found, &on.list);
     return true;
 }

@@ -126,7 +126,8 @@ static void list_differences(char *text, size_t size, const batch *row, const ba
             continue;
         }
         if (signature_gives_index(&row->kind)) {
-            text_append(text, size, " index %" PRIu64, array_bits(values, 0));
+            text_append(text, size, " index %" PRId64,
+                        dtype_integer(values.format, array_bits(values, 0)));
             continue;
         }
         text_append(text, size, "%s %s =", text[0] != '\0' ? ";" : "",

@@ -51,3 +51,56 @@ bool console_finish(page *out, reason *why) {
     }
     return !out->failed || reason_no_memory(why);
 }
+
+static size_t width_of(const char *text) {
+    char *visible = text_visible(text);
+    const size_t width = visible ? text_width(visible) : 0;
+    free(visible);
+    return width;
+}
+
+/* The column of names has the title NULL. */
+static size_t column_width(const json_t *grid, const char *title) {
+    size_t widest = width_of(title ? title : field_text(grid, "corner"));
+    const char *name;
+    json_t *row;
+    json_object_foreach(json_object_get(grid, "rows"), name, row) {
+        const size_t width =
+            width_of(title ? field_text(json_object_get(row, title), "text") : name);
+        widest = width > widest ? width : widest;
+    }
+    return widest;
+}
+
+/* The row NULL is that of the titles. */
+static void print_row(page *out, const json_t *widths, size_t first_width, const char *name,
+                      const json_t *row) {
+    page_print(out, "%s", name);
+    size_t padding = first_width - width_of(name);
+    const char *title;
+    json_t *width;
+    json_object_foreach((json_t *)widths, title, width) {
+        const json_t *cell = json_object_get(row, title);
+        const char *text = !row ? title : cell ? field_text(cell, "text") : "-";
+        fprintf(out->stream, "%*s", (int)padding + 3, "");
+        console_colour(out, cell ? field_text(cell, "tone") : NULL);
+        page_print(out, "%s", text);
+        console_colour(out, NULL);
+        padding = (size_t)json_integer_value(width) - width_of(text);
+    }
+    fputc('\n', out->stream);
+}
+
+void console_grid(page *out, const json_t *grid) {
+    json_t *widths = json_object(), *value;
+    const char *key;
+    json_object_foreach(json_object_get(grid, "columns"), key, value) {
+        out->failed |= !field_put(widths, key, count_to_json(column_width(grid, key)));
+    }
+    const size_t first_width = column_width(grid, NULL);
+    print_row(out, widths, first_width, field_text(grid, "corner"), NULL);
+    json_object_foreach(json_object_get(grid, "rows"), key, value) {
+        print_row(out, widths, first_width, key, value);
+    }
+    json_decref(widths);
+}

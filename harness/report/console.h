@@ -3,6 +3,7 @@
 
 #include "harness/base/page.h"
 #include "harness/base/reason.h"
+#include "harness/report/grid.h"
 
 enum { CONSOLE_COLUMNS = 100 };
 
@@ -16,3 +17,5 @@ void console_colour(page *out, const char *tone);
 
 /* Flushes, and says whether all was printed. */
 bool console_finish(page *out, reason *why);
+
+void console_grid(page *out, const json_t *grid);

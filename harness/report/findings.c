@@ -1,8 +1,7 @@
 /* Findings: the failures of one kernel that share a cause, told through their narrowest case. */
 #include "harness/report/document.h"
 #include "harness/report/sentence.h"
-
-#include <nettle/sha2.h>
+#include "vectors/sha256.h"
 
 /* Copies what is safe in a file name and a shell line. False if that is not all of `name`. */
 static bool copy_safely(char *safe, size_t size, const char *name, const char *punctuation) {
@@ -31,7 +30,7 @@ json_t *reproducer_path(const char *kernel, const char *cause) {
     sha256_init(&context);
     sha256_update(&context, strlen(kernel) + 1, (const uint8_t *)kernel);
     sha256_update(&context, strlen(cause), (const uint8_t *)cause);
-    sha256_digest(&context, sizeof hash, hash);
+    sha256_finish(&context, hash);
     return json_sprintf("reproducers/%02x%02x%02x%02x%02x+%s.%s.json", hash[0], hash[1], hash[2],
                         hash[3], hash[4], safe_kernel, safe_cause);
 }

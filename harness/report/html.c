@@ -144,3 +144,30 @@ bool render_html(FILE *stream, const json_t *report) {
     page_print(&out, "</body></html>\n");
     return !out.failed;
 }
+
+bool render_matrix_html(FILE *stream, const json_t *matrix) {
+    page out = {.stream = stream, .escape = escape};
+    const json_t *grid = json_object_get(matrix, "grid");
+    const char *title, *name;
+    json_t *unused, *row;
+    print_head(&out, matrix);
+    page_print(&out, "<header class=\"%s\"><h1>%s</h1>", wording_tone(matrix),
+               wording_headline(matrix));
+    html_lines(&out, json_incref(json_object_get(matrix, "runs")));
+    page_print(&out, "</header>\n<div class=\"card\"><table><thead><tr><th>kernel</th>");
+    json_object_foreach(json_object_get(grid, "columns"), title, unused) {
+        page_print(&out, "<th>%s</th>", title);
+    }
+    page_print(&out, "</tr></thead><tbody>\n");
+    json_object_foreach(json_object_get(grid, "rows"), name, row) {
+        page_print(&out, "<tr><th class=\"name\" scope=\"row\">%s</th>", name);
+        json_object_foreach(json_object_get(grid, "columns"), title, unused) {
+            const json_t *cell = json_object_get(row, title);
+            page_print(&out, "<td><span class=\"chip %s\">%s</span></td>", field_text(cell, "tone"),
+                       field_text(cell, "text"));
+        }
+        page_print(&out, "</tr>\n");
+    }
+    page_print(&out, "</tbody></table></div></body></html>\n");
+    return !out.failed;
+}

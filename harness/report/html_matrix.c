@@ -25,13 +25,6 @@ static json_t *family_of(const json_t *kernel) {
     return json_string(name);
 }
 
-static json_t *member_of(json_t *object, const char *key, json_t *(*make)(void)) {
-    if (!json_object_get(object, key)) {
-        field_put(object, key, make());
-    }
-    return json_object_get(object, key);
-}
-
 /* By operation and then by family, the places of the kernels; and the formats that occur. */
 static bool arrange(json_t *tables, json_t *formats, const json_t *report) {
     bool made = true;
@@ -41,9 +34,10 @@ static bool arrange(json_t *tables, json_t *formats, const json_t *report) {
     json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {
         json_t *family = family_of(kernel);
-        json_t *rows = member_of(tables, field_text(kernel, "op"), json_object);
-        made = made && family && field_put(formats, field_text(kernel, "dtype"), json_true()) &&
-               list_add(member_of(rows, text_of(family), json_array), count_to_json(kernel_index));
+        json_t *rows = field_member(tables, field_text(kernel, "op"), json_object);
+        made =
+            made && family && field_put(formats, field_text(kernel, "dtype"), json_true()) &&
+            list_add(field_member(rows, text_of(family), json_array), count_to_json(kernel_index));
         json_decref(family);
     }
     return made;

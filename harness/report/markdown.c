@@ -167,3 +167,26 @@ bool render_markdown(FILE *stream, const json_t *report) {
     page_print(&out, "\n</details>\n");
     return !out.failed;
 }
+
+bool render_matrix_markdown(FILE *stream, const json_t *matrix) {
+    page out = {.stream = stream, .escape = escape};
+    json_t *columns = json_object_get(json_object_get(matrix, "grid"), "columns"), *unused, *row;
+    const char *title, *name;
+    page_print(&out, "# rowcert: %s\n\n", wording_headline(matrix));
+    print_lines(&out, json_incref(json_object_get(matrix, "runs")));
+    page_print(&out, "\n| kernel |");
+    json_object_foreach(columns, title, unused) {
+        page_print(&out, " %s |", title);
+    }
+    for (size_t i = 0; i <= json_object_size(columns); i++) {
+        page_print(&out, i == 0 ? "\n|---|" : "---|");
+    }
+    json_object_foreach(json_object_get(json_object_get(matrix, "grid"), "rows"), name, row) {
+        page_print(&out, "\n| %s |", name);
+        json_object_foreach(columns, title, unused) {
+            page_print(&out, " %s |", field_text(json_object_get(row, title), "text"));
+        }
+    }
+    page_print(&out, "\n");
+    return !out.failed;
+}

@@ -10,3 +10,7 @@ bool render_json(FILE *stream, const json_t *report);
 bool render_html(FILE *stream, const json_t *report);
 bool render_markdown(FILE *stream, const json_t *report);
 bool render_junit(FILE *stream, const json_t *report);
+
+/* The files of matrix.h. */
+bool render_matrix_html(FILE *stream, const json_t *matrix);
+bool render_matrix_markdown(FILE *stream, const json_t *matrix);

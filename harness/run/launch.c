@@ -5,6 +5,31 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* If the device's words mean that the kernel could not be run at all, what to do about it. */
+static const char *remedy_for(const char *said) {
+    static const char for_this_card[] =
+        "Build for this card: give nvcc -arch=native or hipcc --offload-arch=native, or configure "
+        "rowcert afresh on this machine for its own kernels";
+    static const char newer_driver[] = "Update the driver, or build with an older toolkit";
+    static const char *const remedies[][2] = {
+        {"no kernel image", for_this_card},
+        {"NoKernelImage", for_this_card},
+        {"NoBinaryForGpu", for_this_card},
+        {"invalid device function", for_this_card},
+        {"InvalidDeviceFunction", for_this_card},
+        {"unsupported toolchain", newer_driver},
+        {"UnsupportedPtxVersion", newer_driver},
+        {"driver version is insufficient", newer_driver},
+        {"InsufficientDriver", newer_driver},
+        {"the CPU executor cannot run", "Judge it on a card"}};
+    for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++) {
+        if (strstr(said, remedies[i][0]) != NULL) {
+            return remedies[i][1];
+        }
+    }
+    return NULL;
+}
+
 launch_status launch_steps(steps_reply *reply, failure *wrong, const device_kernel *subject,
                            const step *steps, size_t count, reason *why) {
     static const struct {
@@ -26,6 +51,10 @@ launch_status launch_steps(steps_reply *reply, failure *wrong, const device_kern
         reason_write(why, "%s", reply->text);
         return LAUNCH_SKIPPED;
     default:
+        if (remedy_for(reply->text) != NULL) {
+            reason_write(why, "%s. %s", reply->text, remedy_for(reply->text));
+            return LAUNCH_SKIPPED;
+        }
         *wrong = (failure){.kind = faults[reply->status].kind};
         text_append(wrong->text, sizeof wrong->text, "%s: %s", faults[reply->status].words,
                     reply->text);

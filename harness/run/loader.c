@@ -11,21 +11,26 @@ const char *const target_backends[] = {"cuda", "hip", "sim32", "sim64", NULL};
 
 enum { MOST_KERNELS = 100000 };
 
-char *loader_find_module(const char *backend, bool faulty) {
+char *loader_find(const char *name) {
     static const char *const folders[] = {"modules", "../lib/rowcert"}; /* built, installed */
     char *program = realpath("/proc/self/exe", NULL);
     const char *home = program != NULL ? dirname(program) : NULL;
     char *found = NULL;
     for (size_t i = 0; home != NULL && found == NULL && i < sizeof folders / sizeof *folders; i++) {
         char *path;
-        if (asprintf(&path, "%s/%s/rowcert-%s%s.so", home, folders[i], backend,
-                     faulty ? "-faulty" : "") >= 0) {
+        if (asprintf(&path, "%s/%s/%s", home, folders[i], name) >= 0) {
             found = realpath(path, NULL);
             free(path);
         }
     }
     free(program);
     return found;
+}
+
+char *loader_find_module(const char *backend, bool faulty) {
+    char name[64];
+    snprintf(name, sizeof name, "rowcert-%s%s.so", backend, faulty ? "-faulty" : "");
+    return loader_find(name);
 }
 
 static bool check_kernels(const rowcert_plugin *plugin, reason *why) {
@@ -132,8 +137,39 @@ target_status loader_adopt(loaded_plugin *loaded, const rowcert_plugin *plugin, 
     return TARGET_READY;
 }
 
+/* HIP's run time ends the process at a launch with no code for the card, which would look like the
+ * kernel's crash. So the file is searched for the names of its targets, unless they are packed. */
+static bool lacks_code_for(const char *path, const char *card) {
+    static const char prefix[] = "amdhsa--";
+    FILE *file = fopen(path, "rbe");
+    bool has_any = false, has_own = false;
+    char *piece = NULL;
+    size_t size = 0;
+    for (ssize_t length; file != NULL && (length = getdelim(&piece, &size, '\0', file)) > 0;) {
+        const char *name = memmem(piece, (size_t)length, prefix, strlen(prefix));
+        has_any |= name != NULL;
+        has_own |= name != NULL && (strstr(name, card) != NULL || strstr(name, "generic") != NULL ||
+                                    strstr(name, "spirv") != NULL);
+    }
+    free(piece);
+    return file != NULL && fclose(file) == 0 && has_any && !has_own;
+}
+
 target_status loader_open(loaded_plugin *loaded, const char *path, int device, reason *why) {
     const rowcert_plugin *plugin;
     *loaded = (loaded_plugin){0};
-    return load(&plugin, path, why) ? loader_adopt(loaded, plugin, device, why) : TARGET_INVALID;
+    const target_status status =
+        load(&plugin, path, why) ? loader_adopt(loaded, plugin, device, why) : TARGET_INVALID;
+    const char *named = status == TARGET_READY ? strstr(loaded->info.driver, "gfx") : NULL;
+    char card[16];
+    if (named != NULL && strcmp(plugin->backend, "hip") == 0 &&
+        sscanf(named, "%15[0-9a-z]", card) == 1 && lacks_code_for(path, card)) {
+        reason_write(why,
+                     "it has no code for this card. Build it with --offload-arch=%s, or rowcert's "
+                     "own kernels with -DROWCERT_HIP_ARCHITECTURES=%s",
+                     card, card);
+        loaded->device = NULL;
+        return TARGET_ABSENT;
+    }
+    return status;
 }

@@ -13,6 +13,9 @@ typedef struct {
     rowcert_device_info info;
 } loaded_plugin;
 
+/* What has that name in the folder of modules, to be freed; NULL if nothing has. */
+char *loader_find(const char *name);
+
 /* The file of one of rowcert's own modules, to be freed; NULL if it was not built. */
 char *loader_find_module(const char *backend, bool faulty);
 

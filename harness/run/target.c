@@ -129,6 +129,28 @@ static target_status open_plugin(target **opened, const target_request *request,
     return status;
 }
 
+/* The CPU executor stands in only where there is no card, never for one that cannot be used. */
+static target_status open_preferred(target **opened, const target_request *request, reason *why) {
+    static const char *const cards[] = {"cuda", "hip"};
+    reason passed_over = {""};
+    for (size_t i = 0; i < sizeof cards / sizeof *cards; i++) {
+        const target_status status = open_backend(opened, cards[i], request, why);
+        if (status == TARGET_READY ||
+            (*opened != NULL && strstr(why->text, "no device:") == NULL)) {
+            return status;
+        }
+        text_append(passed_over.text, sizeof passed_over.text, "%s%s", i > 0 ? "; " : "",
+                    why->text);
+        target_close(*opened);
+        *opened = NULL;
+    }
+    const target_status status = open_backend(opened, "sim32", request, why);
+    if (status == TARGET_READY) {
+        *why = passed_over;
+    }
+    return status;
+}
+
 target_status target_open(target **opened, const target_request *request, reason *why) {
     *opened = NULL;
     if (request->plugin != NULL) {
@@ -141,14 +163,7 @@ target_status target_open(target **opened, const target_request *request, reason
     if (request->backend != NULL) {
         return open_backend(opened, request->backend, request, why);
     }
-    static const char *const preferred[] = {"cuda", "hip", "sim32"};
-    target_status status = TARGET_ABSENT;
-    for (size_t i = 0; status != TARGET_READY && i < sizeof preferred / sizeof *preferred; i++) {
-        target_close(*opened);
-        *opened = NULL;
-        status = open_backend(opened, preferred[i], request, why);
-    }
-    return status;
+    return open_preferred(opened, request, why);
 }
 
 target_status target_adopt(target **opened, const rowcert_plugin *plugin, reason *why) {

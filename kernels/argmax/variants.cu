@@ -20,12 +20,11 @@ static void argmax_add_rules(variant design) {
 }
 
 template <typename T> static void argmax_add_designs() {
-    const char *dtype = dtype_name<T>;
     argmax_add_rules(
-        {"argmax", "block", dtype, nullptr, argmax_block<T>, "strided", BLOCK_FOR_EDGES});
-    argmax_add_rules({"argmax", "split", dtype, nullptr, argmax_split<T>, "strided", SPLIT_EDGES,
-                      split_scratch_bytes});
-    argmax_add_rules({"argmax", "auto", dtype, nullptr, argmax_auto<T>, "strided",
+        {"argmax", "block", dtype_name<T>, nullptr, argmax_block<T>, "strided", BLOCK_FOR_EDGES});
+    argmax_add_rules({"argmax", "split", dtype_name<T>, nullptr, argmax_split<T>, "strided",
+                      SPLIT_EDGES, split_scratch_bytes});
+    argmax_add_rules({"argmax", "auto", dtype_name<T>, nullptr, argmax_auto<T>, "strided",
                       BLOCK_FOR_EDGES "," SPLIT_PAYS_EDGES FAST_PATH_EDGES(TUNED_ARGMAX_EDGES),
                       split_scratch_bytes_if_it_pays});
 }

@@ -1,7 +1,5 @@
 # The HIP back end. CMake's own HIP language fails on Debian's layout, so hipcc is called directly.
 
-set(ROWCERT_HIP_ARCHITECTURES "gfx90a;gfx1030" CACHE STRING "What hipcc gets as --offload-arch")
-
 function(rowcert_build_with_hipcc target)
     list(TRANSFORM ROWCERT_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE flags)
     execute_process(COMMAND "${ROWCERT_HIPCC}" ${flags} --version OUTPUT_VARIABLE version ERROR_QUIET)
@@ -59,6 +57,9 @@ if(ROWCERT_HIP_PLATFORM STREQUAL "amd")
         set(missing hipcc)
     elseif(NOT ROWCERT_HIP_LIBRARY)
         set(missing libamdhip64)
+    elseif(NOT ROWCERT_HIP_ARCHITECTURES)
+        rowcert_choose_hip_architectures(architectures /sys/class/kfd/kfd/topology)
+        set(ROWCERT_HIP_ARCHITECTURES ${architectures} CACHE STRING "hipcc's --offload-arch" FORCE)
     endif()
 elseif(ROWCERT_HIP_PLATFORM STREQUAL "nvidia")
     find_path(ROWCERT_HIP_INCLUDE_DIR hip/nvidia_detail/nvidia_hip_runtime.h ${rocm}

@@ -3,6 +3,7 @@
 #include "kernels/portable/device.h"
 
 #include <stdio.h>
+#include <string.h>
 
 namespace gpu_device {
 
@@ -15,7 +16,7 @@ using properties = cudaDeviceProp;
 #endif
 
 constexpr int STREAM_THREADS = 256;
-constexpr long long GATE_MOST_CYCLES = 200000000; /* about a tenth of a second */
+constexpr int GATE_MOST_POLLS = 100000; /* of host memory, at about a microsecond each */
 
 int lanes = 32;
 GPU(Event_t) timer_started, timer_stopped;
@@ -35,9 +36,20 @@ const char *check(GPU(Error_t) status) {
     }
 
 const char *find_device(int index) {
-    static char message[256];
-    int count = 0;
-    const char *error = check(GPU(GetDeviceCount)(&count));
+    static char message[400];
+    int count = 0, driver = 0, runtime = 0;
+    const GPU(Error_t) status = GPU(GetDeviceCount)(&count);
+    const char *error = check(status);
+    /* With no driver at all, its version is 0. */
+    if (error != nullptr && status != GPU(ErrorNoDevice) && status != GPU(ErrorInvalidDevice) &&
+        check(GPU(DriverGetVersion)(&driver)) == nullptr && driver > 0) {
+        (void)check(GPU(RuntimeGetVersion)(&runtime));
+        snprintf(message, sizeof message,
+                 "the " RUNTIME " driver (version %d) cannot serve this build (version %d): %s. "
+                 "Update the driver, or build with an older toolkit",
+                 driver, runtime, error);
+        return message;
+    }
     if (error != nullptr || count == 0) {
         snprintf(message, sizeof message, "no device: " RUNTIME " finds no GPU (%s)",
                  error != nullptr ? error : "the driver lists none");
@@ -69,12 +81,14 @@ const char *open_device(int index, rowcert_device_info *info) {
 #if defined(__NVCC__)
     snprintf(info->driver, sizeof info->driver, "CUDA driver %d.%d, runtime %d.%d", driver / 1000,
              driver % 1000 / 10, runtime / 1000, runtime % 1000 / 10);
+    info->cache_bytes = card.l2CacheSize;
 #else
     snprintf(info->driver, sizeof info->driver, "HIP driver %d, runtime %d, %.64s", driver, runtime,
              card.gcnArchName);
+    /* After gfx90a, AMD's cards have up to 256 MiB of cache beyond L2, which HIP does not tell. */
+    info->cache_bytes = strncmp(card.gcnArchName, "gfx90", 5) == 0 ? card.l2CacheSize : 256 << 20;
 #endif
     info->memory_bytes = free_bytes;
-    info->cache_bytes = card.l2CacheSize;
     info->wave_size = lanes = card.warpSize;
     info->is_cpu = 0;
     return nullptr;
@@ -111,10 +125,10 @@ const char *unpin(void *host) {
 }
 
 /* Holds the stream until the host has queued every launch, so that the timer sees the card's time
- * and not the host's. It gives up in the end, since a launch may itself wait for the card. */
+ * and not the host's. It gives up in the end, since a launch may itself wait for the card. It
+ * counts polls, because the clock of RDNA 3 wraps after 2^20 cycles. */
 __global__ void gate_kernel(const volatile int *is_open) {
-    const long long closed_at = clock64();
-    while (*is_open == 0 && clock64() - closed_at < GATE_MOST_CYCLES) {
+    for (int polls = 0; *is_open == 0 && polls < GATE_MOST_POLLS; polls++) {
     }
 }
 

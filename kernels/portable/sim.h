@@ -43,10 +43,9 @@ inline int wave_index() {
 
 template <typename V> SIM_INLINE V shuffle(V value, int lane, sim_site site = sim_here()) {
     static_assert(sizeof(V) <= sizeof(sim_parcel), "too large for one shuffle");
-    sim_parcel *parcels = sim_parcels;
-    memcpy(&parcels[lane_index()], &value, sizeof(V));
+    memcpy(&sim_parcels[lane_index()], &value, sizeof(V));
     sim_stop(SIM_SHUFFLE, site);
-    memcpy(static_cast<void *>(&value), &parcels[lane & (wave_size() - 1)], sizeof(V));
+    memcpy(static_cast<void *>(&value), &sim_received[lane & (wave_size() - 1)], sizeof(V));
     return value;
 }
 

@@ -10,7 +10,11 @@
 
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 sim_thread *sim_running;
+sim_times sim_time;
+uint64_t sim_lanes;
+sim_absence sim_absent;
 sim_parcel *sim_parcels;
+const sim_parcel *sim_received;
 int sim_wave_stop;
 
 namespace {
@@ -20,14 +24,15 @@ constexpr int MAX_THREADS = 1024;
 constexpr unsigned MAX_BLOCK_Z = 64;
 constexpr unsigned MAX_GRID_X = 0x7fffffff;
 constexpr unsigned MAX_GRID_YZ = 65535;
-constexpr size_t MAX_SHARED_BYTES = size_t{48} << 10;
 
 constexpr int MAX_LANES = 64;
 
-struct stop {
-    sim_stop_kind kind;
-    sim_site site;
-    int thread;
+struct wave {
+    sim_thread *lanes;           /* by their numbers */
+    int order[MAX_LANES], count; /* of the lanes, as they run */
+    uint64_t present, live;      /* live lanes have not returned */
+    uint64_t linked;             /* the lanes that are chained from `first` */
+    sim_thread *first;
 };
 
 sim_thread host;
@@ -39,23 +44,24 @@ char fault[512];
 struct {
     void (*body)(void *);
     void *closure;
-    int thread_count;
-    sim_thread *queue[MAX_THREADS]; /* in running order; each wave's lanes are together */
+    sim_rules rules;
+    wave waves[MAX_THREADS / 32]; /* in running order */
+    int wave_count;
     bool refused;
 } grid_state;
 
 struct {
-    uint64_t serial;
     size_t shared_bytes;
-    int wave_begin, wave_end;   /* in the queue */
-    stop wave_stop, block_stop; /* where the first to arrive stopped */
+    wave *running;
+    bool is_uniform;            /* all live lanes of the wave have stopped at one place */
+    const sim_thread *waiting;  /* the first to come to the block's barrier */
+    const sim_thread *returned; /* the first to return */
     /* A lane may reach its next shuffle before the others have read this one's values. */
     sim_parcel parcels[2][MAX_LANES];
 } block_state;
 
-/* A huge number survives fmax, which drops a NaN; a NaN survives a product with 0. */
-int poison_byte() {
-    return schedule / 2 % 2 == 0 ? 0x7f : 0xff;
+uint64_t bit_of(int lane) {
+    return uint64_t{1} << lane;
 }
 
 void arrange(int *items, int count, std::minstd_rand &random) {
@@ -67,23 +73,25 @@ void arrange(int *items, int count, std::minstd_rand &random) {
     }
 }
 
-void fill_queue() {
+void arrange_waves(int thread_count) {
     std::minstd_rand random(schedule);
-    const int wave_count = (grid_state.thread_count + sim_wave_size - 1) / sim_wave_size;
-    int waves[MAX_THREADS / 32], lanes[MAX_LANES], queued = 0;
-    arrange(waves, wave_count, random);
-    for (int i = 0; i < wave_count; i++) {
-        const int first = waves[i] * sim_wave_size;
-        const int lane_count = std::min(sim_wave_size, grid_state.thread_count - first);
-        arrange(lanes, lane_count, random);
-        for (int j = 0; j < lane_count; j++) {
-            const unsigned flat = first + lanes[j];
-            sim_thread *thread = grid_state.queue[queued++] = &threads[flat];
-            thread->index = {flat % blockDim.x, flat / blockDim.x % blockDim.y,
-                             flat / blockDim.x / blockDim.y};
-            thread->wave = waves[i];
-            thread->lane = lanes[j];
-            thread->next = j + 1 < lane_count ? &threads[first + lanes[j + 1]] : nullptr;
+    grid_state.wave_count = (thread_count + sim_wave_size - 1) / sim_wave_size;
+    int numbers[MAX_THREADS / 32];
+    arrange(numbers, grid_state.wave_count, random);
+    for (int i = 0; i < grid_state.wave_count; i++) {
+        wave &each = grid_state.waves[i];
+        const int first = numbers[i] * sim_wave_size;
+        each.lanes = &threads[first];
+        each.count = std::min(sim_wave_size, thread_count - first);
+        each.present = SIM_WHOLE_WAVE >> (MAX_LANES - each.count);
+        each.linked = 0;
+        arrange(each.order, each.count, random);
+        for (int lane = 0; lane < each.count; lane++) {
+            const unsigned flat = first + lane;
+            threads[flat].index = {flat % blockDim.x, flat / blockDim.x % blockDim.y,
+                                   flat / blockDim.x / blockDim.y};
+            threads[flat].wave = numbers[i];
+            threads[flat].lane = lane;
         }
     }
 }
@@ -94,49 +102,165 @@ sim_thread *run(sim_thread *thread) {
     return thread;
 }
 
-sim_thread *run_wave_again() {
-    sim_wave_stop = -1;
-    return run(grid_state.queue[block_state.wave_begin]);
-}
-
-sim_thread *run_wave_at(int position) {
-    const int first = grid_state.queue[position]->wave * sim_wave_size;
-    const int lane_count = std::min(sim_wave_size, grid_state.thread_count - first);
-    block_state.wave_begin = position;
-    block_state.wave_end = position + lane_count;
-    if (lane_count < sim_wave_size) { /* what a shuffle reads from a lane that is not there */
-        memset(block_state.parcels, poison_byte(), sizeof block_state.parcels);
+sim_thread *start_round(wave &turn, uint64_t lanes) {
+    if (lanes != turn.linked) {
+        turn.linked = lanes;
+        turn.first = nullptr;
+        for (int i = turn.count - 1; i >= 0; i--) {
+            if (lanes & bit_of(turn.order[i])) {
+                turn.lanes[turn.order[i]].next = turn.first;
+                turn.first = &turn.lanes[turn.order[i]];
+            }
+        }
     }
-    return run_wave_again();
+    block_state.running = &turn;
+    block_state.is_uniform = lanes == turn.live;
+    sim_lanes = lanes;
+    sim_wave_stop = 0;
+    sim_time.round++;
+    return run(turn.first);
 }
 
-void describe(char (&text)[160], const stop &where) {
-    if (where.kind == SIM_END) {
-        snprintf(text, sizeof text, "has returned");
-        return;
+/* The first wave from `turn` on that has live lanes; NULL if there is none. */
+sim_thread *start_wave(wave *turn) {
+    for (; turn < grid_state.waves + grid_state.wave_count; turn++) {
+        if (turn->live != 0) {
+            return start_round(*turn, turn->live);
+        }
     }
-    const char *slash = strrchr(where.site.file, '/');
-    snprintf(text, sizeof text, "is at the %s at %s:%d",
-             where.kind == SIM_BARRIER ? "barrier" : "shuffle",
-             slash != nullptr ? slash + 1 : where.site.file, where.site.line);
+    return nullptr;
 }
 
-[[noreturn]] void report_divergence(const stop &first, const stop &other) {
-    char one[160], two[160];
+sim_thread *start_all_waves() {
+    block_state.waiting = nullptr;
+    sim_time.barrier = sim_time.round + 1;
+    return start_wave(grid_state.waves);
+}
+
+void describe(char (&text)[200], const sim_thread *thread) {
+    const int used = snprintf(text, sizeof text, "thread %d ", int(thread - threads));
+    char mask[40] = "";
+    if (!sim_takes_any_lane(thread->mask)) {
+        snprintf(mask, sizeof mask, " with the mask 0x%llx", (unsigned long long)thread->mask);
+    }
+    if (thread->kind == SIM_END) {
+        snprintf(text + used, sizeof text - used, "has returned");
+    } else {
+        snprintf(text + used, sizeof text - used, "is at the %s at %s:%d%s",
+                 thread->kind == SIM_BARRIER ? "barrier" : "shuffle", sim_file_name(thread->site),
+                 thread->site.line, mask);
+    }
+}
+
+[[noreturn]] void report_divergence(const sim_thread *first, const sim_thread *other) {
+    char one[200], two[200];
     describe(one, first);
     describe(two, other);
-    const bool in_shuffle = first.kind == SIM_SHUFFLE || other.kind == SIM_SHUFFLE;
-    sim_fault("only some threads reach a %s: thread %d %s, but thread %d %s",
-              in_shuffle ? "shuffle" : "barrier", first.thread, one, other.thread, two);
+    const bool in_shuffle = first->kind == SIM_SHUFFLE || other->kind == SIM_SHUFFLE;
+    sim_fault("only some threads reach a %s: %s, but %s", in_shuffle ? "shuffle" : "barrier", one,
+              two);
 }
 
-/* The first thread of a group sets where all of it must stop. */
-inline void agree(stop &agreed, bool is_first, sim_stop_kind kind, sim_site site) {
-    if (is_first) {
-        agreed = {kind, site, int(sim_running - threads)};
-    } else if (kind != agreed.kind || site.line != agreed.site.line) {
-        report_divergence(agreed, {kind, site, int(sim_running - threads)});
+bool are_together(const sim_thread *one, const sim_thread *other) {
+    return sim_stop_code(one->kind, one->site) == sim_stop_code(other->kind, other->site);
+}
+
+/* The live lanes that wait at the same shuffle as `lead`. Lanes with a mask may meet from
+ * different lines. */
+uint64_t lanes_with(const wave &turn, const sim_thread *lead) {
+    uint64_t found = 0;
+    for (int lane = 0; lane < turn.count; lane++) {
+        const sim_thread *other = &turn.lanes[lane];
+        if (other->kind == SIM_SHUFFLE && other->mask == lead->mask &&
+            (lead->mask != SIM_ACTIVE_LANES || are_together(lead, other))) {
+            found |= bit_of(lane);
+        }
     }
+    return found;
+}
+
+/* Of a wave that has diverged: the lanes to go on next, or 0 if none is at a shuffle. A complete
+ * mask goes first. Otherwise the earliest line does, since lanes in a branch or a loop come before
+ * those that have left it. */
+uint64_t choose_lanes(const wave &turn) {
+    const sim_thread *earliest = nullptr, *blocked = nullptr;
+    for (int i = 0; i < turn.count; i++) {
+        const sim_thread *lead = &turn.lanes[turn.order[i]];
+        if (lead->kind != SIM_SHUFFLE) {
+            continue;
+        }
+        if (lead->mask == SIM_ACTIVE_LANES) {
+            earliest = earliest && earliest->site.line <= lead->site.line ? earliest : lead;
+        } else if (lanes_with(turn, lead) == (lead->mask & turn.live)) {
+            return lead->mask & turn.live;
+        } else {
+            blocked = lead;
+        }
+    }
+    if (earliest == nullptr && blocked != nullptr) {
+        const uint64_t missing = blocked->mask & turn.live & ~lanes_with(turn, blocked);
+        report_divergence(blocked, &turn.lanes[__builtin_ctzll(missing)]);
+    }
+    return earliest != nullptr ? lanes_with(turn, earliest) : 0;
+}
+
+/* The parcels of lanes that still wait are kept. Reading one of theirs gives poison. */
+sim_thread *deliver(wave &turn, uint64_t lanes) {
+    sim_parcel *sent = sim_parcels;
+    sim_received = sent;
+    sim_parcels = block_state.parcels[sent == block_state.parcels[0]];
+    const uint64_t all = SIM_WHOLE_WAVE >> (MAX_LANES - sim_wave_size);
+    for (uint64_t others = all & ~lanes; others != 0; others &= others - 1) {
+        const int lane = __builtin_ctzll(others);
+        sim_parcels[lane] = sent[lane];
+        memset(&sent[lane], sim_poison(), sizeof *sent);
+    }
+    return start_round(turn, lanes);
+}
+
+/* The thread is at a barrier, or has returned. */
+void arrive(const sim_thread *thread) {
+    const sim_thread *&first = thread->kind == SIM_END ? block_state.returned : block_state.waiting;
+    first = first != nullptr ? first : thread;
+    if (!are_together(first, thread)) {
+        report_divergence(first, thread);
+    }
+}
+
+sim_thread *end_round(wave &turn) {
+    const sim_thread *lead = turn.first;
+    if (block_state.is_uniform && lead->kind == SIM_SHUFFLE) {
+        return deliver(turn, turn.live);
+    }
+    if (block_state.is_uniform) {
+        arrive(lead);
+        turn.live = lead->kind == SIM_END ? 0 : turn.live;
+    } else {
+        for (const sim_thread *thread = lead; thread != nullptr; thread = thread->next) {
+            if (!grid_state.rules.lets_threads_return && !are_together(lead, thread)) {
+                report_divergence(lead, thread);
+            }
+            turn.live &= thread->kind == SIM_END ? ~bit_of(thread->lane) : SIM_WHOLE_WAVE;
+        }
+        if (const uint64_t lanes = choose_lanes(turn)) {
+            return deliver(turn, lanes);
+        }
+        for (int i = 0; i < turn.count; i++) {
+            arrive(&turn.lanes[turn.order[i]]);
+        }
+    }
+    if (sim_thread *thread = start_wave(&turn + 1)) {
+        return thread;
+    }
+    if (block_state.waiting != nullptr && block_state.returned != nullptr) {
+        if (!grid_state.rules.lets_threads_return) {
+            report_divergence(block_state.waiting, block_state.returned);
+        }
+        if (sim_absent.thread < 0) {
+            sim_absent = {int(block_state.returned - threads), block_state.waiting->site};
+        }
+    }
+    return block_state.waiting != nullptr ? start_all_waves() : &host;
 }
 
 void thread_main(fiber_arrival arrival) {
@@ -177,43 +301,47 @@ void run_blocks() {
     for (uint64_t done = 0; done < count && fault[0] == '\0'; done++) {
         blockIdx = {unsigned(flat % gridDim.x), unsigned(flat / gridDim.x % gridDim.y),
                     unsigned(flat / gridDim.x / gridDim.y)};
-        block_state.serial++;
+        for (int i = 0; i < grid_state.wave_count; i++) {
+            grid_state.waves[i].live = grid_state.waves[i].present;
+        }
         block_state.shared_bytes = 0;
+        block_state.returned = nullptr;
+        sim_absent.thread = -1;
+        sim_time.block = sim_time.round + 1;
         sim_parcels = block_state.parcels[0];
-        fiber_switch(&host.context, &run_wave_at(0)->context);
+        fiber_switch(&host.context, &start_all_waves()->context);
         flat = (flat + step) % count;
     }
 }
 
 } // namespace
 
-sim_thread *sim_advance(sim_stop_kind kind, sim_site site) {
-    agree(block_state.wave_stop, sim_wave_stop < 0, kind, site);
-    sim_wave_stop = sim_stop_code(kind, site);
-    if (sim_running->next != nullptr) {
-        return run(sim_running->next);
+sim_thread *sim_advance() {
+    const sim_thread *self = sim_running;
+    const int code = sim_stop_code(self->kind, self->site);
+    sim_wave_stop = sim_wave_stop == 0 ? code : sim_wave_stop;
+    block_state.is_uniform &= code == sim_wave_stop && sim_takes_any_lane(self->mask);
+    return self->next != nullptr ? run(self->next) : end_round(*block_state.running);
+}
+
+/* A huge number survives fmax, which drops a NaN; a NaN survives a product with 0. */
+int sim_poison() {
+    return schedule / 2 % 2 == 0 ? 0x7f : 0xff;
+}
+
+void sim_count_shared(size_t bytes) {
+    block_state.shared_bytes += bytes;
+    if (block_state.shared_bytes > grid_state.rules.shared_bytes) {
+        grid_state.refused = true;
+        sim_fault("too much shared memory");
     }
-    if (kind == SIM_SHUFFLE) {
-        sim_parcels = block_state.parcels[sim_parcels == block_state.parcels[0]];
-        return run_wave_again();
-    }
-    agree(block_state.block_stop, block_state.wave_begin == 0, kind, site);
-    if (block_state.wave_end < grid_state.thread_count) {
-        return run_wave_at(block_state.wave_end);
-    }
-    return kind == SIM_BARRIER ? run_wave_at(0) : &host;
 }
 
 void sim_use_shared(uint64_t &owner, void *array, size_t bytes) {
-    if (owner == block_state.serial) {
-        return;
-    }
-    owner = block_state.serial;
-    memset(array, poison_byte(), bytes);
-    block_state.shared_bytes += bytes;
-    if (block_state.shared_bytes > MAX_SHARED_BYTES) {
-        grid_state.refused = true;
-        sim_fault("too much shared memory");
+    if (owner != sim_time.block) {
+        owner = sim_time.block;
+        memset(array, sim_poison(), bytes);
+        sim_count_shared(bytes);
     }
 }
 
@@ -229,7 +357,8 @@ void sim_fault(const char *format, ...) {
     abort();
 }
 
-const char *sim_launch(dim3 grid, dim3 block, void (*body)(void *), void *closure) {
+const char *sim_launch(dim3 grid, dim3 block, void (*body)(void *), void *closure,
+                       sim_rules rules) {
     if (const char *refusal = check_limits(grid, block)) {
         return refusal;
     }
@@ -237,18 +366,24 @@ const char *sim_launch(dim3 grid, dim3 block, void (*body)(void *), void *closur
     blockDim = block;
     grid_state.body = body;
     grid_state.closure = closure;
-    grid_state.thread_count = int(block.x * block.y * block.z);
+    grid_state.rules = rules;
+    const int thread_count = int(block.x * block.y * block.z);
     grid_state.refused = false;
-    for (; threads_prepared < grid_state.thread_count; threads_prepared++) {
+    for (; threads_prepared < thread_count; threads_prepared++) {
         if (!fiber_prepare(&threads[threads_prepared].context, thread_main)) {
             return "out of memory for the threads' stacks";
         }
     }
-    fill_queue();
+    arrange_waves(thread_count);
     run_blocks();
+    sim_running = nullptr;
     if (grid_state.refused) {
         fault[0] = '\0';
-        return "invalid launch: a block ends at 48 KiB of shared memory";
+        static char refusal[100];
+        snprintf(refusal, sizeof refusal,
+                 "invalid launch: a block ends at %.4g KiB of shared memory",
+                 double(rules.shared_bytes) / 1024);
+        return refusal;
     }
     return nullptr;
 }

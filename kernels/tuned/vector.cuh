@@ -7,7 +7,7 @@
 #include <cuda_bf16.h>
 
 /* Kernels have a body only where it can run. launch.cuh declines the empty ones. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900
 #define TUNED_DEVICE_PASS 1
 #else
 #define TUNED_DEVICE_PASS 0

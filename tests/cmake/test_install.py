@@ -74,7 +74,7 @@ def test_the_tree_is_whole_and_names_no_old_place(prefix, build_dir, source_dir)
     ]:
         assert (prefix / path).stat().st_size > 0
     modules = {path.name for path in (build_dir / "modules").glob("*.so")}
-    assert {path.name for path in (prefix / "lib/rowcert").glob("*")} == modules
+    assert {path.name for path in (prefix / "lib/rowcert").glob("*.so")} == modules
     for path in [*(prefix / "lib/cmake/rowcert").iterdir(), prefix / "lib/pkgconfig/rowcert.pc"]:
         for place in (build_dir, source_dir, prefix.parent):
             # A checkout may be /rowcert, which also ends relative paths.
@@ -106,6 +106,13 @@ def test_find_package_adds_conformance_to_ctest(project, examples):
     assert "2 tests failed out of 2" in project("host|library", status=CTEST_FAILED)
 
 
+def test_cuda_source_is_compiled_for_the_executor_and_follows_its_headers(project, examples):
+    assert "0 tests failed out of 1" in project("sim64")
+    with (examples / "my_softmax.h").open("a") as header:
+        print("#include <math.h>\n#define expf exp2f", file=header)
+    assert "1 tests failed out of 1" in project("sim64", status=CTEST_FAILED)
+
+
 def test_no_verdict_fails_unless_it_may_be_skipped(project, examples):
     with (examples / "CMakeLists.txt").open("a") as lists:
         for name in ("strict", "lenient SKIP_IF_NO_VERDICT"):
@@ -131,13 +138,13 @@ def test_pkg_config(cache, c_flags, prefix, examples):
 
 
 @pytest.mark.parametrize(("backend", "compiler"), [("cuda", "nvcc"), ("hip", "hipcc")])
-def test_gpu_plugins_conform_or_give_no_verdict(project, prefix, examples, backend, compiler):
+def test_gpu_plugins_conform_or_give_no_verdict(project, prefix, examples, monkeypatch, backend, compiler):
     folders = os.pathsep.join([os.environ["PATH"], "/usr/local/cuda/bin", "/opt/rocm/bin"])
     found = shutil.which(compiler, path=folders)
     if found is None:
         pytest.skip(f"there is no {compiler}")
-    variable = "CMAKE_CUDA_COMPILER" if backend == "cuda" else "HIPCC"
-    output = project(backend, f"-DWITH_{backend.upper()}=ON", f"-D{variable}={found}")
+    monkeypatch.setenv(f"{backend.upper()}CXX", found)
+    output = project(backend, f"-DWITH_{backend.upper()}=ON")
     program = prefix / "bin/rowcert"
     own = ["--backend", backend, "--kernel", "argmax.auto*", "--suite", "smoke"]
     has_device = run(program, "run", *own, status=None).returncode != NO_VERDICT

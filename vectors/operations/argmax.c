@@ -49,7 +49,7 @@ const operation argmax_operation = {
     .name = "argmax",
     .summary = "the index of the maximum",
     .tensors = {[ARGMAX_X] = {"x", .axes = ROWS | COLUMNS},
-                [ARGMAX_Y] = {"y", .axes = ROWS, .format = FIXED + FORMAT_I64}},
+                [ARGMAX_Y] = {"y", .axes = ROWS, .format = AS_INDEX}},
     .first_output = ARGMAX_Y,
     .main = ARGMAX_Y,
     .conventions = 1 << CONVENTION_TIES | 1 << CONVENTION_NAN | 1 << CONVENTION_SUBNORMALS,

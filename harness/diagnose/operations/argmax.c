@@ -20,7 +20,8 @@ static void read_ranks(failed_row *seen) {
 }
 
 static int64_t index_given(const failed_row *seen) {
-    return (int64_t)array_bits(batch_array(seen->row, ARGMAX_Y), 0);
+    const array y = batch_array(seen->row, ARGMAX_Y);
+    return dtype_integer(y.format, array_bits(y, 0));
 }
 
 static bool is_in_range(const failed_row *seen) {

@@ -62,10 +62,10 @@ typedef struct rowcert_parameter {
  *   cross_entropy         x, target int64_t[rows] -> loss f32[rows], and under `gradient` dx like x
  *   topk                  x, and the parameter k  -> index int64_t[rows, k], weight f32[rows, k]
  *
- * Where T is f64, so is each f32 above. `out-dtype` declares another format for y. The terms that
- * `takes` lists are found by name: the parameters scale, softcap, smoothing and z_loss, and the
- * tensors bias T[rows, columns], mask bool[rows, columns], slope and sink f32[rows], and lengths
- * i32[rows].
+ * Where T is f64, so is each f32 above. `out-dtype` declares another format for y, and
+ * `index-dtype=i32` one for the indices of argmax and topk. The terms that `takes` lists are found
+ * by name: the parameters scale, softcap, smoothing and z_loss, and the tensors bias T[rows,
+ * columns], mask bool[rows, columns], slope and sink f32[rows], and lengths i32[rows].
  *
  * In place, y is x; for flash_update, max is max_in and sum is sum_in as well.
  */
@@ -136,7 +136,18 @@ typedef struct rowcert_device_info {
     uint64_t cache_bytes;  /* the last-level cache, which benchmarks stay out of */
     int32_t wave_size;     /* 0 if the device has no waves */
     int32_t is_cpu;        /* nonzero lets rowcert open the device once for each core */
+    int32_t takes_checks;  /* nonzero lets rowcert add the bits below to an order of waves */
 } rowcert_device_info;
+
+/* To explain a failure, rowcert launches again with one of these. The device then ends the launch
+ * with a message that says where the kernel first did the following. */
+#define ROWCERT_CHECK_READS 0x01000000U    /* read outside the call's tensors and scratch */
+#define ROWCERT_CHECK_WRITES 0x02000000U   /* wrote there */
+#define ROWCERT_CHECK_LAUNCHES 0x04000000U /* ignored the error of a launch */
+#define ROWCERT_CHECK_SHARED 0x08000000U   /* read shared memory that no thread had written */
+#define ROWCERT_CHECK_LANES 0x10000000U    /* read a lane that took no part in a shuffle */
+#define ROWCERT_CHECK_BY_ZEROS 0x80000000U /* with the last two: such a read gives 0 instead */
+#define ROWCERT_CHECKS 0xff000000U
 
 /* Memory and waiting, for a device that rowcert does not know. Copies return when they are done. */
 typedef struct rowcert_device {

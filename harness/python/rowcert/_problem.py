@@ -126,7 +126,7 @@ def read_bits(array: Any, tensor: Tensor) -> Bits:
     if dtype != tensor.dtype:
         is_wider = dtype == "f32" and tensor.dtype in ("bf16", "f16")
         advice = ". Round it as your kernel does, or widen the input and judge in f32" * is_wider
-        if tensor.name in ("y", "o", "dx") and dtype in BITS and tensor.dtype != "i64":
+        if tensor.name in ("y", "o", "dx") and dtype in BITS and tensor.dtype not in ("i32", "i64"):
             advice += f". If the kernel writes that format, declare out_dtype={dtype!r}"
         raise MisfitError(f"{tensor.name} has dtype {dtype}, not {tensor.dtype}{advice}")
     return framework.download(array)

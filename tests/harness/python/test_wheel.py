@@ -77,3 +77,10 @@ def test_the_command_finds_its_modules(installed, tmp_path):
     run(program, "run", "--backend", "sim32", *selection, "--out", "out", cwd=tmp_path)
     assert (tmp_path / "out/report.json").exists()
     run(program, "run", "--no-such-option", status=2)
+
+
+def test_the_command_compiles_cuda_source(installed, source_dir, tmp_path):
+    program = installed / "bin/rowcert"
+    files = [source_dir / "examples/plugin" / name for name in ("cuda_plugin.cu", "my_softmax.cu")]
+    run(program, "compile", *files, "--backend", "sim32", "-o", "mine.so", cwd=tmp_path)
+    run(program, "run", "--plugin", "./mine.so", "--suite", "smoke", cwd=tmp_path)

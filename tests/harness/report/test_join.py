@@ -130,3 +130,21 @@ def test_an_unreadable_report_gets_a_message(sample, rowcert, tmp_path):
     assert "No such file" in rowcert("report", tmp_path, status=2).stderr
     (tmp_path / "report.json").write_text(sample("sound").text("report.json")[:2000])
     assert "must be JSON" in rowcert("report", tmp_path, status=2).stderr
+
+
+def test_a_matrix_has_a_column_for_each_report(sample, rowcert, tmp_path):
+    sound, drops = sample("sound"), sample("drops")
+    done = rowcert("matrix", sound.folder, drops.folder, "--out", tmp_path, status=1)
+    failing = next(kernel for kernel in drops.report["kernels"] if kernel["findings"])
+    cell = f"FAIL: {failing['findings'][0]['cause']}"
+    assert f"| {failing['name']} | pass | {cell} |" in (tmp_path / "matrix.md").read_text()
+    assert f">{cell}</span>" in (tmp_path / "matrix.html").read_text()
+    assert f"{failing['name']} pass {cell}" in " ".join(done.stdout.split())
+
+
+def test_a_matrix_has_the_gravest_status(sample, rowcert, tmp_path):
+    sound, shard = sample("sound").folder, shards(sample, "sound")[0]
+    rowcert("matrix", sound, sound)
+    assert "No verdict" in rowcert("matrix", shard, sound, status=3).stdout
+    rowcert("matrix", sample("drops").folder, shard, status=1)
+    rowcert("matrix", sound, tmp_path / "absent", status=2)
