@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
-WAVE_SIZES = {"gfx90a": 64, "gfx1030": 32}
+WAVE_SIZES = {"gfx90a": 64, "gfx942": 64, "gfx950": 64, "gfx1030": 32, "gfx1100": 32, "gfx1201": 32}
 
 
 def code_object(module, architecture):
