@@ -1,6 +1,6 @@
 #include "harness/base/hash.h"
 
-#include "vectors/sha256.h"
+#include "vectors/digest.h"
 
 #include <errno.h>
 #include <nettle/base16.h>
@@ -8,7 +8,7 @@
 
 static void finish_hash(char text[SHA256_TEXT_SIZE], struct sha256_ctx *context) {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_finish(context, digest);
+    DIGEST(sha256, SHA256, context, digest);
     base16_encode_update(text, sizeof digest, digest);
     text[SHA256_TEXT_SIZE - 1] = '\0';
 }

@@ -54,3 +54,13 @@ bool text_skip(const char **cursor, char mark) {
     ++*cursor;
     return true;
 }
+
+void text_append_grouped(char *text, size_t size, uint64_t number) {
+    uint64_t unit = 1;
+    while (number / unit >= 1000) {
+        unit *= 1000;
+    }
+    for (const char *format = "%u"; unit > 0; unit /= 1000, format = ",%03u") {
+        text_append(text, size, format, (unsigned)(number / unit % 1000));
+    }
+}

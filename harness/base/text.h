@@ -9,6 +9,9 @@
 bool text_append(char *text, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Appends a number as in "33,024". */
+void text_append_grouped(char *text, size_t size, uint64_t number);
+
 /* Reads the decimal digits at *cursor and moves past them. False if there are none, or too many. */
 bool text_read_number(uint64_t *number, const char **cursor);
 

@@ -23,6 +23,7 @@ enum {
     KEY_DEVICE,
     KEY_TIMEOUT,
     KEY_OUT,
+    KEY_VERBOSE,
     KEY_WAIVERS,
     KEY_PROFILE,
     KEY_CONTRACT /* and one more for each option after the first */
@@ -213,6 +214,8 @@ static error_t parse_report(int key, char *argument, struct argp_state *state) {
     report_request *request = state->input;
     if (key == KEY_OUT) {
         request->out = argument;
+    } else if (key == KEY_VERBOSE) {
+        request->is_verbose = true;
     } else if (key == KEY_WAIVERS && request->waiver_path) {
         argp_error(state, "--waivers is given twice; put all waivers in one file");
     } else if (key == KEY_WAIVERS) {
@@ -228,6 +231,7 @@ static const struct argp *options_report(void) {
         {.doc = "The report:"},
         {"out", KEY_OUT, "DIR", 0,
          "Write report.json, report.html, report.md, junit.xml and reproducers here", 0},
+        {"verbose", KEY_VERBOSE, NULL, 0, "Print every kernel's figures, and every finding", 0},
         {"waivers", KEY_WAIVERS, "FILE", 0,
          "Known failures, in JSON: they stay in the report, but not in the exit status", 0},
         {0}};

@@ -2,6 +2,7 @@
 #include "harness/command/command.h"
 
 #include "harness/diagnose/reproducer.h"
+#include "harness/diagnose/study/study.h"
 #include "harness/explain/replay.h"
 #include "harness/files/case_file.h"
 
@@ -105,10 +106,14 @@ static int try_on(const reproducer *kept, const replay_request *request, target 
         .device.owner = subject, .kernel = kernel, .no_guards = request->no_guards};
     trial_result tried;
     diagnosis found;
-    const bool judged =
-        investigate_trial(&tried, &found, &on_device, &posed, &why) == TRIAL_JUDGED &&
-        replay_show_trial(out, &posed, &tried, &found, &why);
+    bool judged = investigate_trial(&tried, &found, &on_device, &posed, &why) == TRIAL_JUDGED;
     const verdict_id verdict = judgement_verdict(&tried.found);
+    if (judged && verdict == VERDICT_FAIL) {
+        study_advice(&found, &on_device, &posed, NULL, &tried.found);
+        judged = study_run(&found, &on_device, &posed, NULL) || reason_no_memory(&why);
+    }
+    judged = judged && replay_show_trial(out, &posed, &tried, &found, &why);
+    json_decref(found.study);
     trial_result_free(&tried);
     if (!judged) {
         return command_fail(EXIT_NO_VERDICT, "%s", why.text);

@@ -2,19 +2,35 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-static const char *const cause_names[CAUSE_COUNT] = {
-#define CAUSE(id, name) name,
+const cause_spec causes[CAUSE_COUNT] = {
+#define CAUSE(id, ...) {__VA_ARGS__},
 #include "harness/diagnose/causes.def"
 };
 
+cause_id cause_find(const char *name) {
+    cause_id cause = CAUSE_COUNT - 1;
+    while (cause != CAUSE_UNKNOWN && strcmp(causes[cause].name, name) != 0) {
+        cause--;
+    }
+    return cause;
+}
+
 void ranking_add(ranking *list, cause_id cause, fit how, const char *format, ...) {
-    if (how >= LAST_RESORT && how > list->fits[list->leader]) {
-        list->leader = cause;
+    if (how > list->fits[cause]) {
+        char text[sizeof list->explanation];
         va_list values;
         va_start(values, format);
-        vsnprintf(list->explanation, sizeof list->explanation, format, values);
+        vsnprintf(text, sizeof text, format, values);
         va_end(values);
+        char *advice = text;
+        strsep(&advice, ADVISING);
+        snprintf(list->advice[cause], sizeof list->advice[cause], "%s", advice ? advice : "");
+        if (how >= LAST_RESORT && how > list->fits[list->leader]) {
+            list->leader = cause;
+            memcpy(list->explanation, text, sizeof text);
+        }
     }
     list->fits[cause] = how > list->fits[cause] ? how : list->fits[cause];
 }
@@ -28,7 +44,7 @@ static void list_others(const char *names[OTHER_CAUSES], const ranking *list, fi
     for (cause_id cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++) {
         const bool belongs = list->fits[cause] >= least && list->fits[cause] <= most;
         if (belongs && cause != list->leader && count < OTHER_CAUSES) {
-            names[count++] = cause_names[cause];
+            names[count++] = causes[cause].name;
         }
     }
     while (count < OTHER_CAUSES) {
@@ -36,11 +52,24 @@ static void list_others(const char *names[OTHER_CAUSES], const ranking *list, fi
     }
 }
 
+/* The leader's comes first. A looser class would excuse nearly any slight fault. */
+static void list_advice(diagnosis *found, const ranking *list) {
+    memset(found->advice, 0, sizeof found->advice);
+    for (size_t i = 0, count = 0; i < CAUSE_COUNT && count < MOST_ADVICE; i++) {
+        const cause_id cause = (list->leader + i) % CAUSE_COUNT;
+        if (list->advice[cause][0] != '\0' && (i == 0 || cause != CAUSE_LOOSER_CLASS)) {
+            found->advice[count].cause = causes[cause].name;
+            memcpy(found->advice[count++].declares, list->advice[cause], sizeof *list->advice);
+        }
+    }
+}
+
 void ranking_conclude(diagnosis *found, const ranking *list) {
-    snprintf(found->cause, sizeof found->cause, "%s", cause_names[list->leader]);
+    snprintf(found->cause, sizeof found->cause, "%s", causes[list->leader].name);
     snprintf(found->explanation, sizeof found->explanation, "%s",
              list->explanation[0] != '\0' ? list->explanation
                                           : "The evidence fits no known cause.");
+    list_advice(found, list);
     list_others(found->also_fits, list, FITS, CONFIRMED);
     list_others(found->not_ruled_out, list, NOT_RULED_OUT, LAST_RESORT);
 }

@@ -12,8 +12,8 @@ void try_convention(ranking *list, const failed_row *seen, convention_id rule, i
     other.kind.convention[rule] = value;
     if (operation_has_convention(other.kind.op, rule) &&
         seen->claim->kind.convention[rule] != value && passes_as(seen, &other)) {
-        ranking_add(list, cause, FITS, "%s: the row passes with --%s %s.", words,
-                    conventions[rule].name, conventions[rule].values[value]);
+        ranking_add(list, cause, FITS, "%s." ADVISING "%s=%s", words, conventions[rule].name,
+                    conventions[rule].values[value]);
     }
 }
 
@@ -37,8 +37,8 @@ void consider_conventions(ranking *list, const failed_row *seen) {
     other.kind.stage.zeroes_hidden = operation_has(seen->op, OP_STAGE | OP_ELEMENTS);
     if (!failed_row_is_ordinary(seen) && passes_as(seen, &other)) {
         ranking_add(list, CAUSE_HIDDEN_ZERO, FITS,
-                    "Hidden entries have probability 0 though their row has no answer: the row "
-                    "passes with --zeroes-hidden.");
+                    "Hidden entries have probability 0 though their row has no answer." ADVISING
+                    "zeroes-hidden");
     }
     for (int marker = 0; conventions[CONVENTION_EMPTY_LSE].values[marker] != NULL; marker++) {
         try_convention(list, seen, CONVENTION_EMPTY_LSE, marker, CAUSE_EMPTY_MARKER,
@@ -68,7 +68,7 @@ void consider_prescaling(ranking *list, const failed_row *seen) {
         if (worst > 64 && (!isfinite(got) || got == 0)) {
             ranking_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
                         "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
-                        "of 0, which is beyond the range of exp2. Subtract before scaling.",
+                        "of 0, which is beyond the range of exp2." ADVISING "prescaled",
                         left_over, seen->whole.max);
         }
         return;
@@ -79,7 +79,7 @@ void consider_prescaling(ranking *list, const failed_row *seen) {
         ranking_add(list, CAUSE_PRESCALED,
                     worst > 0.01 ? NOT_RULED_OUT : (seen->truth_fits ? LAST_RESORT : FITS),
                     "The error grows with the maximum, %.6g, as when x and m are scaled by "
-                    "log2(e) before they are subtracted: the row passes with --prescaled.",
+                    "log2(e) before they are subtracted." ADVISING "prescaled",
                     seen->whole.max);
     }
 }
@@ -100,8 +100,8 @@ void consider_depth(ranking *list, const failed_row *seen) {
     }
     /* Far beyond this the bound is inconclusive, and admits any error. */
     ranking_add(list, CAUSE_DEEP_SUM, fits_if(seen->truth_fits || fabs(sum_log_error(seen)) < 0.1),
-                "Only the sum is off, by no more than a longer chain of additions can be: the "
-                "row passes with --lanes %zu.",
+                "Only the sum is off, by no more than a longer chain of additions can be." ADVISING
+                "lanes=%zu",
                 passing);
 }
 
@@ -115,7 +115,7 @@ void consider_class(ranking *list, const failed_row *seen) {
                                fabs(sum_log_error(seen)) < 0.05 || live < 8;
             const fit how = other.accuracy <= ACCURACY_PRECISE ? FITS : LAST_RESORT;
             ranking_add(list, CAUSE_LOOSER_CLASS, tells ? how : NOT_RULED_OUT,
-                        "The row meets %s, not %s: it does not fail with --accuracy %s.",
+                        "The row meets %s, not %s." ADVISING "accuracy=%s",
                         accuracy_names[other.accuracy], accuracy_names[seen->claim->accuracy],
                         accuracy_names[other.accuracy]);
             if (other.accuracy == ACCURACY_MIXED && stage_terms(&other.kind) != 0) {

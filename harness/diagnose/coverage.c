@@ -84,8 +84,7 @@ static void try_keeping(ranking *list, const failed_row *seen, size_t kept, size
         ranking_add(list, CAUSE_MISSING_LANES,
                     weigh_without(seen, (term_pattern){kept, period, period}),
                     "The result is exactly that of the first %zu of every %zu %ss: the other "
-                    "lanes or waves are not gathered. Check the wave's width, and how many "
-                    "partial results the second stage reads.",
+                    "lanes or waves are not gathered.",
                     kept, period, seen->noun);
     }
 }

@@ -66,3 +66,30 @@ void describe_launch(char *text, size_t size, const problem *posed) {
         text_append(text, size, "; in a chain of %zu calls", posed->chain_steps);
     }
 }
+
+static void describe_value(char *text, size_t size, format_id format, uint64_t bits) {
+    if (dtype_is_integer(format)) {
+        text_append(text, size, "%" PRId64, dtype_integer(format, bits));
+    } else {
+        const double value = dtype_decode(format, bits);
+        text_append(text, size, "%.*g", dtype_digits(format), isnan(value) ? NAN : value);
+    }
+}
+
+void describe_failure(char *text, size_t size, const batch *data, const failure *wrong) {
+    if (!wrong->has_values) {
+        return;
+    }
+    const format_id format = signature_format(&data->kind, wrong->tensor);
+    text_append(text, size, "%s", data->kind.op->tensors[wrong->tensor].name);
+    if (batch_width(data, wrong->tensor) > 1) {
+        text_append(text, size, "[%" PRIu64 "]", wrong->column);
+    }
+    if (data->rows > 1) {
+        text_append(text, size, " of row %" PRIu64, wrong->row);
+    }
+    text_append(text, size, " should be ");
+    describe_value(text, size, format, wrong->expected);
+    text_append(text, size, ", and is ");
+    describe_value(text, size, format, wrong->got);
+}

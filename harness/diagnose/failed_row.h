@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct failed_row failed_row;
 typedef struct experiments experiments;
+struct lab;
 
 /* Recomputes the row with a fault, and adds what fits. */
 typedef void hypothesis(ranking *list, const failed_row *seen);
@@ -48,6 +49,8 @@ typedef struct {
     /* In place of all the above, where the logits are in no tensor. As hypotheses_try(). */
     bool (*diagnose)(ranking *list, const contract *claim, const batch *row, const failure *wrong,
                      experiments *setup);
+    /* For the same: notes what each column weighs, in place of weights_measure(). */
+    void (*measure)(struct lab *on);
 } fault_model;
 
 struct failed_row {

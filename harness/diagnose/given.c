@@ -1,6 +1,8 @@
 #include "harness/diagnose/given.h"
 
+#include "harness/diagnose/advice.h"
 #include "harness/diagnose/diagnose.h"
+#include "harness/diagnose/study/study.h"
 #include "harness/judge/confirm.h"
 #include "harness/judge/consult.h"
 #include "harness/judge/judge.h"
@@ -52,14 +54,43 @@ static bool confirm_sample(judgement *found, const given_rows *rows, reason *why
     return agree;
 }
 
+static bool judge_again(judgement *judged, diagnosis *found, const contract *claim, void *context) {
+    const given_rows *rows = context;
+    reason unasked;
+    batch row;
+    *judged = (judgement){.omits_plot = true};
+    while (judged->rows < rows->posed->data.rows && judged->failed_rows == 0) {
+        if (!rows->load(&row, rows->context, judged->rows, &unasked)) {
+            return false;
+        }
+        row.kind = claim->kind;
+        if (!judge_batch(judged, claim, &row, NULL, &unasked)) {
+            return false;
+        }
+    }
+    *found = (diagnosis){.failure = judged->first_failure};
+    return judged->failed_rows == 0 || diagnose_row(found, claim, &row, NULL, &unasked);
+}
+
+static bool explain(diagnosis *found, const judgement *judged, const given_rows *rows,
+                    const char *kernel, reason *why) {
+    const contract *claim = &rows->posed->claim;
+    batch row;
+    if (!rows->load(&row, rows->context, found->failure.row, why) ||
+        !diagnose_row(found, claim, &row, kernel, why)) {
+        return false;
+    }
+    advice_try(found, claim, judged, judge_again, (void *)rows);
+    return rows->load(&row, rows->context, found->failure.row, why) &&
+           (study_given(found, claim, kernel != NULL ? &row : NULL) || reason_no_memory(why));
+}
+
 bool given_conclude(case_result *result, profile *total, judgement *found, const given_rows *rows,
                     const char *kernel, reason *why) {
     const bool is_open = found->rows > 0 && found->failed_rows == 0 &&
                          confirm_is_due(found, rows->posed->claim.kind.op);
-    batch row;
     return (!is_open || confirm_sample(found, rows, why)) &&
            case_result_set(result, total, found, why) &&
            (result->verdict != VERDICT_FAIL ||
-            (rows->load(&row, rows->context, found->first_failure.row, why) &&
-             diagnose_row(result->diagnosis, &rows->posed->claim, &row, kernel, why)));
+            explain(result->diagnosis, found, rows, kernel, why));
 }

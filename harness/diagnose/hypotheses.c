@@ -1,12 +1,16 @@
 #include "harness/diagnose/hypotheses.h"
 
-bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong,
-                    experiments *setup) {
+const fault_model *hypotheses_of(const operation *op) {
     static const fault_model *const models[] = {
 #define OPERATION(name) &name##_faults,
 #include "vectors/operations/table.def"
     };
-    const fault_model *model = models[operation_index(claim->kind.op)];
+    return models[operation_index(op)];
+}
+
+bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong,
+                    experiments *setup) {
+    const fault_model *model = hypotheses_of(claim->kind.op);
     batch declared = *row;
     declared.kind = claim->kind;
     if (model->diagnose != NULL) {

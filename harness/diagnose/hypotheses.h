@@ -49,6 +49,8 @@ void try_other_base(ranking *list, const failed_row *seen,
 #include "vectors/operations/table.def"
 #undef OPERATION
 
+const fault_model *hypotheses_of(const operation *op);
+
 /* Tries the operation's hypotheses on one row that the judge failed. `setup` is NULL if the kernel
  * is not to be launched again. False if memory is short. */
 bool hypotheses_try(ranking *list, const contract *claim, const batch *row, const failure *wrong,

@@ -58,12 +58,10 @@ static void name_by_kind(investigation *on) {
         [FAILURE_OUT_OF_BOUNDS] = {CAUSE_WRITES_PAST_ROW,
                                    "The kernel writes outside its rows, as when a whole vector or "
                                    "tile is stored at a row's end."},
-        [FAILURE_UNREPEATABLE] = {CAUSE_RACE, "Two launches of the same input differ. If that is "
-                                              "meant, declare --nondeterministic."},
-        [FAILURE_REFUSED] = {CAUSE_REFUSED, "The kernel refuses a shape that it claims. Serve it, "
-                                            "or narrow --columns, --rows or --alignment."},
-        [FAILURE_DEVICE_ERROR] = {CAUSE_CRASH, "The device stopped the kernel. A memory checker, "
-                                               "with --no-guards, can tell where."},
+        [FAILURE_UNREPEATABLE] = {CAUSE_RACE, "Two launches of the same input differ." ADVISING
+                                              "nondeterministic"},
+        [FAILURE_REFUSED] = {CAUSE_REFUSED, "The kernel refuses a shape that it claims."},
+        [FAILURE_DEVICE_ERROR] = {CAUSE_CRASH, "The device stopped the kernel."},
         [FAILURE_CRASH] = {CAUSE_CRASH, "The kernel ended its process."}};
     const failure_id kind = on->wrong->kind;
     if (kinds[kind].words != NULL) {

@@ -91,8 +91,7 @@ void consider_partial_maximum(ranking *list, const failed_row *seen) {
                 how == FITS && used == seen->earlier.max && max - used <= MOST_SLACK;
             ranking_add(list, CAUSE_PARTIAL_MAXIMUM, may_lag ? NOT_RULED_OUT : how,
                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
-                        "has that term: the maximum is taken over part of the row. One that lags "
-                        "on purpose is declared with --max-slack.",
+                        "has that term: the maximum is taken over part of the row.",
                         used, max, seen->noun, seen->whole.at);
         }
         return;
@@ -123,8 +122,8 @@ void consider_slack(ranking *list, const failed_row *seen) {
     if (other.max_slack > seen->claim->max_slack && other.max_slack <= MOST_SLACK &&
         judge_passes(&other, seen->row, seen->truth)) {
         ranking_add(list, CAUSE_SLACK_MAXIMUM, FITS,
-                    "The maximum is given %.3g too %s, and the rest follows from it: the row "
-                    "passes with --max-slack %g.",
+                    "The maximum is given %.3g too %s, and the rest follows from it." ADVISING
+                    "max-slack=%g",
                     fabs(offset), offset > 0 ? "high" : "low", other.max_slack);
     }
 }

@@ -70,10 +70,11 @@ void consider_rounding(ranking *list, const failed_row *seen) {
                 name);
     if (seen->op->traits & OP_PROBABILITIES && dtypes[seen->y_format].bytes == 2 &&
         seen->format != FORMAT_F64) {
-        ranking_add(list, CAUSE_DOUBLE_ROUNDING, weigh_distortion(seen, rounded_twice),
-                    "Every result is that of rounding e^(x-m) to %s before dividing by the sum, "
-                    "which is what --accuracy staged declares.",
-                    name);
+        ranking_add(
+            list, CAUSE_DOUBLE_ROUNDING, weigh_distortion(seen, rounded_twice),
+            "Every result is that of rounding e^(x-m) to %s before dividing by the sum." ADVISING
+            "accuracy=staged",
+            name);
     }
 }
 

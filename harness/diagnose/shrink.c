@@ -296,11 +296,10 @@ static void shrink_long_values(shrinking *run) {
     }
 }
 
-void shrink(problem *input, const diagnosis *found, const device_kernel *subject) {
-    static void (*const passes[])(shrinking *) = {
-        shrink_launch,      shrink_rows,    shrink_launch_rows, shrink_placement,
-        shrink_long_values, shrink_columns, shrink_values,      shrink_columns,
-        shrink_values,      shrink_rows,    shrink_placement};
+typedef void pass(shrinking *run);
+
+static void run_passes(pass *const *passes, problem *input, const diagnosis *found,
+                       const device_kernel *subject) {
     shrinking run = {.best = input,
                      .wanted = found,
                      .subject = subject,
@@ -312,10 +311,23 @@ void shrink(problem *input, const diagnosis *found, const device_kernel *subject
     if (input->chain_steps > 0) {
         attempt_with(&run, input->data, *input); /* to learn which call fails */
     }
-    for (size_t i = 0; i < sizeof passes / sizeof *passes; i++) {
+    for (size_t i = 0; passes[i] != NULL; i++) {
         run.pass_end =
             run.trials + PASS_TRIALS < MOST_TRIALS ? run.trials + PASS_TRIALS : MOST_TRIALS;
         passes[i](&run);
     }
     batch_free(&run.call);
+}
+
+void shrink_launch_of(problem *input, const diagnosis *found, const device_kernel *subject) {
+    static pass *const passes[] = {shrink_launch, shrink_rows, shrink_launch_rows, shrink_placement,
+                                   NULL};
+    run_passes(passes, input, found, subject);
+}
+
+void shrink(problem *input, const diagnosis *found, const device_kernel *subject) {
+    static pass *const passes[] = {
+        shrink_long_values, shrink_columns, shrink_values,    shrink_columns,
+        shrink_values,      shrink_rows,    shrink_placement, NULL};
+    run_passes(passes, input, found, subject);
 }

@@ -73,9 +73,9 @@ static void try_padding(ranking *list, const failed_row *seen, double value) {
         if (added > 0 && seen->truth_fits) {
             ranking_keep(list, CAUSE_FINITE_PADDING);
         } else if (added > 0 && model_fits(seen, padded)) {
-            ranking_add(list, CAUSE_FINITE_PADDING, FITS,
+            ranking_add(list, CAUSE_FINITE_PADDING, value == 0 ? model_weigh(seen, padded) : FITS,
                         "The result is that of the row padded to a multiple of %zu with %.9g: "
-                        "the padding counts as data. Pad with -inf.",
+                        "the padding counts as data.",
                         tile, value);
             return;
         }
@@ -89,6 +89,9 @@ void consider_padding(ranking *list, const failed_row *seen) {
         if (seen->whole.max < lowest[i] + 100 || seen->whole.max == lowest[i]) {
             try_padding(list, seen, lowest[i]);
         }
+    }
+    if (!isnan(seen->whole.sum)) {
+        try_padding(list, seen, 0);
     }
 }
 

@@ -115,8 +115,7 @@ static void try_order(const guesses *on) {
     for (stage.cap = 0; takes(on, TERM_SOFTCAP) && stage.cap < CAP_NONE; stage.cap++) {
         ranking_add(on->list, CAUSE_CAP_ORDER,
                     stage.cap == on->right.cap ? RULED_OUT : weigh(on, stage),
-                    "The results are those of a cap after the %s%s. If that is meant, declare "
-                    "--cap-after %s.",
+                    "The results are those of a cap after the %s%s." ADVISING "cap-after=%s",
                     places[stage.cap],
                     stage.cap == CAP_AFTER_MASK ? ", which gives hidden entries a weight" : "",
                     places[stage.cap]);
@@ -160,9 +159,9 @@ static void try_fills(const guesses *on) {
                 on->list, CAUSE_FINITE_FILL,
                 !isnan(other.whole.sum) && model_fits(&other, other.whole) ? FITS : RULED_OUT,
                 "The results are those of a finite value, such as %g, %s hidden entries: they "
-                "count where the others are as low. For a mask, --mask-fill%s declares it.",
-                fills[i], way == 1 ? "added to" : "in place of",
-                way == 1 ? " with --fill adds" : "");
+                "count where the others are as low." ADVISING "mask-fill=%.9g fill=%s",
+                fills[i], way == 1 ? "added to" : "in place of", fills[i],
+                way == 1 ? "adds" : "replaces");
         }
     }
 }
@@ -180,10 +179,9 @@ static void try_hiding(const guesses *on) {
     stage = on->right;
     stage.mask_hides = !stage.mask_hides;
     if (takes(on, TERM_MASK)) {
-        ranking_add(
-            on->list, CAUSE_MASK_INVERTED, weigh(on, stage),
-            "The results are those of the opposite mask. If that is meant, declare --mask-true %s.",
-            stage.mask_hides ? "hides" : "keeps");
+        ranking_add(on->list, CAUSE_MASK_INVERTED, weigh(on, stage),
+                    "The results are those of the opposite mask." ADVISING "mask-true=%s",
+                    stage.mask_hides ? "hides" : "keeps");
     }
 }
 

@@ -63,7 +63,7 @@ void consider_overflow(ranking *list, const failed_row *seen) {
         isinf(dtype_round(FORMAT_F16, seen->whole.sum)) && model_fits(seen, state)) {
         ranking_add(list, CAUSE_SUM_OVERFLOW, FITS,
                     "The results are those of an infinite sum, and %.6g is beyond f16: the sum is "
-                    "held in that format. Keep it in f32, or claim fewer --columns.",
+                    "held in that format.",
                     seen->whole.sum);
     }
 }
@@ -80,9 +80,8 @@ void consider_offset(ranking *list, const failed_row *seen) {
             const bool tells = offsets[i] / state.sum > 4 * sum_log_doubt(seen);
             ranking_add(list, CAUSE_SUM_OFFSET, fits_if(tells),
                         "The sum is exactly %g too large: it does not start from 0, or has an "
-                        "epsilon added. It is at least 1, so it needs none.%s",
-                        offsets[i],
-                        offsets[i] < 1 ? " One that is meant is declared with --epsilon." : "");
+                        "epsilon added. It is at least 1, so it needs none." ADVISING "epsilon=%g",
+                        offsets[i], offsets[i]);
         }
     }
 }

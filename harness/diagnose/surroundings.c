@@ -138,6 +138,27 @@ static bool blame_term(investigation *on, term_id term) {
     return passes;
 }
 
+/* Whether the row's result changes once the others are copies of it, or plain. If not, it is the
+ * number of rows that matters. */
+static bool follows_others(investigation *on) {
+    const batch inputs = batch_inputs(on->call), own = batch_rows(&inputs, on->row, 1);
+    const batch before = batch_rows(on->call, on->row, 1);
+    batch others;
+    bool follows = !batch_repeat(&others, &own, inputs.rows);
+    for (int turn = 0; !follows && turn < 2; turn++) {
+        observation seen = experiment_run(&on->setup, &others, on->row, on->style);
+        follows = !seen.has_outputs || !outputs_agree(&before, &seen.row);
+        batch_free(&seen.row);
+        FOR_INPUTS(tensor, &others) {
+            const array values = batch_array(&others, tensor);
+            array_fill(values, dtype_encode(values.format, batch_plain(&others, tensor)));
+        }
+        batch_copy(&others, on->row, &own, 0, AXIS_ROWS, 1);
+    }
+    batch_free(&others);
+    return follows;
+}
+
 /* The row passes alone and aligned, and fails where it stood. */
 static void blame_position(investigation *on) {
     launch_style reordered = on->style;
@@ -172,10 +193,10 @@ static void blame_position(investigation *on) {
                     "addresses: something may be kept between calls.",
                     on->row);
         ranking_keep(&on->list, CAUSE_ROW_LEAK);
-    } else if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1) {
+    } else if (on->list.leader == CAUSE_UNKNOWN && on->call->rows > 1 && follows_others(on)) {
         ranking_add(&on->list, CAUSE_ROW_LEAK, FITS,
-                    "Row %zu passes alone, and fails among the others: something of one row is "
-                    "carried into another.",
+                    "The result of row %zu changes with the values of other rows: something of one "
+                    "row is carried into another.",
                     on->row);
     }
 }

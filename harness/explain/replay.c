@@ -1,5 +1,6 @@
 #include "harness/explain/replay.h"
 
+#include "harness/base/fields.h"
 #include "harness/diagnose/describe.h"
 #include "vectors/golden.h"
 
@@ -71,10 +72,20 @@ bool replay_show_trial(page *out, const problem *posed, const trial_result *trie
                    row.kind.op->tensors[wrong->tensor].name, (size_t)wrong->row,
                    (size_t)wrong->column);
     }
-    page_print(out, "  what     %s\n  cause    %s\n", wrong->text, found->explanation);
-    for (size_t i = 0; i < OTHER_CAUSES && found->also_fits[i] != NULL; i++) {
-        page_print(out, "  or else  %s\n", found->also_fits[i]);
+    page_print(out, "  what     %s\n", wrong->text);
+    json_t *fact;
+    FOR_EACH(fact, found->study, "computes") {
+        page_print(out, "           %s\n", text_of(fact));
     }
-    page_print(out, "It fails: %s.\n", found->cause);
+    FOR_EACH(fact, found->study, "holds") {
+        page_print(out, "  %s    %s\n", fact_index == 0 ? "holds" : "     ", text_of(fact));
+    }
+    if (!field_is(found->study, "cause", "unknown")) {
+        page_print(out, "  cause    %s\n  fix      %s\n", field_text(found->study, "explanation"),
+                   field_text(found->study, "fix"));
+    } else if (strcmp(found->cause, "unknown") != 0) {
+        page_print(out, "  guess    %s: %s\n", found->cause, found->explanation);
+    }
+    page_print(out, "It fails: %s.\n", field_text(found->study, "cause"));
     return true;
 }

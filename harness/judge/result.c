@@ -89,6 +89,7 @@ static void kernel_result_free(kernel_result *kernel) {
     for (size_t i = 0; i < kernel->case_count; i++) {
         if (kernel->cases[i].diagnosis != NULL) {
             json_decref(kernel->cases[i].diagnosis->reproducer);
+            json_decref(kernel->cases[i].diagnosis->study);
         }
         free(kernel->cases[i].diagnosis);
         free(kernel->cases[i].skip_reason);

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { OTHER_CAUSES = 12 };
+enum { OTHER_CAUSES = 12, MOST_ADVICE = 3 };
 
 /* A failure with its likely cause. The report gathers a kernel's failures into findings by cause.
  */
@@ -19,6 +19,12 @@ typedef struct {
     /* NULL, or a small input that still fails, as the document that `rowcert replay` reads. Of each
      * cause, the case with the fewest columns has one; among equals, the lowest id. */
     json_t *reproducer;
+    /* For some of those causes, declarations that would excuse the failure. Any may be empty. */
+    struct {
+        const char *cause;
+        char declares[160];
+    } advice[MOST_ADVICE];
+    json_t *study; /* what experiments showed, for the same case as the reproducer; or NULL */
 } diagnosis;
 
 typedef struct {

@@ -1,5 +1,5 @@
-#include "harness/diagnose/investigate.h"
 #include "harness/diagnose/reproducer.h"
+#include "harness/diagnose/study/study.h"
 #include "harness/library/library.h"
 
 static bool try_input(kernel_result *kernel, target *subject, const problem *posed,
@@ -13,12 +13,16 @@ static bool try_input(kernel_result *kernel, target *subject, const problem *pos
     trial_result tried;
     diagnosis found;
     const trial_status status = investigate_trial(&tried, &found, &on_device, posed, why);
-    const bool done = status == TRIAL_JUDGED
-                          ? case_result_set(outcome, &kernel->profile, &tried.found, why)
-                          : status == TRIAL_SKIPPED && case_result_skip(outcome, why->text, why);
+    bool done = status == TRIAL_JUDGED
+                    ? case_result_set(outcome, &kernel->profile, &tried.found, why)
+                    : status == TRIAL_SKIPPED && case_result_skip(outcome, why->text, why);
     if (done && outcome->diagnosis != NULL) {
         *outcome->diagnosis = found;
         outcome->diagnosis->reproducer = json_incref(document);
+        study_advice(outcome->diagnosis, &on_device, posed, NULL, &tried.found);
+        done = (study_run(outcome->diagnosis, &on_device, posed, NULL) &&
+                study_shrunk(outcome->diagnosis, &on_device, posed)) ||
+               reason_no_memory(why);
     }
     trial_result_free(&tried);
     return done;

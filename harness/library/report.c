@@ -14,7 +14,7 @@ static bool print_summary(rowcert_report *report, reason *why) {
     if (stream == NULL) {
         return reason_no_memory(why);
     }
-    bool printed = report_print(stream, report->document, NULL, why);
+    bool printed = report_print(stream, report->document, NULL, true, why);
     return fclose(stream) == 0 ? printed : reason_no_memory(why);
 }
 

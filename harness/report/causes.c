@@ -1,5 +1,5 @@
-/* One fault can look like several: a case is often explained by more than one cause, and its own
- * evidence cannot choose. The other cases of the kernel can. */
+/* One fault can look like several, and one case's evidence cannot choose. The study of each cause's
+ * narrowest case, and the kernel's other cases, can. */
 #include "harness/base/text.h"
 #include "harness/report/document.h"
 
@@ -7,10 +7,10 @@ static json_t *failure_of(const json_t *cases, size_t i) {
     return json_object_get(json_array_get(cases, i), "failure");
 }
 
-static bool lists(const json_t *wrong, const char *key, const char *cause) {
-    const json_t *others = json_object_get(wrong, key);
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        if (strcmp(text_of(json_array_get(others, i)), cause) == 0) {
+static bool lists(const json_t *holder, const char *key, const char *cause) {
+    json_t *other;
+    FOR_EACH(other, holder, key) {
+        if (strcmp(text_of(other), cause) == 0) {
             return true;
         }
     }
@@ -21,27 +21,67 @@ static bool lists(const json_t *wrong, const char *key, const char *cause) {
 static const char *const lenient[] = {"prescaled", "deep-sum",      "narrow-sum",   "crude-exp",
                                       "f32-step",  "slack-maximum", "looser-class", NULL};
 
-/* For each cause that some case names: the cases that it fits, and then those that name it. A
- * lenient cause gains nothing from wrong numbers that an exact one explains. */
+/* The failures of one kernel. `narrowest` has the first of each cause that a case names. */
+typedef struct {
+    const json_t *cases;
+    json_t *narrowest;
+} folding;
+
+static const json_t *study_for(const folding *all, const json_t *wrong) {
+    return json_object_get(json_object_get(all->narrowest, field_text(wrong, "cause")), "study");
+}
+
+/* What the study made of the case's own cause. Without a study, that stands. */
+static const char *concluded(const folding *all, const json_t *wrong) {
+    const json_t *study = study_for(all, wrong);
+    return field_text(study ? study : wrong, "cause");
+}
+
+static bool count_as(json_t *wrong, const char *cause) {
+    json_t *name = json_string(cause); /* which may be that of the field */
+    json_object_del(wrong, "counted_as");
+    const bool made = field_is(wrong, "cause", text_of(name)) ||
+                      field_put(wrong, "counted_as", json_incref(name));
+    json_decref(name);
+    return made;
+}
+
+/* Each shard studies and shrinks its own narrowest case of a cause. One run takes the first. */
+static bool start(folding *all) {
+    bool made = all->narrowest != NULL;
+    for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
+        json_t *wrong = failure_of(all->cases, i);
+        if (json_object_get(all->narrowest, field_text(wrong, "cause"))) {
+            json_object_del(wrong, "study");
+            json_object_del(wrong, "reproducer");
+        } else if (wrong) {
+            made = field_put(all->narrowest, field_text(wrong, "cause"), json_incref(wrong));
+        }
+        made = made && (!wrong || count_as(wrong, concluded(all, wrong)));
+    }
+    return made;
+}
+
+/* For each cause that stands: the cases that it fits, and then those that count for it. A lenient
+ * cause gains nothing from wrong numbers that an exact one explains. */
 static json_t *support_of(const json_t *cases) {
     const json_int_t fitting = (json_int_t)json_array_size(cases) + 1;
-    json_t *support = json_object();
+    json_t *support = json_object(), *other;
     bool made = support != NULL;
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
-        const char *cause = field_text(failure_of(cases, i), "cause");
+        const char *cause = cause_counted(failure_of(cases, i));
         if (*cause && strcmp(cause, "unknown") != 0) {
             made =
                 field_put(support, cause, json_integer(field_count(support, cause) + fitting + 1));
         }
     }
     for (size_t i = 0; made && i < json_array_size(cases); i++) {
-        const json_t *others = json_object_get(failure_of(cases, i), "also_fits");
-        const bool is_exact = text_find(lenient, field_text(failure_of(cases, i), "cause")) < 0 &&
-                              !field_is(failure_of(cases, i), "kind", "special-value");
-        for (size_t j = 0; j < json_array_size(others); j++) {
-            const char *other = text_of(json_array_get(others, j));
-            json_t *count = json_object_get(support, other);
-            if (!is_exact || text_find(lenient, other) < 0) {
+        const json_t *wrong = failure_of(cases, i);
+        const bool is_exact = text_find(lenient, cause_counted(wrong)) < 0 &&
+                              !field_is(wrong, "kind", "special-value");
+        FOR_EACH(other, wrong, "also_fits") {
+            json_t *count = json_object_get(support, text_of(other));
+            if (!is_exact || text_find(lenient, text_of(other)) < 0) {
                 json_integer_set(count, json_integer_value(count) + fitting);
             }
         }
@@ -59,38 +99,6 @@ static const char *best_supported(json_t *support) {
     return best;
 }
 
-/* A cause stands if one of its cases is left. Its narrowest then stays, as it has the reproducer.
- */
-static bool stands(const json_t *cases, const char *cause) {
-    json_t *narrowest = NULL;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        json_t *wrong = failure_of(cases, i);
-        if (field_is(wrong, "cause", cause)) {
-            narrowest = narrowest ? narrowest : wrong;
-            if (!json_object_get(wrong, "counted_as")) {
-                json_object_del(narrowest, "counted_as");
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* Takes in the cases that the cause explains, of those whose own cause is still to come. */
-static bool take_in(const json_t *cases, const char *cause, const json_t *waiting) {
-    bool made = true;
-    for (size_t i = 0; made && i < json_array_size(cases); i++) {
-        json_t *wrong = failure_of(cases, i);
-        const bool is_open = !json_object_get(wrong, "counted_as") &&
-                             (json_object_get(waiting, field_text(wrong, "cause")) ||
-                              field_is(wrong, "cause", "unknown"));
-        if (is_open && (lists(wrong, "also_fits", cause) || lists(wrong, "not_ruled_out", cause))) {
-            made = field_put(wrong, "counted_as", json_string(cause));
-        }
-    }
-    return made;
-}
-
 static size_t count_cases(const json_t *cases, const char *cause) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
@@ -99,39 +107,106 @@ static size_t count_cases(const json_t *cases, const char *cause) {
     return count;
 }
 
-/* They are not named for a kernel that has more cases which nothing explains. */
-static bool doubt_lenient_causes(const json_t *cases) {
-    const size_t unexplained = count_cases(cases, "unknown");
+/* Two faults hardly begin at the same width, or spoil the same columns. */
+static bool shares_edge(const folding *all, const json_t *study, const char *cause) {
+    enum { LEAST_TELLING = 16 };
+    const json_int_t edge = field_count(study, "wrong_from");
+    bool shares = false;
+    const char *own;
+    json_t *wrong;
+    json_object_foreach(all->narrowest, own, wrong) {
+        const json_t *other = json_object_get(wrong, "study");
+        shares |= field_is(other, "cause", cause) &&
+                  ((edge > LEAST_TELLING && field_count(other, "wrong_from") == edge) ||
+                   json_equal(json_object_get(other, "run"), json_object_get(study, "run")));
+    }
+    return shares && !field_is(study, "grounds", "declared");
+}
+
+/* Takes in the cases that the cause explains, of those whose cause is unknown or still to come. An
+ * unknown one also comes if the cause explains fresh inputs that were made from it. */
+static bool take_in(const folding *all, const char *cause, const json_t *waiting) {
     bool made = true;
-    for (size_t i = 0; lenient[i] != NULL; i++) {
-        const bool is_doubted = count_cases(cases, lenient[i]) < unexplained;
-        for (size_t j = 0; made && is_doubted && j < json_array_size(cases); j++) {
-            json_t *wrong = failure_of(cases, j);
-            if (strcmp(cause_counted(wrong), lenient[i]) == 0) {
-                made = field_is(wrong, "cause", "unknown")
-                           ? json_object_del(wrong, "counted_as") == 0
-                           : field_put(wrong, "counted_as", json_string("unknown"));
-            }
+    for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
+        json_t *wrong = failure_of(all->cases, i);
+        const bool is_unknown = strcmp(cause_counted(wrong), "unknown") == 0;
+        const bool is_explained = field_is(wrong, "cause", cause) ||
+                                  lists(wrong, "also_fits", cause) ||
+                                  lists(wrong, "not_ruled_out", cause) ||
+                                  shares_edge(all, study_for(all, wrong), cause) ||
+                                  (is_unknown && lists(study_for(all, wrong), "rivals", cause));
+        if (is_explained && (is_unknown || json_object_get(waiting, cause_counted(wrong)))) {
+            made = count_as(wrong, cause);
         }
     }
     return made;
 }
 
-bool causes_fold(const json_t *cases) {
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        json_object_del(failure_of(cases, i), "counted_as");
+/* A cause that keeps a case gets its first study back, to be told by. */
+static bool keep_study(const folding *all, const char *cause) {
+    const char *own;
+    json_t *wrong, *first = NULL;
+    json_object_foreach(all->narrowest, own, wrong) {
+        if (strcmp(concluded(all, wrong), cause) == 0 && (!first || strcmp(own, cause) == 0)) {
+            first = wrong;
+        }
     }
-    json_t *waiting = support_of(cases);
+    return !first || count_cases(all->cases, cause) == 0 || count_as(first, cause);
+}
+
+static bool is_declared_away(const json_t *cases, const char *cause) {
+    bool is_so = true;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *wrong = failure_of(cases, i);
+        is_so &= !field_is(wrong, "cause", cause) ||
+                 json_object_get(json_object_get(wrong, "passes_with"), cause);
+    }
+    return is_so;
+}
+
+/* A cause that was only inferred is not named for a kernel with more cases that nothing explains.
+ */
+static bool doubt_minor_causes(const folding *all) {
+    const size_t unexplained = count_cases(all->cases, "unknown");
+    json_t *doubted = json_object(), *wrong;
+    const char *own;
+    bool made = doubted != NULL;
+    json_object_foreach(all->narrowest, own, wrong) {
+        const json_t *study = json_object_get(wrong, "study");
+        const char *cause = concluded(all, wrong);
+        const bool is_inferred =
+            text_find(lenient, cause) >= 0 || field_is(study, "grounds", "predicted") ||
+            field_is(study, "grounds", "reproduced") ||
+            (field_is(study, "grounds", "declared") && !is_declared_away(all->cases, cause));
+        if (study && !is_inferred) {
+            made = made && field_put(doubted, cause, json_false());
+        } else if (is_inferred && !json_object_get(doubted, cause)) {
+            made = made && field_put(doubted, cause,
+                                     json_boolean(count_cases(all->cases, cause) < unexplained));
+        }
+    }
+    for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
+        wrong = failure_of(all->cases, i);
+        made = !field_flag(doubted, cause_counted(wrong)) || count_as(wrong, "unknown");
+    }
+    json_decref(doubted);
+    return made;
+}
+
+bool causes_fold(const json_t *cases) {
+    folding all = {cases, json_object()};
+    json_t *waiting = start(&all) ? support_of(cases) : NULL;
     bool made = waiting != NULL;
     while (made && json_object_size(waiting) > 0) {
         json_t *cause = json_string(best_supported(waiting));
         made = cause && json_object_del(waiting, text_of(cause)) == 0 &&
-               (!stands(cases, text_of(cause)) || take_in(cases, text_of(cause), waiting));
+               (count_cases(cases, text_of(cause)) == 0 ||
+                (keep_study(&all, text_of(cause)) && take_in(&all, text_of(cause), waiting)));
         json_decref(cause);
     }
+    made = made && keep_study(&all, "unknown") && doubt_minor_causes(&all);
     json_decref(waiting);
-    made = made && doubt_lenient_causes(cases);
-    (void)stands(cases, "unknown");
+    json_decref(all.narrowest);
     return made;
 }
 

@@ -20,8 +20,8 @@ json_t *document_assemble(const json_t *records, const json_t *waivers);
 /* One kernel's entry, summaries and all, from its records. */
 json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t *waivers);
 
-/* Marks a failure as `counted_as` another cause that explains it and more of the kernel's cases,
- * which are in order. False if memory is short. */
+/* Marks a failure as `counted_as` the cause that its study found, or one that explains it and more
+ * of the kernel's cases, which are in order. False if memory is short. */
 bool causes_fold(const json_t *cases);
 
 /* The cause of the finding that a failure belongs to. */
@@ -30,6 +30,19 @@ const char *cause_counted(const json_t *wrong);
 /* Groups a kernel's failing cases, which are in order, by cause and waiver. */
 json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t *run,
                         const json_t *waivers);
+
+/* The options and values under which all these cases, which count for `cause`, pass; or NULL. */
+json_t *advice_gather(const json_t *cases, const char *cause, const json_t *kernel);
+
+/* False if `more` is empty, or goes against `total`. */
+bool advice_merge(json_t *total, const json_t *more);
+
+/* Where a finding holds, in sentences, from its `own` cases and `all` of its kernel's. */
+json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
+                    const json_t *study);
+
+/* A grid (grid.h) of the verdicts, by operation and format. */
+json_t *overview_of(const json_t *report);
 
 /* Where in a report's folder the reproducer of a kernel's cause is kept. */
 json_t *reproducer_path(const char *kernel, const char *cause);

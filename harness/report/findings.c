@@ -1,7 +1,7 @@
 /* Findings: the failures of one kernel that share a cause, told through their narrowest case. */
 #include "harness/report/document.h"
 #include "harness/report/sentence.h"
-#include "vectors/sha256.h"
+#include "vectors/digest.h"
 
 /* Copies what is safe in a file name and a shell line. False if that is not all of `name`. */
 static bool copy_safely(char *safe, size_t size, const char *name, const char *punctuation) {
@@ -30,7 +30,7 @@ json_t *reproducer_path(const char *kernel, const char *cause) {
     sha256_init(&context);
     sha256_update(&context, strlen(kernel) + 1, (const uint8_t *)kernel);
     sha256_update(&context, strlen(cause), (const uint8_t *)cause);
-    sha256_finish(&context, hash);
+    DIGEST(sha256, SHA256, &context, hash);
     return json_sprintf("reproducers/%02x%02x%02x%02x%02x+%s.%s.json", hash[0], hash[1], hash[2],
                         hash[3], hash[4], safe_kernel, safe_cause);
 }
@@ -100,37 +100,123 @@ static json_t *tell_values(const json_t *wrong) {
     return sentence_end(&words);
 }
 
-static json_t *finding_start(const json_t *entry, const json_t *kernel, const json_t *run,
-                             const json_t *waiver) {
-    const json_t *wrong = json_object_get(entry, "failure");
-    const json_t *reproducer = json_object_get(wrong, "reproducer");
-    const char *cause = field_text(wrong, "cause");
-    json_t *finding =
-        json_pack("{ss ss ss si ss so ss so}", "cause", cause, "explanation",
-                  field_text(wrong, "explanation"), "kind", field_text(wrong, "kind"), "cases", 0,
-                  "case", field_text(entry, "id"), "where", tell_where(entry, kernel, run), "what",
-                  field_text(wrong, "text"), "values", tell_values(wrong));
-    bool made = !waiver || field_put(finding, "waived", json_string(field_text(waiver, "reason")));
-    if (made && reproducer) {
-        made = field_put(finding, "shrunk_input",
-                         json_sprintf("%lld x %lld: %s", field_count(reproducer, "rows"),
-                                      field_count(reproducer, "columns"),
-                                      field_text(reproducer, "summary"))) &&
-               field_put(finding, "reproducer", reproducer_path(field_text(kernel, "name"), cause));
+/* The case that tells a finding has a study, and is of that very cause if one is. */
+static const json_t *choose_teller(const json_t *own, const char *cause) {
+    const json_t *teller = NULL;
+    int best = -1;
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        const json_t *wrong = json_object_get(json_array_get(own, i), "failure");
+        const json_t *study = json_object_get(wrong, "study");
+        const int rank = 4 * field_is(study, "cause", cause) + 2 * (study != NULL) +
+                         field_is(wrong, "cause", cause);
+        teller = rank > best ? json_array_get(own, i) : teller;
+        best = rank > best ? rank : best;
     }
-    if (made && *field_text(reproducer, "plugin")) {
-        made = field_put(finding, "plugin", json_string(field_text(reproducer, "plugin")));
-    }
-    return kept_if(made, finding);
+    return teller;
 }
 
-/* Each shard shrinks its own narrowest case of a cause. A single run shrinks only the first. */
-static bool keep_first_reproducer(json_t *shrunk_causes, json_t *wrong) {
-    if (json_object_get(shrunk_causes, field_text(wrong, "cause"))) {
-        json_object_del(wrong, "reproducer");
+/* The cause that most of the cases name for themselves, if that is a quarter of them. */
+static bool put_guess(json_t *finding, const json_t *own) {
+    json_t *counts = json_object();
+    const json_t *best = NULL;
+    bool made = true;
+    for (size_t i = json_array_size(own); made && i-- > 0;) {
+        const json_t *wrong = json_object_get(json_array_get(own, i), "failure");
+        const char *cause = field_text(wrong, "cause");
+        made = field_increment(counts, cause);
+        const bool leads =
+            field_count(counts, cause) >= field_count(counts, field_text(best, "cause"));
+        best = leads && strcmp(cause, "unknown") != 0 ? wrong : best;
     }
-    return !json_object_get(wrong, "reproducer") ||
-           field_put(shrunk_causes, field_text(wrong, "cause"), json_true());
+    if (made &&
+        4 * (size_t)field_count(counts, field_text(best, "cause")) >= json_array_size(own)) {
+        made = field_put(finding, "guess",
+                         json_pack("{ss ss}", "cause", field_text(best, "cause"), "explanation",
+                                   field_text(best, "explanation")));
+    }
+    json_decref(counts);
+    return made;
+}
+
+static bool put_cause(json_t *finding, const json_t *own, const json_t *wrong,
+                      const json_t *kernel) {
+    const char *cause = field_text(finding, "cause");
+    const json_t *study = json_object_get(wrong, "study");
+    const bool is_studied =
+        field_is(study, "cause", cause) && json_object_get(study, "explanation");
+    json_t *advice = advice_gather(own, cause, kernel), *value;
+    sentence words = {0};
+    sentence_add(&words, "", "%s",
+                 is_studied                        ? field_text(study, "explanation")
+                 : field_is(wrong, "cause", cause) ? field_text(wrong, "explanation")
+                                                   : "No known cause explains all of this.");
+    const char *option, *joint = " These cases pass with ";
+    json_object_foreach(advice, option, value) {
+        sentence_add(&words, joint, strcmp(text_of(value), "yes") == 0 ? "--%s" : "--%s %s", option,
+                     text_of(value));
+        joint = " ";
+    }
+    sentence_add(&words, "", "%s", advice ? "." : "");
+    const bool made = field_put(finding, "explanation", sentence_end(&words));
+    return (!advice || field_put(finding, "passes_with", advice)) && made &&
+           (!is_studied ||
+            (field_put(finding, "grounds", json_string(field_text(study, "grounds"))) &&
+             field_put(finding, "fix", json_string(field_text(study, "fix"))))) &&
+           (strcmp(cause, "unknown") != 0 || put_guess(finding, own));
+}
+
+/* A probe's measurement says more than the row that led to it, and so comes first. */
+static bool put_description(json_t *finding, const json_t *wrong, json_t *holds) {
+    const json_t *facts = json_object_get(json_object_get(wrong, "study"), "computes");
+    const bool is_of_a_query = json_object_get(wrong, "query") != NULL;
+    sentence words = {0};
+    for (size_t i = 0, count = json_array_size(facts); i < count; i++) {
+        sentence_add(&words, " ", "%s",
+                     text_of(json_array_get(facts, is_of_a_query ? i : count - 1 - i)));
+    }
+    if (json_array_size(facts) == 0) {
+        sentence_add(&words, "", "%s.", field_text(wrong, "text"));
+    }
+    const bool made = field_put(finding, "computes", sentence_end(&words));
+    return field_put(finding, "holds", holds) && made &&
+           field_put(finding, "description",
+                     json_sprintf("%s%s%s", field_text(finding, "computes"),
+                                  *text_of(holds) ? " " : "", text_of(holds)));
+}
+
+static bool put_input(json_t *finding, const json_t *wrong, const json_t *kernel) {
+    const json_t *reproducer = json_object_get(wrong, "reproducer");
+    const char *values = field_text(json_object_get(wrong, "study"), "shrunk_values");
+    return !reproducer ||
+           (field_put(finding, "shrunk_input",
+                      json_sprintf("%lld x %lld: %s", field_count(reproducer, "rows"),
+                                   field_count(reproducer, "columns"),
+                                   field_text(reproducer, "summary"))) &&
+            (!*values || field_put(finding, "shrunk_values", json_string(values))) &&
+            field_put(finding, "reproducer",
+                      reproducer_path(field_text(kernel, "name"), field_text(finding, "cause"))) &&
+            (!*field_text(reproducer, "plugin") ||
+             field_put(finding, "plugin", json_string(field_text(reproducer, "plugin")))));
+}
+
+static json_t *finding_of(const json_t *own, const json_t *all, const json_t *kernel,
+                          const json_t *run, const json_t *waivers) {
+    const char *cause = cause_counted(json_object_get(json_array_get(own, 0), "failure"));
+    const json_t *entry = choose_teller(own, cause), *wrong = json_object_get(entry, "failure");
+    const json_t *waiver = json_object_get(entry, "waiver")
+                               ? json_array_get(waivers, (size_t)field_count(entry, "waiver"))
+                               : NULL;
+    json_t *finding =
+        json_pack("{ss ss ss so ss so ss so}", "description", "", "cause", cause, "kind",
+                  field_text(wrong, "kind"), "cases", count_to_json(json_array_size(own)), "case",
+                  field_text(entry, "id"), "where", tell_where(entry, kernel, run), "what",
+                  field_text(wrong, "text"), "values", tell_values(wrong));
+    return kept_if(
+        put_description(finding, wrong,
+                        extent_tell(own, all, kernel, json_object_get(wrong, "study"))) &&
+            put_cause(finding, own, wrong, kernel) && put_input(finding, wrong, kernel) &&
+            (!waiver || field_put(finding, "waived", json_string(field_text(waiver, "reason")))),
+        finding);
 }
 
 static json_int_t weight(const json_t *finding) {
@@ -155,33 +241,23 @@ static json_t *in_order(json_t *findings) {
 
 json_t *findings_gather(const json_t *kernel, const json_t *cases, const json_t *run,
                         const json_t *waivers) {
-    json_t *findings = json_array();
-    json_t *by_key = json_object();
-    json_t *shrunk_causes = json_object();
+    json_t *findings = json_array(), *groups = json_object(), *own;
     bool made = true;
-    /* A second round takes the folded cases, so that each finding is told by one of its own. */
-    const size_t count = json_array_size(cases);
-    for (size_t i = 0; made && i < 2 * count; i++) {
-        const json_t *entry = json_array_get(cases, i < count ? i : i - count);
-        json_t *wrong = json_object_get(entry, "failure");
-        if (!field_is(entry, "verdict", "fail") ||
-            (json_object_get(wrong, "counted_as") != NULL) != (i >= count)) {
-            continue;
+    for (size_t i = 0; made && i < json_array_size(cases); i++) {
+        json_t *entry = json_array_get(cases, i);
+        if (field_is(entry, "verdict", "fail")) {
+            json_t *key = json_sprintf(
+                "%lld %s", json_object_get(entry, "waiver") ? field_count(entry, "waiver") : -1,
+                cause_counted(json_object_get(entry, "failure")));
+            made =
+                key && list_add(field_member(groups, text_of(key), json_array), json_incref(entry));
+            json_decref(key);
         }
-        json_int_t mark = json_object_get(entry, "waiver") ? field_count(entry, "waiver") : -1;
-        json_t *key = json_sprintf("%lld %s", mark, cause_counted(wrong));
-        json_t *finding = json_object_get(by_key, text_of(key));
-        made = key && keep_first_reproducer(shrunk_causes, wrong);
-        if (made && !finding) {
-            const json_t *waiver = mark < 0 ? NULL : json_array_get(waivers, (size_t)mark);
-            finding = finding_start(entry, kernel, run, waiver);
-            made = list_add(findings, finding) &&
-                   field_put(by_key, text_of(key), json_incref(finding));
-        }
-        made = made && field_increment(finding, "cases");
-        json_decref(key);
     }
-    json_decref(by_key);
-    json_decref(shrunk_causes);
+    const char *key;
+    json_object_foreach(groups, key, own) {
+        made = made && list_add(findings, finding_of(own, cases, kernel, run, waivers));
+    }
+    json_decref(groups);
     return in_order(kept_if(made, findings));
 }

@@ -127,8 +127,8 @@ bool render_html(FILE *stream, const json_t *report) {
     print_verdict(&out, report);
     html_matrix(&out, report);
     if (has_findings(report)) {
-        page_print(&out, "<h2 id=\"findings\">Findings</h2>\n<p class=\"dim\">Each is told through "
-                         "its narrowest case. Run a replay line in this report's folder.</p>\n");
+        page_print(&out, "<h2 id=\"findings\">Findings</h2>\n<p class=\"dim\">Run a replay line in "
+                         "this report's folder.</p>\n");
         print_findings(&out, report, false);
         print_findings(&out, report, true);
     }

@@ -120,6 +120,7 @@ void html_kernel(page *out, const json_t *kernel, size_t index) {
                index, field_text(kernel, "name"), wording_tone(kernel), cells[CELL_VERDICT].text);
     print_figures(out, cells);
     page_print(out, "<div class=\"plots\">");
+    plot_failures(out, kernel);
     plot_histogram(out, kernel);
     plot_distance(out, kernel);
     plot_row_length(out, kernel);

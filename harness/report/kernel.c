@@ -200,6 +200,22 @@ static bool put_figures(json_t *kernel, const figures *total, const json_t *stor
            field_put(kernel, "bound_used", figure_to_json(total->bound_used));
 }
 
+/* A kernel that fails meets a convention only if declarations make all its cases pass. */
+static bool correct_conventions(json_t *kernel) {
+    json_t *met = json_object_get(kernel, "conventions_met"), *advised = json_object(), *finding;
+    bool all_pass = advised != NULL;
+    FOR_EACH(finding, kernel, "findings") {
+        all_pass = all_pass && advice_merge(advised, json_object_get(finding, "passes_with"));
+    }
+    bool made = all_pass || json_object_clear(met) == 0;
+    for (size_t id = 0; all_pass && id < CONVENTION_COUNT; id++) {
+        json_t *value = json_object_get(advised, conventions[id].name);
+        made = made && (!value || field_put(met, conventions[id].name, json_pack("[O]", value)));
+    }
+    json_decref(advised);
+    return made;
+}
+
 static bool copy_field(json_t *to, const json_t *from, const char *key) {
     return field_put(to, key, json_incref(json_object_get(from, key)));
 }
@@ -221,8 +237,8 @@ json_t *kernel_summarize(const json_t *records, const json_t *run, const json_t 
            put_figures(kernel, &sum.figures, json_object_get(records, "profile")) &&
            grounds_put(kernel, &sum.grounds) &&
            field_put(kernel, "findings", findings_gather(records, cases, run, waivers)) &&
-           copy_field(kernel, records, "contract") && copy_field(kernel, records, "profile") &&
-           field_put(kernel, "cases", json_incref(cases));
+           correct_conventions(kernel) && copy_field(kernel, records, "contract") &&
+           copy_field(kernel, records, "profile") && field_put(kernel, "cases", json_incref(cases));
     json_decref(cases);
     json_decref(sum.limits);
     json_decref(sum.skip_reasons);

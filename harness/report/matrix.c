@@ -30,8 +30,9 @@ static bool add_column(json_t *matrix, const json_t *report, const char *path) {
         phrase cells[CELL_COUNT];
         wording_cells(cells, kernel);
         const json_t *finding = json_array_get(json_object_get(kernel, "findings"), 0);
-        const phrase text = phrase_format("%s%s%s", cells[CELL_VERDICT].text, finding ? ": " : "",
-                                          field_text(finding, "cause"));
+        const phrase text = phrase_format(
+            "%s%s%s", finding && !field_flag(kernel, "waived") ? "FAIL" : cells[CELL_VERDICT].text,
+            finding ? ": " : "", field_text(finding, "cause"));
         made = made && grid_put(grid, field_text(kernel, "name"), text_of(title), text.text,
                                 wording_tone(kernel));
     }

@@ -208,11 +208,7 @@ static void print_width_marks(page *out, const frame *plot, const json_t *kernel
     page_print(out, "\"/>");
 }
 
-void plot_row_length(page *out, const json_t *kernel) {
-    const json_t *counts = json_object_get(kernel, "counts");
-    if (field_count(kernel, "elements") == 0) {
-        return;
-    }
+static axis width_axis(const json_t *kernel) {
     double widest = 1;
     json_t *entry;
     FOR_EACH(entry, kernel, "cases") {
@@ -220,7 +216,15 @@ void plot_row_length(page *out, const json_t *kernel) {
             widest = fmax(widest, (double)field_count(entry, "columns"));
         }
     }
-    frame plot = {"Error against row length", log_axis("columns", 2, 1, widest),
+    return log_axis("columns", 2, 1, widest);
+}
+
+void plot_row_length(page *out, const json_t *kernel) {
+    const json_t *counts = json_object_get(kernel, "counts");
+    if (field_count(kernel, "elements") == 0) {
+        return;
+    }
+    frame plot = {"Error against row length", width_axis(kernel),
                   error_axis(field_figure(kernel, "max_ulp"))};
     frame_open(out, &plot);
     print_width_marks(out, &plot, kernel, "inconclusive");
@@ -235,4 +239,61 @@ void plot_row_length(page *out, const json_t *kernel) {
         page_print(out, " <i class=\"mark open\"></i>inconclusive");
     }
     page_print(out, "</p></figure>\n");
+}
+
+/* The column where a case's failure was seen, or where its maximum was missed; or -1. */
+static json_int_t failing_column(const json_t *entry, const operation *op) {
+    const json_t *wrong = json_object_get(entry, "failure");
+    const json_t *index = json_object_get(json_object_get(wrong, "expected"), "index");
+    const tensor_id tensor = op ? operation_tensor(op, field_text(wrong, "tensor")) : NO_TENSOR;
+    if (index) {
+        return json_integer_value(index);
+    }
+    return tensor != NO_TENSOR && tensor_has_axis(op, tensor, AXIS_COLUMNS)
+               ? field_count(wrong, "column")
+               : -1;
+}
+
+static int y_of_column(const frame *plot, const json_t *entry, double column) {
+    return y_at(plot, 100 * column / fmax((double)field_count(entry, "columns"), 1));
+}
+
+static void print_places(page *out, const frame *plot, const json_t *kernel) {
+    const operation *op = operation_find(field_text(kernel, "op"));
+    int previous = -1;
+    json_t *entry;
+    FOR_EACH(entry, kernel, "cases") {
+        const int x = x_at(plot, (double)field_count(entry, "columns"));
+        const json_t *run =
+            json_object_get(json_object_get(json_object_get(entry, "failure"), "study"), "run");
+        const json_int_t column = failing_column(entry, op);
+        if (field_is(entry, "verdict", "fail") && x != previous) {
+            page_print(out, "<path class=\"width\" d=\"M%d %dV%d\"/>", x, TOP, BOTTOM);
+            previous = x;
+        }
+        if (column >= 0) {
+            page_print(out, "<path class=\"spot\" d=\"M%d %dh0\"/>", x,
+                       y_of_column(plot, entry, (double)column + 0.5));
+        }
+        if (run && op && operation_axis(op) == AXIS_COLUMNS) {
+            page_print(out, "<path class=\"run\" d=\"M%d %dV%d\"/>", x,
+                       y_of_column(plot, entry, entry_at(run, 0)),
+                       y_of_column(plot, entry, entry_at(run, 1) + 1));
+        }
+    }
+}
+
+void plot_failures(page *out, const json_t *kernel) {
+    if (!field_is(kernel, "verdict", "fail")) {
+        return;
+    }
+    frame plot = {"Where it fails", width_axis(kernel), {"position in the row (%)", 0, 0, 100, 25}};
+    frame_open(out, &plot);
+    print_width_marks(out, &plot, kernel, "pass");
+    print_places(out, &plot, kernel);
+    page_print(out, "</svg><p class=\"key\"><i class=\"mark pass\"></i>a case passed <i "
+                    "class=\"mark fail\"></i>a case "
+                    "failed <i class=\"dot wrong\"></i>its first wrong result <i "
+                    "class=\"line\"></i>columns measured as "
+                    "faulty</p></figure>\n");
 }

@@ -6,3 +6,4 @@
 void plot_histogram(page *out, const json_t *kernel);
 void plot_distance(page *out, const json_t *kernel);
 void plot_row_length(page *out, const json_t *kernel);
+void plot_failures(page *out, const json_t *kernel);

@@ -93,16 +93,16 @@ void report_request_clear(report_request *request) {
 static json_t *reproducers_of(const json_t *report) {
     json_t *by_path = json_object();
     bool made = true;
-    json_t *kernel, *entry;
+    json_t *kernel, *finding, *entry;
     FOR_EACH(kernel, report, "kernels") {
-        FOR_EACH(entry, kernel, "cases") {
-            const json_t *wrong = json_object_get(entry, "failure");
-            json_t *reproducer = json_object_get(wrong, "reproducer");
-            if (made && reproducer && !json_object_get(wrong, "counted_as")) {
-                json_t *path =
-                    reproducer_path(field_text(kernel, "name"), field_text(wrong, "cause"));
-                made = path && field_put(by_path, text_of(path), json_incref(reproducer));
-                json_decref(path);
+        FOR_EACH(finding, kernel, "findings") {
+            FOR_EACH(entry, kernel, "cases") {
+                json_t *reproducer =
+                    json_object_get(json_object_get(entry, "failure"), "reproducer");
+                if (made && reproducer && field_is(entry, "id", field_text(finding, "case"))) {
+                    made = field_put(by_path, field_text(finding, "reproducer"),
+                                     json_incref(reproducer));
+                }
             }
         }
     }
@@ -155,8 +155,8 @@ bool report_write(const json_t *report, const char *folder, reason *why) {
 int report_publish(const json_t *report, const report_request *request, reason *why) {
     bool written = !request->out || report_write(report, request->out, why);
     reason lesser;
-    bool printed =
-        report_print(stdout, report, written ? request->out : NULL, written ? why : &lesser);
+    bool printed = report_print(stdout, report, written ? request->out : NULL, request->is_verbose,
+                                written ? why : &lesser);
     return written && printed ? report_status(report) : STATUS_ERROR;
 }
 

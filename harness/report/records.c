@@ -43,8 +43,9 @@ static bool put_values(json_t *entry, const failure *wrong, const signature *kin
             field_put(entry, "input", value_to_json(kind, kind->op->logits, wrong->input))) &&
            field_put(entry, "expected", value_to_json(kind, wrong->tensor, wrong->expected)) &&
            field_put(entry, "got", value_to_json(kind, wrong->tensor, wrong->got)) &&
-           put_unless_nan(entry, "error_ulp", wrong->error_ulp) &&
-           put_unless_nan(entry, "bound_ulp", wrong->bound_ulp) &&
+           (wrong->kind == FAILURE_SPECIAL ||
+            (put_unless_nan(entry, "error_ulp", wrong->error_ulp) &&
+             put_unless_nan(entry, "bound_ulp", wrong->bound_ulp))) &&
            (wrong->kind != FAILURE_NORMALIZER ||
             put_unless_nan(entry, "factor_minus_one", wrong->factor - 1));
 }
@@ -57,6 +58,22 @@ static bool put_causes(json_t *entry, const char *key, const char *const causes[
     return made;
 }
 
+/* For each cause, an object of options and their values. */
+static bool put_advice(json_t *entry, const diagnosis *found) {
+    bool made = true;
+    for (size_t i = 0; i < MOST_ADVICE; i++) {
+        char text[sizeof found->advice[i].declares], *rest = text, *value;
+        memcpy(text, found->advice[i].declares, sizeof text);
+        while (made && *text != '\0' && (value = strsep(&rest, " ")) != NULL) {
+            const char *option = strsep(&value, "=");
+            json_t *own = field_member(field_member(entry, "passes_with", json_object),
+                                       found->advice[i].cause, json_object);
+            made = field_put(own, option, json_string(value));
+        }
+    }
+    return made;
+}
+
 static json_t *failure_to_json(const diagnosis *found, const signature *kind) {
     const failure *wrong = &found->failure;
     json_t *entry = json_pack("{ss so so so}", "kind", failure_names[wrong->kind], "text",
@@ -64,8 +81,9 @@ static json_t *failure_to_json(const diagnosis *found, const signature *kind) {
                               "explanation", text_to_json(found->explanation));
     bool made =
         put_causes(entry, "also_fits", found->also_fits) &&
-        put_causes(entry, "not_ruled_out", found->not_ruled_out) &&
+        put_causes(entry, "not_ruled_out", found->not_ruled_out) && put_advice(entry, found) &&
         (!wrong->has_values || put_values(entry, wrong, kind)) &&
+        (!found->study || field_put(entry, "study", json_incref(found->study))) &&
         (!found->reproducer || field_put(entry, "reproducer", json_incref(found->reproducer)));
     return kept_if(made, entry);
 }

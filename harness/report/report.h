@@ -15,7 +15,8 @@
 typedef struct {
     const char *out;         /* NULL: write no files */
     const char *waiver_path; /* NULL: no waivers */
-    json_t *waivers;         /* set by report_prepare() */
+    bool is_verbose;
+    json_t *waivers; /* set by report_prepare() */
 } report_request;
 
 /* Removes an earlier pass from the folder, so that a run which gives no report leaves no green one.
@@ -33,8 +34,10 @@ json_t *report_build(const run_result *result, const json_t *waivers, reason *wh
 /* 0: conforms; 1: does not; 3: no verdict. */
 int report_status(const json_t *report);
 
-/* The summary, within 100 columns. `folder` is where the report's files are, or NULL. */
-bool report_print(FILE *stream, const json_t *report, const char *folder, reason *why);
+/* The summary, within 100 columns. `folder` is where the report's files are, or NULL. Unless it is
+ * verbose, it is about one screen. */
+bool report_print(FILE *stream, const json_t *report, const char *folder, bool is_verbose,
+                  reason *why);
 
 /* Writes report.json, report.html, report.md, junit.xml and reproducers/NAME.json, making the
  * folder if need be. No file is replaced until all have been written. */

@@ -1,6 +1,7 @@
 #include "harness/report/sentence.h"
 
 #include "harness/base/fields.h"
+#include "harness/base/text.h"
 
 #include <stdarg.h>
 
@@ -21,6 +22,12 @@ phrase phrase_ulp(double ulp) {
         return phrase_format("%.1e", ulp);
     }
     return phrase_format("%.*f", ulp >= 1000 ? 0 : ulp >= 100 ? 1 : ulp >= 10 ? 2 : 3, ulp);
+}
+
+phrase phrase_number(json_int_t number) {
+    phrase made = {""};
+    text_append_grouped(made.text, sizeof made.text, (uint64_t)number);
+    return made;
 }
 
 phrase phrase_count(json_int_t count, const char *noun) {

@@ -13,6 +13,7 @@ phrase phrase_format(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Three or four digits, in at most seven columns. */
 phrase phrase_ulp(double ulp);
 /* "1 case", "2 cases". */
+phrase phrase_number(json_int_t number); /* as in "33,024" */
 phrase phrase_count(json_int_t count, const char *noun);
 
 /* Text of any length, made clause by clause. It starts zeroed. */

@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-/* With more kernels than this, those that pass get their line in the table and no more. */
-enum { FEW_KERNELS = 6 };
+/* So few kernels get their figures without being asked, and so many findings are told in full or
+ * at least named. */
+enum { FEW_KERNELS = 6, TOLD_FINDINGS = 3, NAMED_FINDINGS = 12 };
 
 typedef struct {
     int name, cells[CELL_COUNT];
@@ -92,25 +93,29 @@ static void print_table(page *out, const json_t *report) {
     console_paragraph(out, "", json_string(cell_legend));
 }
 
-static void print_finding(page *out, const json_t *finding, const char *folder) {
-    console_paragraph(out, "  finding  ",
-                      json_sprintf("%s, in %s", field_text(finding, "cause"),
-                                   phrase_count(field_count(finding, "cases"), "case").text));
-    json_t *lines = wording_finding(finding, folder);
+static void print_finding(page *out, const json_t *kernel, const json_t *finding,
+                          const char *folder, bool is_in_full) {
+    console_colour(out, json_object_get(finding, "waived") ? "waived" : "fail");
+    console_paragraph(out, "",
+                      json_sprintf("%s fails %lld of its %lld cases: %s",
+                                   field_text(kernel, "name"), field_count(finding, "cases"),
+                                   wording_judged(kernel), field_text(finding, "cause")));
+    console_colour(out, NULL);
+    json_t *lines = is_in_full ? wording_finding(finding, folder) : json_object();
     out->failed = out->failed || !lines;
     const char *label;
     json_t *line;
     json_object_foreach(lines, label, line) {
         if (strcmp(label, "replay") == 0) {
-            page_print(out, "    %s\n", text_of(line)); /* unbroken, to be copied */
+            page_print(out, "  replay  %s\n", text_of(line)); /* unbroken, to be copied */
         } else {
-            console_paragraph(out, phrase_format("    %-7s", label).text, json_incref(line));
+            console_paragraph(out, phrase_format("  %-8s", label).text, json_incref(line));
         }
     }
     json_decref(lines);
 }
 
-static void print_details(page *out, const json_t *kernel, const char *folder) {
+static void print_details(page *out, const json_t *kernel) {
     fputc('\n', out->stream);
     console_colour(out, wording_tone(kernel));
     console_paragraph(
@@ -123,37 +128,64 @@ static void print_details(page *out, const json_t *kernel, const char *folder) {
     if (json_object_size(json_object_get(kernel, "conventions_met")) > 0) {
         console_paragraph(out, "  meets    ", wording_conventions(kernel));
     }
-    json_t *finding;
-    FOR_EACH(finding, kernel, "findings") {
-        print_finding(out, finding, folder);
-    }
 }
 
-/* Returns whether any finding has a reproducer. */
-static bool print_all_details(page *out, const json_t *report, const char *folder) {
-    bool few = field_size(report, "kernels") <= FEW_KERNELS;
-    bool reproducible = false;
+/* A kernel without a verdict always says why. */
+static void print_all_details(page *out, const json_t *report, bool is_verbose) {
+    const bool few = field_size(report, "kernels") <= FEW_KERNELS;
+    const size_t most = is_verbose ? FEW_KERNELS : TOLD_FINDINGS;
     size_t without_verdict = 0;
-    json_t *kernel, *finding;
+    json_t *kernel;
     FOR_EACH(kernel, report, "kernels") {
         bool open = strcmp(wording_tone(kernel), "open") == 0 && !field_flag(kernel, "excused");
         without_verdict += open;
-        if (few || field_is(kernel, "verdict", "fail") ||
-            (open && without_verdict <= FEW_KERNELS)) {
-            print_details(out, kernel, folder);
-        }
-        FOR_EACH(finding, kernel, "findings") {
-            reproducible = reproducible || json_object_get(finding, "reproducer");
+        if ((is_verbose && (few || field_is(kernel, "verdict", "fail"))) ||
+            (open && without_verdict <= most)) {
+            print_details(out, kernel);
         }
     }
-    if (without_verdict > FEW_KERNELS) {
-        page_print(out, "\n%zu more without a verdict: see the table.\n",
-                   without_verdict - FEW_KERNELS);
+    if (without_verdict > most) {
+        page_print(out, "\n%zu more have no verdict.\n", without_verdict - most);
+    }
+}
+
+/* Those that are not waived come first. Returns whether any has a reproducer. */
+static bool print_findings(page *out, const json_t *report, const char *folder, bool is_verbose) {
+    bool reproducible = false;
+    size_t count = 0;
+    json_t *kernel, *finding;
+    for (int waived = 0; waived <= 1; waived++) {
+        FOR_EACH(kernel, report, "kernels") {
+            FOR_EACH(finding, kernel, "findings") {
+                if ((json_object_get(finding, "waived") != NULL) != waived) {
+                    continue;
+                }
+                fputs(is_verbose || count <= TOLD_FINDINGS ? "\n" : "", out->stream);
+                if (is_verbose || count < NAMED_FINDINGS) {
+                    print_finding(out, kernel, finding, folder,
+                                  is_verbose || count < TOLD_FINDINGS);
+                }
+                reproducible = reproducible || json_object_get(finding, "reproducer");
+                count++;
+            }
+        }
+    }
+    if (!is_verbose && count > TOLD_FINDINGS) {
+        page_print(out, "--verbose tells all %zu findings in full.\n", count);
     }
     return reproducible;
 }
 
-bool report_print(FILE *stream, const json_t *report, const char *folder, reason *why) {
+static void print_overview(page *out, const json_t *report) {
+    json_t *grid = overview_of(report);
+    out->failed = out->failed || !grid;
+    fputc('\n', out->stream);
+    console_grid(out, grid);
+    json_decref(grid);
+}
+
+bool report_print(FILE *stream, const json_t *report, const char *folder, bool is_verbose,
+                  reason *why) {
     page out = {.stream = stream, .escape = page_plain};
     json_t *subject = wording_subject(report);
     json_t *place = text_to_json(folder);
@@ -163,9 +195,14 @@ bool report_print(FILE *stream, const json_t *report, const char *folder, reason
                                    field_text(json_object_get(report, "run"), "rowcert_version"),
                                    text_of(subject)));
     if (field_size(report, "kernels") > 0) {
+        print_overview(&out, report);
+    }
+    if (field_size(report, "kernels") > 0 &&
+        (is_verbose || field_size(report, "kernels") <= FEW_KERNELS)) {
         print_table(&out, report);
     }
-    bool reproducible = print_all_details(&out, report, json_string_value(place));
+    print_all_details(&out, report, is_verbose);
+    bool reproducible = print_findings(&out, report, json_string_value(place), is_verbose);
     fputc('\n', stream);
     json_t *waiver;
     FOR_EACH(waiver, report, "waivers") {

@@ -25,12 +25,13 @@ const char *wording_tone(const json_t *report_or_kernel) {
     return waived ? "waived" : "fail";
 }
 
-const char *const cell_titles[CELL_COUNT] = {"verdict", "cases",   "worst", "mean",
+const char *const cell_titles[CELL_COUNT] = {"verdict", "judged",  "worst", "mean",
                                              "p99",     "rounded", "bound", "meets"};
 
-const char cell_legend[] = "cases: judged/listed; worst, mean, p99: error in ULP; rounded: results "
-                           "correctly rounded; bound: how much of it was used; meets: the "
-                           "strictest class met; pass to N: up to N columns";
+const char cell_legend[] =
+    "judged: how many cases; worst, mean, p99: error in ULP; rounded: results "
+    "correctly rounded; bound: how much of it was used; meets: the "
+    "strictest class met; pass to N: up to N columns";
 
 static phrase verdict_cell(const json_t *kernel) {
     if (field_is(kernel, "verdict", "pass")) {
@@ -38,7 +39,13 @@ static phrase verdict_cell(const json_t *kernel) {
         return reach_cell(&limits);
     }
     if (field_is(kernel, "verdict", "fail")) {
-        return phrase_format(field_flag(kernel, "waived") ? "FAIL, waived" : "FAIL");
+        return field_flag(kernel, "waived")
+                   ? phrase_format("FAIL, waived")
+                   : phrase_format(
+                         "FAIL in %s",
+                         phrase_count(field_count(json_object_get(kernel, "counts"), "fail"),
+                                      "case")
+                             .text);
     }
     return phrase_format("%s", field_text(kernel, "verdict"));
 }
@@ -58,15 +65,18 @@ static phrase bound_cell(double used) {
                        : phrase_format("%.0f%%", fabs(ceil(100 * used - 1e-9)));
 }
 
-void wording_cells(phrase cells[CELL_COUNT], const json_t *kernel) {
+json_int_t wording_judged(const json_t *kernel) {
     const json_t *counts = json_object_get(kernel, "counts");
-    json_int_t judged = field_count(counts, "pass") + field_count(counts, "fail") +
-                        field_count(counts, "inconclusive");
+    return field_count(counts, "pass") + field_count(counts, "fail") +
+           field_count(counts, "inconclusive");
+}
+
+void wording_cells(phrase cells[CELL_COUNT], const json_t *kernel) {
     for (size_t i = 0; i < CELL_COUNT; i++) {
         cells[i] = phrase_format("-");
     }
     cells[CELL_VERDICT] = verdict_cell(kernel);
-    cells[CELL_CASES] = phrase_format("%lld/%zu", judged, field_size(kernel, "cases"));
+    cells[CELL_CASES] = phrase_format("%lld", wording_judged(kernel));
     json_int_t elements = field_count(kernel, "elements");
     if (elements > 0) {
         cells[CELL_WORST] = phrase_ulp(field_figure(kernel, "max_ulp"));
@@ -165,12 +175,22 @@ static bool put_line(json_t *lines, const char *label, const char *text) {
 
 json_t *wording_finding(const json_t *finding, const char *folder) {
     json_t *lines = json_object();
-    bool made = put_line(lines, "cause", field_text(finding, "explanation")) &&
-                put_line(lines, "what", field_text(finding, "what")) &&
-                put_line(lines, "where", field_text(finding, "where")) &&
-                put_line(lines, "values", field_text(finding, "values")) &&
-                put_line(lines, "shrunk", field_text(finding, "shrunk_input")) &&
-                put_line(lines, "waived", field_text(finding, "waived"));
+    const json_t *guess = json_object_get(finding, "guess");
+    const bool is_shrunk = *field_text(finding, "shrunk_input") != '\0';
+    bool made =
+        put_line(lines, "wrong", field_text(finding, "computes")) &&
+        put_line(lines, "input", field_text(finding, is_shrunk ? "shrunk_input" : "where")) &&
+        put_line(lines, "values",
+                 field_text(finding,
+                            *field_text(finding, "shrunk_values") ? "shrunk_values" : "values")) &&
+        put_line(lines, "where", field_text(finding, "holds")) &&
+        put_line(lines, "case", is_shrunk ? field_text(finding, "where") : "") &&
+        put_line(lines, "cause", field_text(finding, "explanation")) &&
+        (!guess || field_put(lines, "guess",
+                             json_sprintf("%s, unconfirmed: %s", field_text(guess, "cause"),
+                                          field_text(guess, "explanation")))) &&
+        put_line(lines, "fix", field_text(finding, "fix")) &&
+        put_line(lines, "waived", field_text(finding, "waived"));
     if (made && folder && *field_text(finding, "reproducer")) {
         made = field_put(lines, "replay", replay_line(finding, folder));
     }

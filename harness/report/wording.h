@@ -24,6 +24,7 @@ enum {
 extern const char *const cell_titles[CELL_COUNT];
 extern const char cell_legend[];
 
+json_int_t wording_judged(const json_t *kernel); /* its cases with a verdict */
 void wording_cells(phrase cells[CELL_COUNT], const json_t *kernel);
 
 /* These return a new JSON string, or NULL if memory is short. */

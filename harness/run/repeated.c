@@ -2,6 +2,7 @@
  * the results come back a period at a time. A period that equals one already judged is not judged
  * again, so the figures are those of the distinct ones. */
 #include "harness/run/trial.h"
+#include "vectors/digest.h"
 
 #include <nettle/umac.h>
 #include <string.h>
@@ -134,7 +135,7 @@ static bool is_new(repetition *run) {
     uint8_t digest[UMAC128_DIGEST_SIZE];
     umac128_set_key(&hash, key);
     umac128_update(&hash, run->plan.image_bytes, run->after);
-    umac128_digest(&hash, sizeof digest, digest);
+    DIGEST(umac128, UMAC128, &hash, digest);
     for (size_t i = 0; i < run->judged_count; i++) {
         if (memcmp(run->judged[i], digest, sizeof digest) == 0) {
             return false;

@@ -1,7 +1,9 @@
 #include "harness/suite/reduce.h"
 
+#include "harness/base/fields.h"
 #include "harness/diagnose/reproducer.h"
 #include "harness/diagnose/shrink.h"
+#include "harness/diagnose/study/study.h"
 #include "harness/run/loader.h"
 
 #include <omp.h>
@@ -26,19 +28,25 @@ static source_id source_of(const target_description *described) {
 }
 
 static bool reduce_item(reproducer kept, const worklist_item *item, const kernel_result *kernel,
-                        const device_kernel *subject) {
+                        const device_kernel *subject, bool shrinks) {
     diagnosis *found = item->result->diagnosis;
     kept.kernel = kernel->name;
-    kept.cause = found->cause;
     kept.posed = problem_of_case(&kernel->claim, &item->spec, kept.posed.seed);
     kept.posed.claim.by_reference = false; /* a smaller input is only looked for */
-    if (case_generate(&kept.posed.data, &item->spec, &kernel->claim.kind, kept.posed.seed) ==
-        NULL) {
+    bool done =
+        case_generate(&kept.posed.data, &item->spec, &kernel->claim.kind, kept.posed.seed) == NULL;
+    if (done) {
+        shrink_launch_of(&kept.posed, found, subject);
+        done = study_run(found, subject, &kept.posed, &item->spec);
+    }
+    if (done && shrinks) {
         shrink(&kept.posed, found, subject);
+        kept.cause = field_text(found->study, "cause");
         found->reproducer = reproducer_to_json(&kept);
+        done = found->reproducer != NULL && study_shrunk(found, subject, &kept.posed);
     }
     batch_free(&kept.posed.data);
-    return found->reproducer != NULL;
+    return done;
 }
 
 bool reduce_findings(run_result *result, const worklist *work, target *subject,
@@ -65,7 +73,8 @@ bool reduce_findings(run_result *result, const worklist *work, target *subject,
         /* The items of other shards have no result. */
         if (!is_stopped && item->result != NULL &&
             kernel_result_is_narrowest(kernel, item->result)) {
-            reduced = reduce_item(common, item, kernel, &on_device) && reduced;
+            reduced =
+                reduce_item(common, item, kernel, &on_device, !settings->no_shrink) && reduced;
         }
     }
     return reduced || reason_no_memory(why);

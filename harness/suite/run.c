@@ -1,6 +1,6 @@
 #include "harness/suite/run.h"
 
-#include "harness/diagnose/investigate.h"
+#include "harness/diagnose/study/study.h"
 #include "harness/run/trial.h"
 #include "harness/suite/provenance.h"
 #include "harness/suite/reduce.h"
@@ -72,6 +72,9 @@ static bool try_item(running *run, const worklist_item *item, const batch *input
             run->has_failed = true;
             recorded =
                 recorded && investigate(item->result->diagnosis, &subject, &posed, &tried, why);
+        }
+        if (fails && recorded) {
+            study_advice(item->result->diagnosis, &subject, &posed, &item->spec, &tried.found);
         }
     }
     trial_result_free(&tried);
@@ -153,7 +156,7 @@ bool run_suite(run_result *result, target *subject, const run_settings *settings
         ran = !run.is_broken;
     }
     result->interrupted = is_stopped(&run);
-    if (ran && !settings->no_shrink) {
+    if (ran) {
         ran = reduce_findings(result, &work, subject, settings, thread_count(&run), why);
     }
     result->seconds = omp_get_wtime() - started;

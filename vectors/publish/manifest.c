@@ -1,6 +1,6 @@
 /* The manifest: SHA-256 digests of the inputs and the goldens. docs/vectors.md defines them. */
+#include "vectors/digest.h"
 #include "vectors/publish/publish.h"
-#include "vectors/sha256.h"
 #include "vectors/stage.h"
 
 #include <fnmatch.h>
@@ -61,7 +61,7 @@ static const char *digest_case(digest result, const case_spec *spec, const signa
     } else {
         hash_inputs(&hash, &data);
     }
-    sha256_finish(&hash, result);
+    DIGEST(sha256, SHA256, &hash, result);
     batch_free(&data);
     return error;
 }
@@ -88,7 +88,7 @@ static const char *write_line(FILE *out, const char *key, suite_id suite, const 
         digest total;
         sha256_init(&hash);
         sha256_update(&hash, count * sizeof *of_case, of_case[0]);
-        sha256_finish(&hash, total);
+        DIGEST(sha256, SHA256, &hash, total);
         for (size_t i = 0; i < sizeof total; i++) {
             fprintf(out, "%02x", total[i]);
         }

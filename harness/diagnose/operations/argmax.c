@@ -37,6 +37,25 @@ static fit weigh_without(const failed_row *seen, term_pattern left_out, partial 
     return fits_if(rest.max < seen->whole.max && seen->first_nan == seen->count);
 }
 
+/* A comparison such as !(x <= best) lets a NaN take the lead, and the next value take it back. */
+static void consider_reset(ranking *list, const failed_row *seen) {
+    const double *x = seen->value[ARGMAX_X];
+    const size_t given = (size_t)index_given(seen);
+    double before = -INFINITY, after = -INFINITY;
+    size_t last_nan = seen->count;
+    for (size_t i = 0; i < seen->count; i++) {
+        before = isnan(x[i]) ? fmax(before, after) : before;
+        after = isnan(x[i]) ? -INFINITY : fmax(after, x[i]);
+        last_nan = isnan(x[i]) ? i : last_nan;
+    }
+    if (is_in_range(seen) && given > last_nan && x[given] == after && before > after) {
+        ranking_add(list, CAUSE_ARGMAX_NAN, FITS,
+                    "The NaN in column %zu resets the maximum: column %zu is the best of those "
+                    "after it.",
+                    last_nan, given);
+    }
+}
+
 static void consider_ranking(ranking *list, const failed_row *seen) {
     try_convention(list, seen, CONVENTION_NAN, NAN_IS_SKIPPED, CAUSE_ARGMAX_NAN,
                    "NaN is stepped over");
@@ -72,12 +91,12 @@ static void consider_ties(ranking *list, const failed_row *seen) {
         to_last ? partial_of(seen, 0, given) : partial_of(seen, given + 1, seen->count);
     const char *end = to_last ? "first" : "last";
     if (beyond.max < seen->whole.max) {
-        ranking_add(list, CAUSE_TIE_RULE, FITS,
-                    "Ties go to the %s index: the row passes with --ties %s.", end, end);
+        ranking_add(list, CAUSE_TIE_RULE, FITS, "Ties go to the %s index." ADVISING "ties=%s", end,
+                    end);
     }
     ranking_add(list, CAUSE_TIES_BY_REDUCTION, FITS,
                 "Of equal maxima, column %zu is given, which is neither the first nor the last: "
-                "the order of the reduction decides. The row passes with --ties any.",
+                "the order of the reduction decides." ADVISING "ties=any",
                 given);
 }
 
@@ -185,8 +204,9 @@ static void consider_comparison(ranking *list, const failed_row *seen) {
 }
 
 static hypothesis *const hypotheses[] = {
-    consider_index,      consider_ranking, consider_conventions, consider_search,
-    consider_comparison, consider_ties,    consider_omissions,   NULL};
+    consider_index,       consider_reset,     consider_ranking,
+    consider_conventions, consider_search,    consider_comparison,
+    consider_ties,        consider_omissions, NULL};
 
 const fault_model argmax_faults = {
     .hypotheses = hypotheses, .read = read_ranks, .weigh_without = weigh_without};

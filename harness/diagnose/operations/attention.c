@@ -1,6 +1,7 @@
 /* The hypotheses about a query of attention. */
 #include "harness/diagnose/hypotheses.h"
 #include "harness/diagnose/operations/attention_keys.h"
+#include "harness/diagnose/operations/attention_weights.h"
 
 /* Above so many values of k, a supposition that needs new logits is too dear to be tried by the
  * dozen. */
@@ -31,7 +32,8 @@ static void consider_declarations(ranking *list, const failed_query *seen) {
         int *value = &other.kind.convention[tried[i].rule];
         *value = *value == 0;
         if (passes_under(seen, other)) {
-            ranking_add(list, tried[i].cause, FITS, "Head %zu, query %zu passes with --%s %s.",
+            ranking_add(list, tried[i].cause, FITS,
+                        "Head %zu, query %zu follows another convention." ADVISING "%s=%s",
                         seen->head, seen->query, conventions[tried[i].rule].name,
                         conventions[tried[i].rule].values[*value]);
         }
@@ -66,10 +68,12 @@ static void consider_edges(ranking *list, failed_query *seen) {
         if (row->kind.causal == CAUSAL_NO && isnan(seen->got[0])) {
             continue; /* Any NaN would pass for a query that sees no key. */
         }
-        SUPPOSE(CAUSE_CAUSAL_ALIGNMENT, how,
-                "of --causal %s: it sees %zu keys from key %zu on, not %zu from key %zu.",
-                names[other.kind.causal], how.keys.end - how.keys.first, how.keys.first,
-                right.end - right.first, right.first);
+        SUPPOSE(
+            CAUSE_CAUSAL_ALIGNMENT, how,
+            "of another diagonal: it sees %zu keys from key %zu on, not %zu from key %zu." ADVISING
+            "causal=%s",
+            how.keys.end - how.keys.first, how.keys.first, right.end - right.first, right.first,
+            names[other.kind.causal]);
     }
     const bool has_length = stage_takes(&row->kind, TERM_LENGTHS);
     const size_t length =
@@ -233,8 +237,7 @@ static void consider_early_mask(ranking *list, const failed_query *seen) {
         keys.end - keys.first < seen->row->columns) {
         ranking_add(list, CAUSE_MASK_BEFORE_SCALE, FITS,
                     "NaN comes of no NaN under the scale %g, and key %zu is hidden from head %zu, "
-                    "query %zu: its score is made -inf before it is scaled. Leave out scales=any, "
-                    "or scale first.",
+                    "query %zu: its score is made -inf before it is scaled.",
                     scale, keys.first > 0 ? 0 : keys.end, seen->head, seen->query);
     }
 }
@@ -264,7 +267,7 @@ static void consider_nan(ranking *list, failed_query *seen) {
                 : false;
         ranking_add(list, CAUSE_HIDDEN_LEAK, is_hidden && is_garbage ? FITS : RULED_OUT,
                     "Key %zu is hidden from head %zu, query %zu, and its NaN or infinity comes "
-                    "out: it is multiplied by 0. Leave out hidden=garbage, or select.",
+                    "out: it is multiplied by 0.",
                     j, seen->head, seen->query);
         run = is_hidden ? run + 1 : 0;
         end = run > longest ? j + 1 : end;
@@ -273,7 +276,7 @@ static void consider_nan(ranking *list, failed_query *seen) {
     if (fabs(seen->maximum) > 0x1p22 && seen->sum > 0) {
         ranking_add(list, CAUSE_PRESCALED, LAST_RESORT,
                     "NaN comes of logits as large as %.3g, as when they are scaled by log2(e) "
-                    "before their maximum is subtracted. --magnitude leaves them out.",
+                    "before their maximum is subtracted.",
                     seen->maximum);
     }
     if (longest > 0) {
@@ -292,7 +295,7 @@ static void consider_looser_claims(ranking *list, failed_query *seen) {
         ranking_add(
             list, CAUSE_PRESCALED, LAST_RESORT,
             "The error grows with the logits, here %.6g, as when they are scaled by log2(e) before "
-            "their maximum is subtracted: the query does not fail with --prescaled.",
+            "their maximum is subtracted." ADVISING "prescaled",
             seen->maximum);
     }
     /* With equal weights, no step but adding has an error. */
@@ -304,7 +307,7 @@ static void consider_looser_claims(ranking *list, failed_query *seen) {
         if (passes_under(seen, other) && (other.accuracy < ACCURACY_NATIVE || seen->misfit < 0.2)) {
             const bool is_of_sums = other.accuracy >= ACCURACY_MIXED && is_level;
             ranking_add(list, is_of_sums ? CAUSE_NARROW_SUM : CAUSE_LOOSER_CLASS, LAST_RESORT,
-                        "%s: it does not fail with --accuracy %s.",
+                        "%s." ADVISING "accuracy=%s",
                         is_of_sums ? "The query's keys weigh the same, and its error is that of an "
                                      "accumulator or of partial outputs in 16 bits"
                                    : "The query meets a looser class",
@@ -345,4 +348,4 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     return is_read;
 }
 
-const fault_model attention_faults = {.diagnose = diagnose};
+const fault_model attention_faults = {.diagnose = diagnose, .measure = attention_measure};

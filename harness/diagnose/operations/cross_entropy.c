@@ -200,8 +200,7 @@ static void consider_rounded_probability(ranking *list, const failed_row *seen, 
         !gradient_fits(seen, right, SIZE_MAX) && subtracts_late(seen, right, p)) {
         ranking_add(list, CAUSE_LATE_SUBTRACTION, FITS,
                     "Only the target's gradient is off, by a rounding of its probability to 16 "
-                    "bits: 1 is subtracted after that. Subtract first, or declare --accuracy "
-                    "staged.");
+                    "bits: 1 is subtracted after that." ADVISING "accuracy=staged");
     }
 }
 

@@ -27,8 +27,8 @@ static void consider_weights(ranking *list, const failed_row *seen) {
     other.kind.has_normalized_parts = !other.kind.has_normalized_parts;
     if (judge_passes(&other, seen->row, NULL)) {
         ranking_add(list, CAUSE_PARTIALS_RULE, FITS,
-                    "Each part's output is taken to be %sdivided by its sum: the row passes with "
-                    "--partials %snormalized.",
+                    "Each part's output is taken to be %sdivided by its sum." ADVISING
+                    "partials=%snormalized",
                     other.kind.has_normalized_parts ? "" : "not yet ",
                     other.kind.has_normalized_parts ? "" : "un");
     }

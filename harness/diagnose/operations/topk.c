@@ -32,8 +32,8 @@ static void consider_declarations(ranking *list, const contract *claim, const ba
         reason unasked;
         if (contract_set(&other, others[i].option, others[i].value, &unasked) &&
             chooses_rightly(&other, *row)) {
-            ranking_add(list, others[i].cause, FITS, "%s: the choice is right under --%s %s.",
-                        others[i].words, others[i].option, others[i].value);
+            ranking_add(list, others[i].cause, FITS, "%s." ADVISING "%s=%s", others[i].words,
+                        others[i].option, others[i].value);
         }
     }
     contract unbiased = *claim;
@@ -105,9 +105,10 @@ static void consider_keys(ranking *list, const contract *claim, const batch *row
                     "fewer bits than the logit, or shares them with the index.");
     }
     if (is_by_probability) {
-        ranking_add(list, CAUSE_SELECTS_PROBABILITIES, fits_if(!(is_close && loses_bits)),
-                    "Logits whose probabilities are equal or underflow are taken for equal: the "
-                    "choice is right under --selects probabilities.");
+        ranking_add(
+            list, CAUSE_SELECTS_PROBABILITIES, fits_if(!(is_close && loses_bits)),
+            "Logits whose probabilities are equal or underflow are taken for equal." ADVISING
+            "selects=probabilities");
     }
 }
 
@@ -136,14 +137,14 @@ static bool has_bias_in_weights(const batch *row) {
 static void consider_weights(ranking *list, const contract *claim, const batch *row,
                              const failure *wrong) {
     static const char *const words[] = {
-        [WEIGHTS_SOFTMAX] = "probabilities over the whole row: it passes with --weights softmax",
-        [WEIGHTS_RENORMALIZED] = "normalized over the chosen entries: the row passes with "
-                                 "--weights renormalized",
-        [WEIGHTS_LOGITS] = "the logits: the row passes with --weights logits"};
+        [WEIGHTS_SOFTMAX] = "probabilities over the whole row." ADVISING "weights=softmax",
+        [WEIGHTS_RENORMALIZED] =
+            "normalized over the chosen entries." ADVISING "weights=renormalized",
+        [WEIGHTS_LOGITS] = "the logits." ADVISING "weights=logits"};
     contract other = *claim;
     for (other.kind.weights = 0; other.kind.weights <= WEIGHTS_LOGITS; other.kind.weights++) {
         if (other.kind.weights != claim->kind.weights && judge_passes(&other, row, NULL)) {
-            ranking_add(list, CAUSE_WEIGHTS_RULE, FITS, "The weights are %s.",
+            ranking_add(list, CAUSE_WEIGHTS_RULE, FITS, "The weights are %s",
                         words[other.kind.weights]);
         }
     }
@@ -176,7 +177,7 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     } else if (verdict.kind == CHOICE_REPEATED) {
         ranking_add(list, CAUSE_REPEATED_INDEX, FITS,
                     "Column %lld is chosen twice, as when a chosen entry is overwritten with a "
-                    "value that the rest of the row does not beat. Keep it out by its index.",
+                    "value that the rest of the row does not beat.",
                     given);
     } else if (given >= 0 && (uint64_t)given < 2 * row->columns + 1024) {
         ranking_add(list, CAUSE_PADDING_INDEX, FITS,

@@ -1,0 +1,121 @@
+#include "harness/diagnose/operations/attention_weights.h"
+
+#include "harness/base/fields.h"
+#include "harness/diagnose/operations/attention_model.h"
+
+#include <stdlib.h>
+
+/* A ratio is the kernel's weight over the right one: infinite for a hidden key that counts, and NaN
+ * where both are too slight to tell, or were not read. */
+static const double TOLERANCE = 0.04, SLIGHT = 0x1p-10;
+
+static bool read_window(lab *on, const failed_query *seen, double *ratios, size_t first,
+                        double largest) {
+    const batch inputs = batch_inputs(seen->row);
+    const size_t dim = inputs.dim,
+                 count = inputs.columns - first < dim ? inputs.columns - first : dim;
+    batch marked;
+    observation result = {0};
+    if (batch_repeat(&marked, &inputs, 1)) {
+        array_fill(batch_array(&marked, ATTENTION_V), 0);
+        for (size_t i = 0; i < inputs.key_heads * count; i++) {
+            const size_t key = i / count * inputs.columns + first + i % count;
+            array_set(attention_vector(&marked, ATTENTION_V, key), i % count, 64);
+        }
+        result = lab_observe(on, &marked);
+    }
+    const double unit = 64 * attention_scale_of(&inputs, ATTENTION_V_SCALE) *
+                        signature_out_scale(&inputs.kind, ATTENTION_O);
+    for (size_t i = 0; result.has_outputs && i < count; i++) {
+        const size_t at = (seen->head * inputs.queries + seen->query) * dim + i;
+        const double got = batch_value(&result.row, ATTENTION_O, at) / unit;
+        const double right = seen->weights[first + i] / seen->sum;
+        ratios[first + i] = fmax(got, right) > SLIGHT * largest ? got / right : NAN;
+    }
+    batch_free(&result.row);
+    batch_free(&marked);
+    return result.has_outputs;
+}
+
+/* The ratio that more than half of the keys have, if there is one. A tie goes to the earlier. */
+static double usual_ratio(const double *ratios, size_t count) {
+    double usual = NAN;
+    size_t lead = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (isnormal(ratios[i])) {
+            usual = lead == 0 ? ratios[i] : usual;
+            lead += fabs(ratios[i] / usual - 1) < TOLERANCE ? 1 : -1;
+        }
+    }
+    return usual;
+}
+
+static void tell_ratios(lab *on, const failed_query *seen, const double *ratios, bool is_whole) {
+    const size_t keys = seen->row->columns;
+    const double usual = usual_ratio(ratios, keys);
+    size_t read = 0, off = 0, first = 0, last = 0;
+    bool are_alike = true;
+    for (size_t i = 0; i < keys; i++) {
+        read += !isnan(ratios[i]);
+        if (!isnan(ratios[i]) && !(fabs(ratios[i] / usual - 1) < TOLERANCE)) {
+            first = off++ == 0 ? i : first;
+            last = i;
+            are_alike &=
+                ratios[i] == ratios[first] || fabs(ratios[i] / ratios[first] - 1) < TOLERANCE;
+        }
+    }
+    const lab_words places = lab_places("key", first, last), all = lab_number(keys);
+    const char *some = off < last - first + 1 ? "some of " : "";
+    if (off > 0 && are_alike && (ratios[first] == 0 || isinf(ratios[first]))) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "That query gives %s weight to %s%s of %s, which should have %s.",
+                    ratios[first] == 0 ? "no" : "a", some, places.text, all.text,
+                    ratios[first] == 0 ? "one" : "none");
+    } else if (off > 0 && are_alike) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "That query multiplies the weight of %s%s of %s by %.3g, beside the others.",
+                    some, places.text, all.text, ratios[first] / usual);
+    } else if (off > 0) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "That query's weights are off by differing factors for %zu of the %s.", off,
+                    places.text);
+    } else if (read > 0 && fabs(usual - 1) > TOLERANCE) {
+        lab_measure(
+            on, CAUSE_UNKNOWN,
+            "That query's weights are in the right ratios, and all %.3g times what they should be.",
+            usual);
+    } else if (read > 0 && is_whole) {
+        lab_measure(on, CAUSE_UNKNOWN, "That query's weights are right to %.0f%%.",
+                    100 * TOLERANCE);
+    }
+    if (off > 0) {
+        lab_put(on, "run", json_pack("[oo]", count_to_json(first), count_to_json(last)));
+    }
+}
+
+void attention_measure(lab *on) {
+    const size_t keys = on->row.columns, dim = on->row.dim, windows = (keys + dim - 1) / dim;
+    failed_query seen;
+    double *ratios = calloc(keys + 1, sizeof *ratios);
+    if (failed_query_read(&seen, on->setup.claim, &on->row, &on->failed.found.first_failure) &&
+        ratios != NULL) {
+        (void)failed_query_suppose(&seen, seen.right);
+        double largest = 0;
+        for (size_t i = 0; i < keys; i++) {
+            ratios[i] = NAN;
+            largest = fmax(largest, seen.weights[i] / seen.sum);
+        }
+        /* From both ends, since the budget may not last. */
+        size_t done = 0;
+        while (done < windows &&
+               read_window(on, &seen, ratios,
+                           (done % 2 == 0 ? done / 2 : windows - 1 - done / 2) * dim, largest)) {
+            done++;
+        }
+        tell_ratios(on, &seen, ratios, done == windows);
+    } else {
+        on->is_short_of_memory = true;
+    }
+    failed_query_free(&seen);
+    free(ratios);
+}

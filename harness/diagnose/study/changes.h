@@ -1,0 +1,26 @@
+/* Ways to change the values of a failing input. Each works in place, on every row. */
+#pragma once
+
+#include "vectors/batch.h"
+
+typedef void change(const batch *data, double amount);
+
+/* `amount` is a seed. The first moves equal values alike, and the second each by itself. The third
+ * puts noise in place of the finite values. */
+change change_jitter, change_scatter, change_noise;
+
+/* These are for logits. They move the largest to `amount`; raise the lowest to `amount` below the
+ * largest; sort from the largest; and reverse. */
+change change_level, change_depth, change_sort, change_reverse;
+
+/* Replaces each value of the same class as `amount`: NaN, an infinity, -0 or a subnormal. */
+change change_special;
+
+/* Hides nothing, by a mask, a length or -inf. */
+change change_unhide;
+
+/* Gives input number `amount` its plain value. */
+change change_plain;
+
+/* The largest finite value, or else 0. */
+double change_top(array values);

@@ -1,0 +1,177 @@
+/* The launches in which a failure holds: their placement, rows and sizes, bisected to the edge. */
+#include "harness/diagnose/study/lab.h"
+
+#include "harness/base/fields.h"
+#include "vectors/suite.h"
+
+#include <stdlib.h>
+
+enum { WIDEST = 1 << 17, MOST_PARTS = 1024, LARGEST_TILE = 4096 };
+
+static void undo_placements(lab *on) {
+    static const char *const needs[] = {
+        "gaps between the rows", "tensors that start off a 16-byte boundary",
+        "the results to overwrite the inputs", "garbage after the last column",
+        "earlier calls at the same addresses"};
+    for (size_t i = 0; placement_names[i] != NULL; i++) {
+        if (on->base->placement >> i & 1U) {
+            problem next = lab_copy(on);
+            next.placement &= ~(1U << i);
+            if (lab_try(on, next, NULL) == PASSES) {
+                lab_note(on, "holds", "It needs %s.", needs[i]);
+            }
+        }
+    }
+    if (on->base->chain_steps > 0) {
+        lab_note(on, "holds", "It shows over a chain of %zu calls.", on->base->chain_steps);
+    }
+}
+
+static outcome try_rows(lab *on, int64_t rows, void *unused) {
+    (void)unused;
+    const size_t distinct = on->base->data.rows;
+    problem next =
+        lab_resized(on, on->base, AXIS_ROWS, (size_t)rows < distinct ? (size_t)rows : distinct);
+    next.launch_rows = (size_t)rows > distinct ? (uint64_t)rows : 0;
+    return lab_try(on, next, NULL);
+}
+
+static void bisect_rows(lab *on) {
+    const size_t distinct = on->base->data.rows, row = on->failed.evidence_row % distinct;
+    int64_t passing = 0, failing = (int64_t)problem_rows(on->base);
+    if (failing <= (int64_t)on->base->claim.rows.first || failing < 2) {
+        return;
+    }
+    problem alone = *on->base;
+    alone.launch_rows = 0;
+    alone.data = batch_rows(&on->base->data, row, 1);
+    if (lab_try(on, lab_resized(on, &alone, AXIS_ROWS, 1), NULL) != PASSES) {
+        return;
+    }
+    if (on->base->launch_rows == 0 && distinct <= 2) {
+        lab_note(on, "holds", "It passes alone, and fails as row %zu of %zu.", row, distinct);
+        return;
+    }
+    /* Shrinking has ended at a power of two, and most limits lie next to one. */
+    const int64_t usual[] = {failing - 1, failing - 2, failing / 2, failing / 2 + 1};
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        const outcome result =
+            usual[i] > passing && usual[i] < failing ? try_rows(on, usual[i], NULL) : UNTRIED;
+        passing = result == PASSES ? usual[i] : passing;
+        failing = result == FAILS ? usual[i] : failing;
+    }
+    lab_bisect(on, &passing, &failing, try_rows, NULL);
+    on->rows_passing = passing > 0 ? (size_t)passing : 1;
+    lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
+             lab_number(on->rows_passing).text, lab_number((uint64_t)failing).text);
+}
+
+static void simplify_heads(lab *on) {
+    const batch *data = &on->base->data;
+    const struct {
+        axis_id axis;
+        size_t size;
+        const char *words;
+    } sizes[] = {{AXIS_K, 1, "k is 1"},
+                 {AXIS_QUERIES, data->columns <= 512 ? data->columns : data->queries,
+                  "there are as many queries as keys"},
+                 {AXIS_QUERIES, 1, "there is one query"},
+                 {AXIS_KEY_HEADS, data->heads, "each head has its own keys"},
+                 {AXIS_DIM, data->dim == 64 ? 128 : 64,
+                  data->dim == 64 ? "the head size is 128" : "the head size is 64"}};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        if (operation_has_axis(data->kind.op, sizes[i].axis) &&
+            data->size[sizes[i].axis] != sizes[i].size &&
+            lab_try(on, lab_resized(on, on->base, sizes[i].axis, sizes[i].size), NULL) == PASSES) {
+            lab_note(on, "holds", "It passes if %s.", sizes[i].words);
+        }
+    }
+}
+
+/* The suite's own cases of that recipe for a kernel that serves this width alone. */
+static outcome try_recipe(lab *on, size_t columns) {
+    widths served = on->base->claim.columns;
+    served.range_count = 1;
+    served.ranges[0] = (size_range){columns, columns};
+    served.edge_count = 0;
+    case_list list;
+    outcome result = PASSES;
+    if (suite_list(&list, SUITE_STANDARD, &on->base->claim.kind, &served) != NULL) {
+        return UNTRIED;
+    }
+    for (size_t i = 0, tried = 0; i < list.count && result == PASSES && tried < 2; i++) {
+        const case_spec *spec = &list.cases[i];
+        if (spec->columns != columns || spec->recipe != on->spec->recipe || spec->placement != 0 ||
+            spec->launch_rows > 0 || spec->chain_steps > 0) {
+            continue;
+        }
+        problem next = problem_of_case(&on->base->claim, spec, on->base->seed);
+        next.placement = on->base->placement;
+        next.is_launched_once = true;
+        const bool is_made =
+            on->budget > 0 && case_generate(&next.data, spec, &next.claim.kind, next.seed) == NULL;
+        next.data.rows = is_made ? next.data.rows : 0;
+        result = lab_try(on, next, NULL);
+        tried++;
+    }
+    free(list.cases);
+    return result;
+}
+
+/* A size counts in steps of what the kernel serves. */
+static outcome try_size(lab *on, int64_t steps, void *context) {
+    const axis_id axis = operation_axis(on->row.kind.op);
+    const size_t size = (size_t)steps * *(const size_t *)context;
+    const outcome result =
+        on->budget > 0 ? lab_try(on, lab_resized(on, on->base, axis, size), NULL) : UNTRIED;
+    const bool has_recipe = on->spec != NULL && axis == AXIS_COLUMNS && on->base->launch_rows == 0;
+    return result == PASSES && has_recipe ? try_recipe(on, size) : result;
+}
+
+static void bisect_size(lab *on) {
+    const axis_id axis = operation_axis(on->row.kind.op);
+    size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const int64_t start = (int64_t)(on->base->data.size[axis] / unit);
+    int64_t passing = 0, failing = start;
+    const outcome below = start > 1 ? try_size(on, start - 1, &unit) : UNTRIED;
+    if (below == PASSES ||
+        (below == FAILS && lab_bisect(on, &passing, &failing, try_size, &unit))) {
+        lab_put(on, "wrong_from", count_to_json((uint64_t)failing * unit));
+        lab_put(on, "right_up_to", count_to_json((uint64_t)(failing - 1) * unit));
+    }
+    const int64_t limit = (axis == AXIS_COLUMNS ? WIDEST : MOST_PARTS) / (int64_t)unit;
+    outcome above = FAILS;
+    for (passing = start; above == FAILS && (passing < limit || passing == start);) {
+        failing = passing;
+        passing = passing == start && start > limit ? start + start / 4 : 2 * passing + 1;
+        above = try_size(on, passing, &unit);
+    }
+    if (above == PASSES && lab_bisect(on, &passing, &failing, try_size, &unit)) {
+        lab_put(on, "wrong_up_to", count_to_json((uint64_t)failing * unit));
+    }
+    lab_put(on, "widest_wrong",
+            count_to_json((uint64_t)(above == FAILS ? passing : failing) * unit));
+}
+
+/* The least tile at whose multiples it passes, while it fails beyond them. */
+static void find_multiple(lab *on) {
+    const size_t start = on->base->data.size[operation_axis(on->row.kind.op)];
+    size_t one = 1;
+    for (size_t tile = 2; tile <= LARGEST_TILE; tile *= 2) {
+        const size_t next = (start / tile + 1 + start / tile % 2) * tile; /* an odd multiple */
+        if (start % tile != 0 && try_size(on, (int64_t)next, &one) == PASSES &&
+            try_size(on, (int64_t)(next + tile), &one) == PASSES &&
+            try_size(on, (int64_t)(next + tile + start % tile), &one) == FAILS) {
+            lab_put(on, "right_at_multiples_of", count_to_json(tile));
+            return;
+        }
+    }
+}
+
+void extent_measure(lab *on) {
+    undo_placements(on);
+    bisect_rows(on);
+    simplify_heads(on);
+    find_multiple(on);
+    bisect_size(on);
+}

@@ -1,0 +1,165 @@
+#include "harness/diagnose/study/lab.h"
+
+#include "harness/base/fields.h"
+#include "harness/base/text.h"
+#include "harness/diagnose/investigate.h"
+#include "vectors/stage.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+/* In values: what any launch costs, and one that ends its process. */
+static const double LAUNCH_COST = 2e4, CRASH_COST = 5e5;
+enum { MOST_COPIES = 1 << 13 };
+
+void lab_put(lab *on, const char *key, json_t *value) {
+    on->is_short_of_memory |= !field_put(on->record, key, value);
+}
+
+void lab_note(lab *on, const char *list, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    on->is_short_of_memory |=
+        !list_add(field_member(on->record, list, json_array), json_vsprintf(format, values));
+    va_end(values);
+}
+
+void lab_measure(lab *on, cause_id cause, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(on->measurement, sizeof on->measurement, format, values);
+    va_end(values);
+    on->measured = cause;
+    lab_note(on, "computes", "%s", on->measurement);
+}
+
+problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size) {
+    const batch *old = &from->data;
+    const size_t extent = old->size[axis];
+    problem next = *from;
+    next.data = batch_sizes(old);
+    next.data.size[axis] = size;
+    if (extent == 0 || !batch_allocate_inputs(&next.data)) {
+        on->is_short_of_memory |= extent > 0;
+        batch_free(&next.data);
+        next.data.rows = 0;
+        return next;
+    }
+    batch_copy(&next.data, 0, old, 0, axis, size < extent ? size : extent);
+    for (size_t done = extent; done < size; done *= 2) {
+        batch_copy(&next.data, done, &next.data, 0, axis, size - done < done ? size - done : done);
+    }
+    if (axis == AXIS_COLUMNS && size < extent) {
+        stage_cut(&next.data, size, extent - size);
+    }
+    for (size_t i = 0;
+         axis == AXIS_COLUMNS && stage_takes(&old->kind, TERM_LENGTHS) && i < old->rows; i++) {
+        if (array_value(stage_array(old, TERM_LENGTHS), i) == (double)extent) {
+            array_set(stage_array(&next.data, TERM_LENGTHS), i, (double)size);
+        }
+    }
+    return next;
+}
+
+static bool afford(lab *on, const batch *data, uint64_t rows) {
+    const double queries = operation_has(data->kind.op, OP_QUERIES) ? (double)data->queries : 1;
+    const double cost =
+        LAUNCH_COST + (double)rows * ((double)batch_input_width(data) * queries + 64);
+    const bool can = on->budget > 0 && !on->setup.is_void;
+    on->budget -= cost;
+    return can;
+}
+
+observation lab_observe(lab *on, const batch *row) {
+    observation seen = {0};
+    if (row->kind.op->derive != NULL) {
+        row->kind.op->derive(row);
+    }
+    /* Where the failure needs company, the row gets copies of itself. */
+    const size_t rows = (size_t)problem_rows(on->base);
+    batch copies = {0};
+    if (batch_refusal(row) == NULL && rows <= MOST_COPIES && afford(on, row, rows) &&
+        batch_repeat(&copies, row, rows)) {
+        seen =
+            experiment_run(&on->setup, &copies, on->failed.evidence_row % rows, on->failed.style);
+        on->budget -= seen.has_outputs ? 0 : CRASH_COST;
+    }
+    batch_free(&copies);
+    return seen;
+}
+
+static outcome run_trial(lab *on, const problem *next, diagnosis *found) {
+    trial_result tried;
+    reason unasked;
+    const device_kernel *subject = on->setup.subject;
+    const trial_status status = found != NULL
+                                    ? investigate_trial(&tried, found, subject, next, &unasked)
+                                    : trial_run(&tried, subject, next, NULL, &unasked);
+    const verdict_id verdict = judgement_verdict(&tried.found);
+    const failure_id kind = tried.found.first_failure.kind;
+    trial_result_free(&tried);
+    on->budget -= kind == FAILURE_CRASH || kind == FAILURE_DEVICE_ERROR ? CRASH_COST : 0;
+    on->setup.is_void |= kind == FAILURE_TIMEOUT;
+    if (status != TRIAL_JUDGED || verdict == VERDICT_SKIPPED) {
+        return UNTRIED;
+    }
+    return verdict == VERDICT_FAIL ? FAILS : PASSES;
+}
+
+outcome lab_try(lab *on, problem next, diagnosis *found) {
+    reason unasked;
+    outcome result = UNTRIED;
+    if (next.data.rows > 0 && next.data.kind.op->derive != NULL) {
+        next.data.kind.op->derive(&next.data);
+    }
+    const bool is_valid =
+        next.data.rows > 0 && problem_excluded(&next) == NULL && problem_validate(&next, &unasked);
+    /* One launch and the quick judge serve for a lone row with wrong values. */
+    const bool is_plain = found == NULL && problem_rows(&next) == 1 && next.chain_steps == 0 &&
+                          next.placement == on->base->placement &&
+                          !(next.placement & PLACED_REUSED) &&
+                          on->failed.found.first_failure.has_values;
+    if (is_valid && afford(on, &next.data, problem_rows(&next))) {
+        if (is_plain) {
+            result = observation_passes(experiment_run(&on->setup, &next.data, 0, on->failed.style))
+                         ? PASSES
+                         : FAILS;
+        } else {
+            result = run_trial(on, &next, found);
+        }
+    }
+    batch_free(&next.data);
+    return on->setup.is_void ? UNTRIED : result;
+}
+
+bool lab_bisect(lab *on, int64_t *passing, int64_t *failing,
+                outcome (*try_at)(lab *on, int64_t at, void *context), void *context) {
+    while (imaxabs(*failing - *passing) > 1) {
+        const int64_t middle = *passing + (*failing - *passing) / 2;
+        const outcome result = try_at(on, middle, context);
+        if (result == UNTRIED) {
+            return false;
+        }
+        *(result == PASSES ? passing : failing) = middle;
+    }
+    return true;
+}
+
+tensor_id lab_carrier(const batch *data) {
+    const operation *op = data->kind.op;
+    const tensor_id linear = operation_tensor(op, operation_has(op, OP_QUERIES) ? "v" : "dy");
+    return linear != NO_TENSOR ? linear : op->logits;
+}
+
+lab_words lab_number(uint64_t number) {
+    lab_words words = {""};
+    text_append_grouped(words.text, sizeof words.text, number);
+    return words;
+}
+
+lab_words lab_places(const char *noun, size_t first, size_t last) {
+    lab_words words = {""};
+    text_append(words.text, sizeof words.text, last > first ? "%ss %s to %s" : "%s %s", noun,
+                lab_number(first).text, lab_number(last).text);
+    return words;
+}

@@ -1,0 +1,87 @@
+/* What the parts of a study share: one failing input, launches of others, and the notes. */
+#pragma once
+
+#include "harness/diagnose/causes.h"
+#include "harness/diagnose/experiment.h"
+#include "harness/run/trial.h"
+
+typedef enum { UNTRIED, PASSES, FAILS } outcome;
+
+/* For each cause, the weight of the fresh failures that it explains, or at least might. */
+typedef struct {
+    int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
+    char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
+    /* What cures it: sorting the row, moving its maximum to 0, taking out a NaN or an infinity. */
+    bool needs_order, needs_level, needs_special;
+    /* What does not: showing all that is hidden, giving its maximum the other sign. */
+    bool fails_unhidden, fails_mirrored;
+    double level_edge; /* the maximum from which it fails, if it needs one */
+    /* Facts about its values. They would be accidents of the input if a column were to blame. */
+    char hints[3][120];
+} tally;
+
+typedef struct lab {
+    experiments setup;
+    const problem *base;
+    const case_spec *spec; /* that it came from, or NULL */
+    trial_result failed;   /* of the base */
+    batch row;             /* a view of the row that failed, with its outputs if it has any */
+    double budget;         /* in values, for the part that is at work */
+    size_t rows_passing;   /* the most rows with which it was seen to pass, if rows matter */
+    cause_id measured;     /* a cause that a probe has shown, and the fact that says so */
+    char measurement[200];
+    json_t *record;
+    bool is_short_of_memory;
+} lab;
+
+/* Adds a sentence to a list of the record: "computes" or "holds". */
+void lab_note(lab *on, const char *list, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Notes under "computes" what a probe has shown. `cause` may be unknown. */
+void lab_measure(lab *on, cause_id cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Takes over `value`. */
+void lab_put(lab *on, const char *key, json_t *value);
+
+/* A copy of `from` that owns its inputs, cut or repeated to `size` along `axis`. It has no rows if
+ * memory is short. */
+problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size);
+
+static inline problem lab_copy(lab *on) {
+    return lab_resized(on, on->base, AXIS_ROWS, on->base->data.rows);
+}
+
+/* Takes over `next`. It is UNTRIED if it is not claimed, or the budget is spent. `found`, unless it
+ * is NULL, gets the cause of a failure. */
+outcome lab_try(lab *on, problem next, diagnosis *found);
+
+/* Launches one row in the manner of the base. It has no outputs if the budget is spent. */
+observation lab_observe(lab *on, const batch *row);
+
+/* Narrows the gap between a whole number that passes and one that fails. True once they meet. */
+bool lab_bisect(lab *on, int64_t *passing, int64_t *failing,
+                outcome (*try_at)(lab *on, int64_t at, void *context), void *context);
+
+/* The input that holds a value for each term of the sum: the logits, or where the result is linear
+ * in it, dy or v. */
+tensor_id lab_carrier(const batch *data);
+
+static inline bool lab_carries_logits(const batch *data) {
+    return lab_carrier(data) == data->kind.op->logits;
+}
+
+typedef struct {
+    char text[96];
+} lab_words;
+
+/* As in "33,024", and "column 3" or "columns 3 to 7". */
+lab_words lab_number(uint64_t number);
+lab_words lab_places(const char *noun, size_t first, size_t last);
+
+/* The parts, in the order in which they work. */
+void outputs_describe(lab *on);
+void variations_try(lab *on, tally *fresh);
+void extent_measure(lab *on);
+void weights_measure(lab *on);

@@ -1,0 +1,176 @@
+/* Which results of the failing row are wrong, and in what way. It launches nothing. */
+#include "harness/diagnose/study/lab.h"
+
+#include "harness/base/text.h"
+#include "harness/judge/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_VALUES = 1 << 18 };
+
+/* The wrong elements of one output. Each span is what they have in common, if low <= high. */
+typedef struct {
+    size_t count, first, last, stride;
+    double value;
+    bool is_one_value, are_right_values_alike;
+    double right, factor[2], offset[2];
+} errors;
+
+static void narrow(double common[2], double one, double other) {
+    common[0] = isnan(one) || isnan(other) ? INFINITY : fmax(common[0], fmin(one, other));
+    common[1] = fmin(common[1], fmax(one, other));
+}
+
+static void add_error(errors *seen, size_t i, double got, double least, double greatest) {
+    const double right = isfinite(least) ? least / 2 + greatest / 2 : least;
+    if (seen->count++ == 0) {
+        *seen = (errors){
+            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY}};
+    }
+    const size_t gap = i - seen->last;
+    seen->stride = seen->count <= 2 || gap == seen->stride ? gap : 1;
+    seen->last = i;
+    seen->is_one_value &= got == seen->value || (isnan(got) && isnan(seen->value));
+    seen->are_right_values_alike &= right == seen->right || (isnan(right) && isnan(seen->right));
+    narrow(seen->factor, least * greatest > 0 ? got / least : NAN, got / greatest);
+    narrow(seen->offset, got - least, got - greatest);
+}
+
+static errors find_errors(lab *on, const contract *claim, const batch *row, tensor_id tensor) {
+    const array got = batch_array(row, tensor);
+    double *least = calloc(2 * got.count + 1, sizeof *least), *greatest = least + got.count;
+    errors seen = {0};
+    bool is_conclusive;
+    reason unasked;
+    const bool is_known =
+        least != NULL && judge_range(least, greatest, &is_conclusive, claim, row, tensor, &unasked);
+    on->is_short_of_memory |= least == NULL;
+    for (size_t i = 0; is_known && i < got.count; i++) {
+        const double value = array_value(got, i);
+        const bool is_open = least[i] == -INFINITY && greatest[i] == INFINITY;
+        /* The ends are reals, and a result is their rounding. */
+        const bool is_right = isnan(least[i]) ? isnan(value)
+                                              : dtype_round(got.format, least[i]) <= value &&
+                                                    value <= dtype_round(got.format, greatest[i]);
+        if (!is_right && !is_open) {
+            const double room =
+                isfinite(value) && isfinite(least[i]) ? dtype_ulp(got.format, least[i]) / 2 : 0;
+            add_error(&seen, i, value, least[i] - room, greatest[i] + room);
+        }
+    }
+    free(least);
+    return seen;
+}
+
+static void tell_manner(char *text, size_t size, const errors *seen, bool is_logarithm) {
+    const double *common = is_logarithm ? seen->offset : seen->factor;
+    const double middle = (common[0] + common[1]) / 2;
+    if (seen->is_one_value && (!seen->are_right_values_alike || !isnormal(seen->value) ||
+                               !(common[0] <= common[1] && isfinite(middle)))) {
+        text_append(text, size, "is %.6g", isnan(seen->value) ? NAN : seen->value);
+        if (seen->are_right_values_alike) {
+            text_append(text, size, " in place of %.4g", isnan(seen->right) ? NAN : seen->right);
+        }
+    } else if (!(common[0] <= common[1] && isfinite(middle))) {
+        text_append(text, size, "is off by differing amounts");
+    } else if (is_logarithm) {
+        text_append(text, size, "is %.3g too %s", fabs(middle), middle > 0 ? "high" : "low");
+    } else if (fabs(middle - 1) < 0.05) {
+        text_append(text, size, "is off by a relative %+.2g", middle - 1);
+    } else {
+        text_append(text, size, "is %.3g times the right value", middle);
+    }
+}
+
+static void tell_errors(char *text, size_t size, const batch *row, tensor_id tensor,
+                        const errors *seen) {
+    const operation *op = row->kind.op;
+    const size_t width = batch_width(row, tensor);
+    const char *noun = tensor_has_axis(op, tensor, AXIS_DIM) ? "dimension"
+                       : tensor_has_axis(op, tensor, AXIS_K) ? "place"
+                                                             : "column";
+    text_append(text, size, "%s%s ", *text ? ", and " : "", op->tensors[tensor].name);
+    tell_manner(text, size, seen,
+                tensor == op->maximum || (width == 1 && tensor != op->main && op->maximum == 0) ||
+                    (operation_has(op, OP_LOGARITHM) && !operation_has(op, OP_PARTS) &&
+                     (width == 1 || !operation_has(op, OP_GRADIENT))));
+    if (seen->count == width) {
+        text_append(text, size, "%s", width > 1 ? " throughout" : "");
+    } else if (seen->count == seen->last - seen->first + 1) {
+        text_append(text, size, " in %s of %s", lab_places(noun, seen->first, seen->last).text,
+                    lab_number(width).text);
+    } else if (seen->stride > 1 && seen->count > 2) {
+        text_append(text, size, " in one of every %zu %ss, from %s %s on", seen->stride, noun, noun,
+                    lab_number(seen->first).text);
+    } else {
+        text_append(text, size, " in %s of the %s", lab_number(seen->count).text,
+                    lab_places(noun, seen->first, seen->last).text);
+    }
+}
+
+static void describe_row(lab *on, const contract *claim, const batch *row, const char *subject) {
+    char wrong[400] = "", right[100] = "";
+    FOR_OUTPUTS(tensor, row) {
+        const bool is_index = dtype_is_integer(signature_format(&row->kind, tensor));
+        const errors seen = is_index ? (errors){0} : find_errors(on, claim, row, tensor);
+        if (seen.count > 0) {
+            tell_errors(wrong, sizeof wrong, row, tensor, &seen);
+        } else if (!judge_ignores(row, tensor, 0) &&
+                   tensor != on->failed.found.first_failure.tensor) {
+            text_append(right, sizeof right, "%s%s",
+                        *right ? ", " : " Right: ", row->kind.op->tensors[tensor].name);
+        }
+    }
+    if (*wrong != '\0') {
+        lab_note(on, "computes", "In %s, %s.%s%s", subject, wrong, right, *right ? "." : "");
+    }
+}
+
+static void describe_queries(lab *on) {
+    const batch *row = &on->row;
+    const failure *wrong = &on->failed.found.first_failure;
+    size_t count = 0, heads[2] = {SIZE_MAX, 0}, queries[2] = {SIZE_MAX, 0};
+    contract claim = *on->setup.claim;
+    for (size_t i = 0; i < batch_queries(row); i++) {
+        const batch query = row->kind.op->query(row, i);
+        claim.kind = query.kind;
+        if (!judge_passes(&claim, &query, NULL)) {
+            const size_t head = i / row->queries, own = i % row->queries;
+            heads[0] = count++ == 0 ? head : heads[0];
+            heads[1] = head;
+            queries[0] = own < queries[0] ? own : queries[0];
+            queries[1] = own > queries[1] ? own : queries[1];
+        }
+    }
+    const size_t first = wrong->column / (batch_width(row, wrong->tensor) / batch_queries(row));
+    const batch query = row->kind.op->query(row, first);
+    claim.kind = query.kind;
+    char subject[100] = "";
+    text_append(subject, sizeof subject, "head %zu, query %zu", first / row->queries,
+                first % row->queries);
+    describe_row(on, &claim, &query, subject);
+    if (count > 0 && count < batch_queries(row)) {
+        lab_note(on, "holds", "It shows in %zu of the %zu x %zu queries: within %s, at %s.", count,
+                 row->heads, row->queries, lab_places("head", heads[0], heads[1]).text,
+                 lab_places("position", queries[0], queries[1]).text);
+    }
+}
+
+void outputs_describe(lab *on) {
+    const failure *wrong = &on->failed.found.first_failure;
+    if (!wrong->has_values || wrong->kind == FAILURE_INDEX ||
+        batch_input_width(&on->row) > MOST_VALUES) {
+        return;
+    }
+    if (batch_queries(&on->row) > 0) {
+        describe_queries(on);
+        return;
+    }
+    char subject[100] = "";
+    const axis_id axis = operation_axis(on->row.kind.op);
+    text_append(subject, sizeof subject, "a row of %s %.*s", lab_number(on->row.size[axis]).text,
+                (int)strlen(axis_names[axis]) - (on->row.size[axis] == 1), axis_names[axis]);
+    describe_row(on, on->setup.claim, &on->row, subject);
+}

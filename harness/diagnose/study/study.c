@@ -1,0 +1,255 @@
+#include "harness/diagnose/study/study.h"
+
+#include "harness/base/fields.h"
+#include "harness/base/page.h"
+#include "harness/diagnose/advice.h"
+#include "harness/diagnose/describe.h"
+#include "harness/diagnose/hypotheses.h"
+#include "harness/diagnose/study/lab.h"
+#include "vectors/stage.h"
+#include "vectors/suite.h"
+
+#include <stdlib.h>
+
+/* In values, for each part. */
+static const double BUDGET = 16e6;
+
+/* ---- Advice ---- */
+
+typedef struct {
+    const device_kernel *subject;
+    const problem *posed;
+    const case_spec *spec;
+} launched_case;
+
+static bool launch_again(judgement *judged, diagnosis *found, const contract *claim,
+                         void *context) {
+    const launched_case *from = context;
+    problem posed = *from->posed;
+    posed.claim = *claim;
+    posed.data.kind = claim->kind;
+    const bool is_new =
+        from->spec != NULL && (posed.data.tensors[LEADING_INPUT] == NULL ||
+                               !signature_asks_the_same(&claim->kind, &from->posed->claim.kind));
+    posed.data = is_new ? batch_sizes(&posed.data) : posed.data;
+    trial_result tried = {0};
+    reason unasked;
+    const bool is_judged =
+        (!is_new || case_generate(&posed.data, from->spec, &claim->kind, posed.seed) == NULL) &&
+        (found != NULL ? investigate_trial(&tried, found, from->subject, &posed, &unasked)
+                       : trial_run(&tried, from->subject, &posed, NULL, &unasked)) == TRIAL_JUDGED;
+    *judged = tried.found;
+    trial_result_free(&tried);
+    if (is_new) {
+        batch_free(&posed.data);
+    }
+    return is_judged;
+}
+
+void study_advice(diagnosis *found, const device_kernel *subject, const problem *posed,
+                  const case_spec *spec, const judgement *before) {
+    advice_try(found, &posed->claim, before, launch_again, &(launched_case){subject, posed, spec});
+}
+
+static const char *advice_of(const diagnosis *found) {
+    const bool leads =
+        found->advice[0].cause != NULL && strcmp(found->advice[0].cause, found->cause) == 0;
+    return leads ? found->advice[0].declares : "";
+}
+
+/* Whether some case of `smoke` passes as things are, and fails under the advice. */
+static bool advice_harms(const lab *on, const char *advice) {
+    const contract *claim = &on->base->claim;
+    contract other = *claim;
+    reason unasked;
+    case_list list = {0};
+    bool harms = !contract_parse(&other, advice, &unasked) ||
+                 suite_list(&list, SUITE_SMOKE, &claim->kind, &claim->columns) != NULL;
+    for (size_t i = 0; !harms && i < list.count && list.cases[i].columns <= 1 << 13; i++) {
+        const problem posed = problem_of_case(claim, &list.cases[i], on->base->seed);
+        launched_case again = {on->setup.subject, &posed, &list.cases[i]};
+        judgement judged;
+        harms = problem_excluded(&posed) == NULL && posed.launch_rows == 0 &&
+                launch_again(&judged, NULL, &other, &again) && judged.failed_rows > 0 &&
+                launch_again(&judged, NULL, claim, &again) && judged.failed_rows == 0;
+    }
+    free(list.cases);
+    return harms;
+}
+
+/* ---- The cause ---- */
+
+/* Some causes are known by a symptom, such as NaN or a slight error, that much else gives too. Each
+ * of them says what would cure it. */
+static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id cause,
+                                bool has_advice) {
+    const bool is_plain = lab_carries_logits(&on->row) && stage_terms(&on->row.kind) == 0;
+    switch (cause) {
+    case CAUSE_NARROW_SUM:
+    case CAUSE_CRUDE_EXP:
+    case CAUSE_F32_STEP:
+        return !fresh->needs_order;
+    case CAUSE_LOOSER_CLASS:
+    case CAUSE_DEEP_SUM:
+        return !fresh->needs_order && has_advice;
+    case CAUSE_PRESCALED:
+        return !is_plain || fresh->needs_level;
+    case CAUSE_FINITE_START:
+        return !fresh->fails_mirrored;
+    case CAUSE_NO_MAXIMUM:
+    case CAUSE_PARTIAL_MAXIMUM:
+        return !is_plain || !fresh->needs_level || fabs(fresh->level_edge) < 1000;
+    case CAUSE_MASKED_GROUP:
+    case CAUSE_HIDDEN_LEAK:
+    case CAUSE_FINITE_FILL:
+        return !fresh->fails_unhidden || batch_queries(&on->row) > 0;
+    default:
+        return true;
+    }
+}
+
+/* It explains two fresh failures or more, and hardly any rules it out. */
+static bool predicts(const tally *fresh, cause_id cause) {
+    const int against = fresh->failures - fresh->fits[cause] - fresh->allows[cause];
+    return cause != CAUSE_UNKNOWN && fresh->fits[cause] >= 2 && 5 * against <= fresh->failures;
+}
+
+/* Of the causes that predict, the one that explains most. An exact one beats a lenient one. */
+static cause_id best_predictor(const lab *on, const tally *fresh, cause_id own, bool has_advice) {
+    cause_id best = CAUSE_UNKNOWN;
+    int most = 0;
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        const cause_id cause = (own + i) % CAUSE_COUNT;
+        const int score = fresh->fits[cause] + (cause == own ? 2 : 0) +
+                          (causes[cause].kind != LENIENT ? 1000 : 0);
+        const bool can_be_told =
+            cause == own || (fresh->explanations[cause] != NULL && causes[cause].kind != LENIENT);
+        if (can_be_told && score > most && predicts(fresh, cause) &&
+            is_cured_as_it_says(on, fresh, cause, has_advice)) {
+            best = cause;
+            most = score;
+        }
+    }
+    return best;
+}
+
+static void conclude(lab *on, cause_id cause, const char *grounds, const char *explanation) {
+    lab_put(on, "cause", json_string(causes[cause].name));
+    if (cause != CAUSE_UNKNOWN) {
+        lab_put(on, "grounds", json_string(grounds));
+        lab_put(on, "explanation", text_to_json(explanation));
+        lab_put(on, "fix", json_string(causes[cause].fix));
+    }
+}
+
+static bool is_observed(const lab *on, cause_id cause) {
+    enum { GRID_AXIS = 65535 };
+    return causes[cause].kind == OBSERVED && !(cause == CAUSE_ROW_LIMIT && on->rows_passing > 0 &&
+                                               on->rows_passing < GRID_AXIS - 1 && on->budget > 0);
+}
+
+static void study_failure(lab *on, const diagnosis *found) {
+    const cause_id own = cause_find(found->cause);
+    tally fresh = {0};
+    outputs_describe(on);
+    on->budget = BUDGET;
+    variations_try(on, &fresh);
+    on->budget = BUDGET;
+    extent_measure(on);
+    const bool is_seen = is_observed(on, own);
+    const bool harms = *advice_of(found) != '\0' && advice_harms(on, advice_of(found));
+    const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT;
+    const cause_id best = best_predictor(on, &fresh, own, *advice_of(found) != '\0');
+    on->budget = BUDGET;
+    /* The probes hold no special value, so what they show would be another fault. */
+    if (found->failure.has_values && !is_declared && !is_seen &&
+        (!fresh.needs_special || best == CAUSE_UNKNOWN || best == CAUSE_MASKED_ROW_RULE ||
+         best == CAUSE_FINITE_PADDING)) {
+        const fault_model *model = hypotheses_of(on->row.kind.op);
+        (model->measure != NULL ? model->measure : weights_measure)(on);
+    }
+    for (size_t i = 0; i < sizeof fresh.hints / sizeof *fresh.hints; i++) {
+        if (*fresh.hints[i] != '\0' && json_object_get(on->record, "run") == NULL) {
+            lab_note(on, "holds", "%s", fresh.hints[i]);
+        }
+    }
+    const bool has_vain_advice = !is_declared && found->advice[0].cause == causes[own].name;
+    const bool is_open =
+        best == CAUSE_UNKNOWN || causes[best].kind == LENIENT || (has_vain_advice && best == own);
+    if (is_seen) {
+        conclude(on, own, "observed", found->explanation);
+    } else if (is_declared && (best == own || best == CAUSE_UNKNOWN)) {
+        conclude(on, own, "declared", found->explanation);
+    } else if (is_open && on->measured != CAUSE_UNKNOWN) {
+        conclude(on, on->measured, "measured", on->measurement);
+    } else {
+        conclude(on, best, "predicted",
+                 best == own ? found->explanation : fresh.explanations[best]);
+    }
+    if (harms) {
+        lab_put(on, "advice_harms", json_true());
+    }
+    for (cause_id cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (cause != CAUSE_UNKNOWN && cause != own && fresh.fits[cause] > 0) {
+            on->is_short_of_memory |= !list_add(field_member(on->record, "rivals", json_array),
+                                                json_string(causes[cause].name));
+        }
+        free(fresh.explanations[cause]);
+    }
+}
+
+bool study_run(diagnosis *found, const device_kernel *subject, const problem *failing,
+               const case_spec *spec) {
+    lab on = {.setup = {subject, &failing->claim, false},
+              .base = failing,
+              .spec = spec,
+              .record = found->study = json_object()};
+    const cause_id own = cause_find(found->cause);
+    reason unasked;
+    /* What a kernel has kept would make other inputs seem to fail by themselves. */
+    const bool can_launch = own != CAUSE_HANG && own != CAUSE_KEPT_STATE && failing->data.rows > 0;
+    if (can_launch && trial_run(&on.failed, subject, failing, NULL, &unasked) == TRIAL_JUDGED &&
+        on.failed.found.failed_rows > 0 && on.failed.evidence.rows > 0) {
+        on.row = batch_rows(&on.failed.evidence, on.failed.evidence_row, 1);
+        diagnosis now = *found;
+        now.failure = on.failed.found.first_failure;
+        study_failure(&on, &now);
+    } else {
+        conclude(&on, causes[own].kind == OBSERVED ? own : CAUSE_UNKNOWN, "observed",
+                 found->explanation);
+    }
+    trial_result_free(&on.failed);
+    return !on.is_short_of_memory;
+}
+
+bool study_shrunk(diagnosis *found, const device_kernel *subject, const problem *smallest) {
+    trial_result tried = {0};
+    reason unasked;
+    char values[200] = "";
+    if (found->failure.has_values &&
+        trial_run(&tried, subject, smallest, NULL, &unasked) == TRIAL_JUDGED &&
+        tried.found.failed_rows > 0) {
+        describe_failure(values, sizeof values, &tried.evidence, &tried.found.first_failure);
+    }
+    trial_result_free(&tried);
+    return *values == '\0' || field_put(found->study, "shrunk_values", json_string(values));
+}
+
+bool study_given(diagnosis *found, const contract *claim, const batch *row) {
+    lab on = {.setup.claim = claim,
+              .failed.found.first_failure = found->failure,
+              .record = found->study = json_object()};
+    const cause_id own = cause_find(found->cause);
+    const bool is_declared = *advice_of(found) != '\0';
+    conclude(&on, is_declared || causes[own].kind != LENIENT ? own : CAUSE_UNKNOWN,
+             is_declared ? "declared" : "reproduced", found->explanation);
+    if (row != NULL) {
+        char values[200] = "";
+        on.row = *row;
+        on.row.kind = claim->kind;
+        outputs_describe(&on);
+        describe_failure(values, sizeof values, &on.row, &found->failure);
+        lab_put(&on, "shrunk_values", json_string(values));
+    }
+    return !on.is_short_of_memory;
+}

@@ -1,0 +1,18 @@
+/* A row as wide as the failing one, with one value in one column and another in all the others. The
+ * kernel's results for it tell what its sum was. */
+#pragma once
+
+#include "harness/diagnose/study/lab.h"
+
+typedef struct {
+    outcome result;
+    double sum;    /* in units of that column's term; NaN if the results do not tell */
+    double doubt;  /* relative */
+    int64_t index; /* that an operation which selects has given first */
+} reading;
+
+reading sum_probe(lab *on, size_t width, size_t column, double value, double others);
+
+/* Notes entries that the sum has and the row does not, or a finite value that stands in for -inf.
+ * False if there are none. */
+bool phantoms_measure(lab *on);

@@ -1,0 +1,222 @@
+/* Launches the failing input with its values changed in many ways. A change that cures the failure
+ * says where it holds. One that does not is a fresh input, which a true cause must explain too. */
+#include "harness/diagnose/study/lab.h"
+
+#include "harness/base/text.h"
+#include "harness/diagnose/study/changes.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Without the values that a cause blames, a failure speaks so much louder. */
+enum { DECISIVE = 3 };
+
+static void count_failure(lab *on, tally *fresh, const diagnosis *found, int weight) {
+    const cause_id leader = cause_find(found->cause);
+    fresh->failures += weight;
+    fresh->fits[leader] += weight;
+    for (size_t i = 0; i < OTHER_CAUSES; i++) {
+        fresh->fits[found->also_fits[i] ? cause_find(found->also_fits[i]) : 0] += weight;
+        fresh->allows[found->not_ruled_out[i] ? cause_find(found->not_ruled_out[i]) : 0] += weight;
+    }
+    if (fresh->explanations[leader] == NULL) {
+        fresh->explanations[leader] = strdup(found->explanation);
+        on->is_short_of_memory |= fresh->explanations[leader] == NULL;
+    }
+}
+
+static bool is_changed(const batch *next, const batch *base) {
+    FOR_INPUTS(tensor, next) {
+        if (batch_width(next, tensor) != batch_width(base, tensor) ||
+            !array_equals(batch_array(next, tensor), batch_array(base, tensor))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes over `next`. With `fresh` NULL, a failure is not looked into. */
+static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount) {
+    if (next.data.rows > 0) {
+        how(&next.data, amount);
+    }
+    if (next.data.rows == 0 || !is_changed(&next.data, &on->base->data)) {
+        batch_free(&next.data);
+        return UNTRIED;
+    }
+    diagnosis found;
+    const outcome result = lab_try(on, next, fresh != NULL ? &found : NULL);
+    if (result == FAILS && fresh != NULL) {
+        count_failure(on, fresh, &found, how == change_special ? DECISIVE : 1);
+    }
+    return result;
+}
+
+static outcome vary(lab *on, tally *fresh, change *how, double amount) {
+    return try_changed(on, fresh, lab_copy(on), how, amount);
+}
+
+/* ---- Edges among values ---- */
+
+/* Values of the carrier's format are in the order of their bits, on either side of 0. */
+typedef struct {
+    change *how;
+    format_id format;
+    double sign;
+} scale;
+
+static double value_at(const scale *along, int64_t bits) {
+    return along->sign * dtype_decode(along->format, (uint64_t)bits);
+}
+
+static outcome try_value(lab *on, int64_t bits, void *context) {
+    const scale *along = context;
+    problem next = lab_copy(on);
+    if (next.data.rows > 0) {
+        along->how(&next.data, value_at(along, bits));
+    }
+    return lab_try(on, next, NULL);
+}
+
+/* To the digits of bf16, which has the range of f32. */
+static bool find_edge(lab *on, change *how, double edge[2]) {
+    scale along = {how, FORMAT_BF16, edge[1] < 0 ? -1 : 1};
+    int64_t passing = (int64_t)dtype_encode(along.format, fabs(edge[0]));
+    int64_t failing = (int64_t)dtype_encode(along.format, fmin(fabs(edge[1]), 3e38));
+    const bool is_found = passing < failing && try_value(on, failing, &along) == FAILS &&
+                          lab_bisect(on, &passing, &failing, try_value, &along);
+    edge[0] = value_at(&along, passing);
+    edge[1] = value_at(&along, failing);
+    return is_found && fabs(edge[0]) >= 0.25;
+}
+
+static outcome try_column(lab *on, int64_t column, void *tensor) {
+    problem next = lab_copy(on);
+    if (next.data.rows > 0) {
+        array_fill(batch_array(&next.data, *(tensor_id *)tensor), (uint64_t)column);
+    }
+    return lab_try(on, next, NULL);
+}
+
+/* ---- The variations ---- */
+
+static void take_out_specials(lab *on, tally *fresh) {
+    static const struct {
+        double example;
+        const char *name;
+    } classes[] = {
+        {NAN, "a NaN"}, {INFINITY, "+inf"}, {-INFINITY, "-inf"}, {-0.0, "-0"}, {1, "a subnormal"}};
+    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
+        if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
+            fresh->needs_special |= !isfinite(classes[i].example);
+            lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
+        }
+    }
+}
+
+static void make_terms_plain(lab *on, tally *fresh) {
+    const batch *data = &on->base->data;
+    FOR_INPUTS(tensor, data) {
+        const tensor_spec *spec = &data->kind.op->tensors[tensor];
+        /* With no values to weigh, anything passes. */
+        const bool is_idle =
+            tensor == lab_carrier(data) ||
+            tensor == (operation_has(data->kind.op, OP_QUERIES) ? KEYS_INPUT : LEADING_INPUT);
+        if (is_idle || vary(on, fresh, change_plain, tensor) != PASSES) {
+            continue;
+        }
+        int64_t passing = 0, failing = (int64_t)batch_value(&on->row, tensor, 0);
+        if (spec->is_column && failing > 1 &&
+            lab_bisect(on, &passing, &failing, try_column, &tensor)) {
+            lab_note(on, "holds", "It passes with the %s at %s, and fails at %s.", spec->name,
+                     lab_number((uint64_t)passing).text, lab_number((uint64_t)failing).text);
+        } else if (signature_format(&data->kind, tensor) == FORMAT_BOOL ||
+                   spec->plain == INFINITY) {
+            lab_note(on, "holds", "It passes if nothing is hidden by the %s.", spec->name);
+        } else {
+            lab_note(on, "holds", "It passes if %s is %g.", spec->name, batch_plain(data, tensor));
+        }
+    }
+}
+
+#define HINT(fresh, i, ...) text_append((fresh)->hints[i], sizeof *(fresh)->hints, __VA_ARGS__)
+
+static void move_logits(lab *on, tally *fresh, bool is_telling) {
+    const double top = change_top(batch_array(&on->row, lab_carrier(&on->row)));
+    fresh->needs_level = vary(on, fresh, change_level, 0) == PASSES;
+    double edge[] = {0, top};
+    const bool has_edge = fresh->needs_level && find_edge(on, change_level, edge);
+    fresh->level_edge = has_edge ? edge[1] : top;
+    if (has_edge && (is_telling || fabs(edge[1]) > 8)) {
+        HINT(fresh, 0, "It passes with the row's maximum at %.4g, and fails at %.4g.", edge[0],
+             edge[1]);
+    } else if (fresh->needs_level && is_telling) {
+        HINT(fresh, 0, "It passes with the row's maximum at 0, and fails at %.4g.", top);
+    }
+    static const double levels[] = {-3, 20, 200};
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        vary(on, fresh, change_level, top < 0 ? -levels[i] : levels[i]);
+    }
+    for (int i = 0; fresh->needs_level && i < 3; i++) {
+        fresh->fails_mirrored |= vary(on, fresh, change_level, -top * (1 - 0.11 * i)) == FAILS;
+    }
+    double depth[] = {2, 1e4};
+    if (vary(on, fresh, change_depth, depth[0]) == PASSES && is_telling && !fresh->needs_level &&
+        find_edge(on, change_depth, depth)) {
+        HINT(fresh, 1, "It needs an entry %.4g or more below the maximum.", depth[1]);
+    }
+    fresh->needs_order = vary(on, fresh, change_sort, 0) == PASSES;
+    vary(on, fresh, change_reverse, 0);
+}
+
+/* The narrowest failure is often too small to tell two causes apart. */
+static void widen(lab *on, tally *fresh) {
+    const axis_id axis = operation_axis(on->row.kind.op);
+    const size_t size = on->base->data.size[axis];
+    const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const size_t sizes[] = {size + 2 * unit, size + 32 * unit, size + 256 * unit};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i);
+        problem noisy = lab_resized(on, on->base, axis, sizes[i]);
+        if (noisy.data.rows > 0) {
+            change_noise(&noisy.data, (double)i);
+        }
+        const bool sorts = i > 0 && lab_carries_logits(&noisy.data);
+        if (try_changed(on, fresh, noisy, sorts ? change_sort : change_scatter, 0) == FAILS &&
+            sorts) {
+            fresh->needs_order = false;
+        }
+    }
+}
+
+void variations_try(lab *on, tally *fresh) {
+    take_out_specials(on, fresh);
+    /* A failure at the edge of its bound passes after any change, which says nothing of that one.
+     */
+    int passing = 0;
+    for (int seed = 1; seed <= 3; seed++) {
+        passing += vary(on, fresh, change_jitter, seed) == PASSES;
+    }
+    const bool is_robust = passing < 2;
+    const bool gives_index = on->failed.found.first_failure.kind == FAILURE_INDEX;
+    const bool is_common = vary(on, fresh, change_noise, 1) == FAILS;
+    if (is_common && !fresh->needs_special) {
+        lab_note(on, "holds", "Plain noise fails too.");
+    }
+    const outcome scattered = vary(on, fresh, change_scatter, 1);
+    if (vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index) {
+        HINT(fresh, 2, "It needs values that are equal, or nearly so.");
+    }
+    if (lab_carries_logits(&on->row)) {
+        move_logits(on, fresh, is_robust && !is_common && !fresh->needs_special);
+    }
+    fresh->fails_unhidden = vary(on, fresh, change_unhide, 0) == FAILS;
+    if (is_robust) {
+        make_terms_plain(on, fresh);
+    }
+    widen(on, fresh);
+    if (fresh->needs_order && is_robust && !gives_index && !fresh->needs_special) {
+        HINT(fresh, 2,
+             "It passes once the row is sorted from the largest, so that its maximum never rises.");
+    }
+}
