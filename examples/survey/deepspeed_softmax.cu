@@ -2,8 +2,10 @@
  *
  *     rowcert compile deepspeed_softmax.cu CSRC/transformer/inference/csrc/softmax.cu \
  *         --backend sim32 -o deepspeed.so -- -DBF16_AVAILABLE -ICSRC/includes \
- *         -ICSRC/transformer/inference/includes
+ *         -ICSRC/transformer/inference/includes -idirafter /usr/local/cuda/include
  *     rowcert run --plugin ./deepspeed.so
+ *
+ * Its headers include cuBLAS's, so those must be installed.
  */
 #include <inference_cuda_layers.h>
 #include <rowcert/plugin.h>

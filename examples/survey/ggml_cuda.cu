@@ -1,7 +1,7 @@
 /* llama.cpp's own CUDA softmax and argmax, from its source tree and with no card:
  *
  *     rowcert compile ggml_cuda.cu --backend sim32 -o ggml.so -- -DGGML_CUDA_NO_VMM \
- *         -IGGML/include -IGGML/src -IGGML/src/ggml-cuda
+ *         -IGGML/include -IGGML/src -IGGML/src/ggml-cuda -idirafter /usr/local/cuda/include
  *     rowcert run --plugin ./ggml.so
  *
  * Its headers include cuBLAS's, so those must be installed.
