@@ -40,8 +40,11 @@ static void tell_main_axis(sentence *words, const json_t *own, const json_t *all
     const bool has_lower_edge = json_object_get(study, "wrong_from") && below < wrong.least;
     const json_int_t first = has_lower_edge ? field_count(study, "wrong_from") : wrong.least;
     const json_int_t last = MAX(wrong.most, field_count(study, "widest_wrong"));
+    /* One input may pass by chance, so only the suite's cases show that a whole side is right. */
     if (has_lower_edge && below > 1) {
-        sentence_add(words, " ", "Right up to %s %s.", phrase_number(below).text, axis);
+        const bool is_shown = spread_of(all, axis, "pass", 0, below).count > 0;
+        sentence_add(words, " ", "%s %s %s.", is_shown ? "Right up to" : "It passes at",
+                     phrase_number(below).text, axis);
     }
     sentence_add(words, " ", "Wrong %s %s", first < last ? "from" : "at",
                  phrase_number(first).text);
@@ -52,7 +55,8 @@ static void tell_main_axis(sentence *words, const json_t *own, const json_t *all
     } else if (wrong.count >= ENOUGH_CASES && first < last && wrong.common > 1 &&
                spread_of(all, axis, "pass", first, last).common < wrong.common) {
         sentence_add(words, ", ", "at multiples of %s alone", phrase_number(wrong.common).text);
-    } else if (top == last && top > 0) {
+    } else if (top == last && top < LLONG_MAX &&
+               spread_of(all, axis, "pass", top + 1, LLONG_MAX).count >= ENOUGH_CASES) {
         sentence_add(words, ", ", "and right again just above");
     }
     sentence_add(words, "", ".");

@@ -177,6 +177,10 @@ json_t *wording_finding(const json_t *finding, const char *folder) {
     json_t *lines = json_object();
     const json_t *guess = json_object_get(finding, "guess");
     const bool is_shrunk = *field_text(finding, "shrunk_input") != '\0';
+    const char *where = field_text(finding, "where"),
+               *explanation = field_text(finding, "explanation");
+    const char *after_case = strncmp(where, "case ", 5) == 0 ? where + 5 : where;
+    const bool is_told = strstr(field_text(finding, "computes"), explanation) != NULL;
     bool made =
         put_line(lines, "wrong", field_text(finding, "computes")) &&
         put_line(lines, "input", field_text(finding, is_shrunk ? "shrunk_input" : "where")) &&
@@ -184,8 +188,8 @@ json_t *wording_finding(const json_t *finding, const char *folder) {
                  field_text(finding,
                             *field_text(finding, "shrunk_values") ? "shrunk_values" : "values")) &&
         put_line(lines, "where", field_text(finding, "holds")) &&
-        put_line(lines, "case", is_shrunk ? field_text(finding, "where") : "") &&
-        put_line(lines, "cause", field_text(finding, "explanation")) &&
+        put_line(lines, "case", is_shrunk ? after_case : "") &&
+        put_line(lines, "cause", is_told ? field_text(finding, "cause") : explanation) &&
         (!guess || field_put(lines, "guess",
                              json_sprintf("%s, unconfirmed: %s", field_text(guess, "cause"),
                                           field_text(guess, "explanation")))) &&

@@ -126,7 +126,7 @@ static void consider_search(ranking *list, const failed_row *seen) {
     }
 }
 
-/* What a faulty kernel compares in place of a value that is not NaN. */
+/* What a faulty kernel compares in place of a value. */
 typedef double sort_key(format_id format, uint64_t bits);
 
 static double as_signed(format_id format, uint64_t bits) {
@@ -192,11 +192,9 @@ static void consider_comparison(ranking *list, const failed_row *seen) {
         {bits_as_float, CAUSE_COMPARES_BITS, "bit patterns are converted to f32 as numbers"},
         {in_f16, CAUSE_COMPARES_ROUNDED, "values are rounded to f16 before they are compared"},
         {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"}};
-    if (!is_in_range(seen) || seen->first_nan < seen->count) {
-        return;
-    }
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        if (wins_by(seen, keys[i].key)) {
+    for (size_t i = 0; is_in_range(seen) && i < sizeof keys / sizeof *keys; i++) {
+        const bool ranks_nan = keys[i].key == as_signed || keys[i].key == as_unsigned;
+        if ((ranks_nan || seen->first_nan == seen->count) && wins_by(seen, keys[i].key)) {
             ranking_add(list, keys[i].cause, FITS, "Column %lld is what wins if %s.",
                         (long long)index_given(seen), keys[i].words);
         }

@@ -160,8 +160,7 @@ static void describe_queries(lab *on) {
 
 void outputs_describe(lab *on) {
     const failure *wrong = &on->failed.found.first_failure;
-    if (!wrong->has_values || wrong->kind == FAILURE_INDEX ||
-        batch_input_width(&on->row) > MOST_VALUES) {
+    if (!wrong->has_values || batch_input_width(&on->row) > MOST_VALUES) {
         return;
     }
     if (batch_queries(&on->row) > 0) {
@@ -172,5 +171,9 @@ void outputs_describe(lab *on) {
     const axis_id axis = operation_axis(on->row.kind.op);
     text_append(subject, sizeof subject, "a row of %s %.*s", lab_number(on->row.size[axis]).text,
                 (int)strlen(axis_names[axis]) - (on->row.size[axis] == 1), axis_names[axis]);
-    describe_row(on, on->setup.claim, &on->row, subject);
+    if (wrong->kind == FAILURE_INDEX) {
+        lab_note(on, "computes", "In %s, %s.", subject, wrong->text);
+    } else {
+        describe_row(on, on->setup.claim, &on->row, subject);
+    }
 }

@@ -103,7 +103,7 @@ static bool find_stand_in(lab *on) {
     }
     outcome result;
     const double each = excess_at(on, &row, level, &result) / (double)(row.width - 1);
-    lab_measure(on, CAUSE_FINITE_FILL, "An entry of -inf counts as one of about %.4g.",
+    lab_measure(on, CAUSE_FINITE_FILL, "An entry of -inf counts as one of about %.5g.",
                 isfinite(each) ? level + log(each) : level);
     return true;
 }

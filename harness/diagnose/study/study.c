@@ -180,7 +180,7 @@ static void study_failure(lab *on, const diagnosis *found) {
         conclude(on, own, "observed", found->explanation);
     } else if (is_declared && (best == own || best == CAUSE_UNKNOWN)) {
         conclude(on, own, "declared", found->explanation);
-    } else if (is_open && on->measured != CAUSE_UNKNOWN) {
+    } else if ((is_open || on->measured == best) && on->measured != CAUSE_UNKNOWN) {
         conclude(on, on->measured, "measured", on->measurement);
     } else {
         conclude(on, best, "predicted",

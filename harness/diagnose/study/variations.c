@@ -85,8 +85,9 @@ static bool find_edge(lab *on, change *how, double edge[2]) {
     int64_t failing = (int64_t)dtype_encode(along.format, fmin(fabs(edge[1]), 3e38));
     const bool is_found = passing < failing && try_value(on, failing, &along) == FAILS &&
                           lab_bisect(on, &passing, &failing, try_value, &along);
+    const double largest = dtype_largest(signature_format(&on->row.kind, lab_carrier(&on->row)));
     edge[0] = value_at(&along, passing);
-    edge[1] = value_at(&along, failing);
+    edge[1] = copysign(fmin(fabs(value_at(&along, failing)), largest), along.sign);
     return is_found && fabs(edge[0]) >= 0.25;
 }
 
@@ -148,10 +149,10 @@ static void move_logits(lab *on, tally *fresh, bool is_telling) {
     const bool has_edge = fresh->needs_level && find_edge(on, change_level, edge);
     fresh->level_edge = has_edge ? edge[1] : top;
     if (has_edge && (is_telling || fabs(edge[1]) > 8)) {
-        HINT(fresh, 0, "It passes with the row's maximum at %.4g, and fails at %.4g.", edge[0],
+        HINT(fresh, 0, "It passes with the row's maximum at %.5g, and fails at %.5g.", edge[0],
              edge[1]);
     } else if (fresh->needs_level && is_telling) {
-        HINT(fresh, 0, "It passes with the row's maximum at 0, and fails at %.4g.", top);
+        HINT(fresh, 0, "It passes with the row's maximum at 0, and fails at %.5g.", top);
     }
     static const double levels[] = {-3, 20, 200};
     for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
@@ -191,8 +192,7 @@ static void widen(lab *on, tally *fresh) {
 
 void variations_try(lab *on, tally *fresh) {
     take_out_specials(on, fresh);
-    /* A failure at the edge of its bound passes after any change, which says nothing of that one.
-     */
+    /* A failure at the edge of its bound passes after any change, so no change is telling. */
     int passing = 0;
     for (int seed = 1; seed <= 3; seed++) {
         passing += vary(on, fresh, change_jitter, seed) == PASSES;

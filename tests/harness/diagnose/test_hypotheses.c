@@ -85,10 +85,13 @@ static const char *diagnosed(void) {
     return found.cause;
 }
 
+/* `words` are in the explanation or, if they are a declaration, in the advice. */
 static void expect(const char *cause, const char *words) {
     assert_string_equal(diagnosed(), cause);
-    if (strstr(found.explanation, words) == NULL) {
-        fail_msg("\"%s\" lacks \"%s\"", found.explanation, words);
+    const bool is_advice = strchr(words, '=') != NULL && strchr(words, ' ') == NULL;
+    const char *said = is_advice ? found.advice[0].declares : found.explanation;
+    if (strstr(said, words) == NULL) {
+        fail_msg("\"%s\" lacks \"%s\"", said, words);
     }
 }
 
@@ -99,7 +102,7 @@ static void special_values(void **state) {
     expect("masked-group", "columns 0 to 1");
     pose(&softmax_operation, FORMAT_F32, 2, VALUES(-INFINITY, -INFINITY));
     give_all(0);
-    expect("masked-row-rule", "--masked-row zero");
+    expect("masked-row-rule", "masked-row=zero");
     pose(&softmax_operation, FORMAT_F16, 3, VALUES(-65504, -65504, -65504));
     give_all(0.25);
     expect("finite-padding", "multiple of 2 with -65504");
@@ -128,7 +131,7 @@ static void wrong_maxima(void **state) {
     pose(&softmax_operation, FORMAT_F32, 2, VALUES(3000, 3000.7));
     const double ratio = exp2f((float)(x[1] * M_LOG2E) - (float)(x[0] * M_LOG2E));
     put("y", VALUES(1 / (1 + ratio), ratio / (1 + ratio)));
-    expect("prescaled", "--prescaled");
+    expect("prescaled", "prescaled=yes");
 }
 
 static void wrong_terms(void **state) {
@@ -163,7 +166,7 @@ static void wrong_sums(void **state) {
     /* The bound is about 7 * 2^-24 a step, and 16 lanes take 32 + 4096 / 16 steps. */
     pose(&softmax_operation, FORMAT_F32, 4096, NULL);
     divide_by(sum_of(0, 4096) * (1 + 1e-4));
-    expect("deep-sum", "--lanes 16");
+    expect("deep-sum", "lanes=16");
     memset(x, 0, sizeof x);
     pose(&softmax_operation, FORMAT_F16, 65520, x);
     give_all(0);
@@ -186,7 +189,7 @@ static void wrong_elements(void **state) {
         y[i] = dtype_round(FORMAT_BF16, exp(x[i] - max)) * exp(max) / sum;
     }
     put("y", y);
-    expect("double-rounding", "--accuracy staged");
+    expect("double-rounding", "accuracy=staged");
     pose(&softmax_operation, FORMAT_F16, 2, VALUES(0, -12));
     put("y", VALUES(1, 0));
     expect("subnormals", "f16");
@@ -260,7 +263,7 @@ static void logarithms(void **state) {
         y[i] = x[i] - log(sum_of(0, 4096)) + 3e-5;
     }
     put("y", y);
-    expect("deep-sum", "--lanes");
+    expect("deep-sum", "lanes=");
 }
 
 static void states(void **state) {
@@ -286,7 +289,7 @@ static void attention(void **state) {
     put("lse_in", VALUES(log2(3), 0));
     put("y", VALUES(0.25));
     put("lse", VALUES(2));
-    expect("log-base", "--lse-base 2");
+    expect("log-base", "lse-base=2");
     put("x", VALUES(NAN, 1));
     put("lse_in", VALUES(-INFINITY, 2));
     put("y", VALUES(NAN));
@@ -294,7 +297,7 @@ static void attention(void **state) {
     put("lse_in", VALUES(-INFINITY, -INFINITY));
     put("y", VALUES(0));
     put("lse", VALUES(INFINITY));
-    expect("empty-marker", "--empty-lse +inf");
+    expect("empty-marker", "empty-lse=+inf");
 }
 
 static void indices(void **state) {
@@ -304,15 +307,15 @@ static void indices(void **state) {
         int32_t given;
         double values[4];
         const char *cause, *words;
-    } rows[] = {{FORMAT_F32, 2, {5, 1, 5, 0}, "tie-rule", "--ties last"},
-                {FORMAT_F32, 2, {5, 1, 5, 5}, "ties-by-reduction", "--ties any"},
+    } rows[] = {{FORMAT_F32, 2, {5, 1, 5, 0}, "tie-rule", "ties=last"},
+                {FORMAT_F32, 2, {5, 1, 5, 5}, "ties-by-reduction", "ties=any"},
                 {FORMAT_F16, 0, {-3, -1, -2, -2}, "argmax-start", "such as 0"},
-                {FORMAT_F32, 3, {3, NAN, 1, 5}, "argmax-nan", "--nan skipped"},
+                {FORMAT_F32, 3, {3, NAN, 1, 5}, "argmax-nan", "nan=skipped"},
                 {FORMAT_F32, -1, {3, NAN, 1, 5}, "argmax-nan", "sentinel -1"},
                 {FORMAT_F32, 1, {-0.0, 0, -1, -1}, "compares-bits", "+0 beats -0"},
                 {FORMAT_F32, 2, {-2, -1, -5, -3}, "compares-bits", "signed integers"},
                 {FORMAT_F32, 1, {0, 1, 1.002, 0}, "compares-rounded", "bf16"},
-                {FORMAT_F32, 0, {0, FLT_TRUE_MIN, -1, -1}, "subnormals", "--subnormals flush"},
+                {FORMAT_F32, 0, {0, FLT_TRUE_MIN, -1, -1}, "subnormals", "subnormals=flush"},
                 {FORMAT_F32, 2, {1, 2, 3, 4}, "dropped-element", "column 3"},
                 {FORMAT_F32, 2, {3, 4, 1, 2}, "unknown", "no known cause"},
                 {FORMAT_F32, 7, {3, 4, 1, 2}, "unknown", "no known cause"}};

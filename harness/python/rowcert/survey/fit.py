@@ -27,10 +27,19 @@ def _rank(case: Case) -> int:
     return (CLASSES.index(met) if met in CLASSES else len(CLASSES)) - CLASSES.index(DEFAULT_CLASS)
 
 
+def conventions_kept(kernel: Kernel) -> dict[str, list[str]]:
+    """The values that some row showed and none ruled out, even if the kernel fails."""
+    shown, against = kernel["profile"]["shown"], kernel["profile"]["contradicted"]
+    return {
+        name: [value for value in values if value not in against.get(name, [])]
+        for name, values in shown.items()
+    }
+
+
 def _conventions(kernel: Kernel) -> Claims:
     return {
         name: values[0]
-        for name, values in kernel["conventions_met"].items()
+        for name, values in conventions_kept(kernel).items()
         if values and name in kernel["contract"] and kernel["contract"][name] not in values
     }
 

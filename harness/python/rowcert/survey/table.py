@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rowcert.survey.fit import Claims, Kernel, class_met
+from rowcert.survey.fit import Claims, Kernel, class_met, conventions_kept
 from rowcert.survey.job import Job
 
 
@@ -37,11 +37,9 @@ def _code(text: str) -> str:
 
 def _conventions(outcome: Outcome) -> str:
     """Those that were shown, with "varies" where the kernel keeps to none of the values."""
-    met = outcome.fitted["conventions_met"]
     words = []
-    for name in outcome.fitted["profile"]["shown"]:
-        values = met.get(name, ["varies"])
-        strictest = next((value for value in values if value != "either"), "either")
+    for name, values in conventions_kept(outcome.fitted).items():
+        strictest = next((value for value in values or ["varies"] if value != "either"), "either")
         words.append(f"{name}={outcome.claims.get(name, strictest)}")
     return " ".join(words)
 
