@@ -68,7 +68,7 @@ void consider_prescaling(ranking *list, const failed_row *seen) {
         if (worst > 64 && (!isfinite(got) || got == 0)) {
             ranking_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
                         "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
-                        "of 0, which is beyond the range of exp2." ADVISING "prescaled",
+                        "of 0, which is beyond the range of exp2." ADVISING "prescaled=yes",
                         left_over, seen->whole.max);
         }
         return;
@@ -79,7 +79,7 @@ void consider_prescaling(ranking *list, const failed_row *seen) {
         ranking_add(list, CAUSE_PRESCALED,
                     worst > 0.01 ? NOT_RULED_OUT : (seen->truth_fits ? LAST_RESORT : FITS),
                     "The error grows with the maximum, %.6g, as when x and m are scaled by "
-                    "log2(e) before they are subtracted." ADVISING "prescaled",
+                    "log2(e) before they are subtracted." ADVISING "prescaled=yes",
                     seen->whole.max);
     }
 }

@@ -123,18 +123,24 @@ static bool shares_edge(const folding *all, const json_t *study, const char *cau
     return shares && !field_is(study, "grounds", "declared");
 }
 
-/* Takes in the cases that the cause explains, of those whose cause is unknown or still to come. An
- * unknown one also comes if the cause explains fresh inputs that were made from it. */
+/* Takes in the cases that the cause explains, of those whose cause is unknown or still to come. If
+ * it explains fresh inputs that were made from a case, that comes too, unless it has better
+ * grounds.
+ */
 static bool take_in(const folding *all, const char *cause, const json_t *waiting) {
+    const size_t count = count_cases(all->cases, cause);
     bool made = true;
     for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
         json_t *wrong = failure_of(all->cases, i);
         const bool is_unknown = strcmp(cause_counted(wrong), "unknown") == 0;
-        const bool is_explained = field_is(wrong, "cause", cause) ||
-                                  lists(wrong, "also_fits", cause) ||
-                                  lists(wrong, "not_ruled_out", cause) ||
-                                  shares_edge(all, study_for(all, wrong), cause) ||
-                                  (is_unknown && lists(study_for(all, wrong), "rivals", cause));
+        const json_t *study = study_for(all, wrong);
+        const bool is_weak =
+            is_unknown || (field_is(study, "grounds", "predicted") &&
+                           4 * count_cases(all->cases, cause_counted(wrong)) <= count);
+        const bool is_explained =
+            field_is(wrong, "cause", cause) || lists(wrong, "also_fits", cause) ||
+            lists(wrong, "not_ruled_out", cause) || shares_edge(all, study, cause) ||
+            (is_weak && lists(study, "rivals", cause));
         if (is_explained && (is_unknown || json_object_get(waiting, cause_counted(wrong)))) {
             made = count_as(wrong, cause);
         }

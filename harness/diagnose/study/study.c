@@ -94,6 +94,9 @@ static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id caus
         return !fresh->needs_order && has_advice;
     case CAUSE_PRESCALED:
         return !is_plain || fresh->needs_level;
+    case CAUSE_TIE_RULE:
+    case CAUSE_TIES_BY_REDUCTION:
+        return !fresh->needs_special;
     case CAUSE_FINITE_START:
         return !fresh->fails_mirrored;
     case CAUSE_NO_MAXIMUM:

@@ -179,7 +179,7 @@ def test_a_waiver_of_the_finding_covers_its_folded_cases(rowcert, faulty, tmp_pa
 def test_the_manual_describes_every_cause(source_dir):
     source = (source_dir / "harness" / "diagnose" / "causes.def").read_text()
     manual = (source_dir / "docs" / "causes.md").read_text()
-    names = set(re.findall(r'CAUSE\(\w+, "(.*)"', source))
+    names = set(re.findall(r'CAUSE\(\w+, "(.*?)"', source))
     assert len(names) > 50
     assert set(re.findall(r"^\| `([a-z][a-z0-9-]+)` \|", manual, re.MULTILINE)) == names
 

@@ -1,0 +1,136 @@
+"""What a finding says of faults that are put into the sound kernel of tests/blind."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "harness/tools"))
+from blind_trial import Fault, compile_plugin, patched, read_faults
+
+ROW_END = "    return with_sink(total, row);"
+LOGIT = "logit(load(x, row, j), row, row, j)"
+KEYS = "        spare[j] = load(x, row, j);\n    }\n    store(y, row, 0,"
+TERM = "        next.sum += term(z[j], next.max);"
+
+
+def padding(value, tile):
+    pad = f"(state){{{value}, (double)(({tile} - columns % {tile}) % {tile})}}"
+    return [ROW_END, f"    return columns % {tile} ? merge(total, {pad}) : total;"]
+
+
+@pytest.fixture
+def judged(rowcert, build_dir, tmp_path):
+    """The report's entry for the kernel with those edits, which must fail."""
+
+    def judge(op, dtype, *edits, declares="", flags=("--suite", "smoke")):
+        fault = Fault("", "", "", op, dtype, [], "", list(edits), declares)
+        plugin = compile_plugin(fault, build_dir, tmp_path)
+        done = rowcert("run", "--plugin", plugin, *flags, "--out", tmp_path, status=1)
+        (kernel,) = json.loads((tmp_path / "report.json").read_text())["kernels"]
+        return {**kernel, "printed": done.stdout}
+
+    return judge
+
+
+def only_finding(kernel):
+    (finding,) = kernel["findings"]
+    return finding
+
+
+def test_padding_is_counted_and_valued(judged):
+    finding = only_finding(judged("softmax", "f32", padding(0, 128), declares="columns=100-999"))
+    assert (finding["cause"], finding["grounds"]) == ("finite-padding", "measured")
+    assert finding["description"].startswith(
+        "The sum has 28 extra entries of 0: the row of 100 is padded to 128."
+    )
+    assert "but not at multiples of 128" in finding["holds"]
+
+
+def test_no_declaration_is_advised_for_padding(judged):
+    zeros = ['total.sum == 0 && declared("masked-row=zero")', "total.sum == 0"]
+    finding = only_finding(judged("softmax", "f16", padding(-65504, 32), zeros))
+    assert finding["cause"] == "finite-padding"
+    assert "passes_with" not in finding
+
+
+def test_a_stand_in_for_minus_infinity_is_measured(judged):
+    value = f"load(x, row, j) == -INFINITY ? -10000 : {LOGIT}"
+    finding = only_finding(judged("softmax", "f16", [LOGIT, f"({value})"]))
+    assert finding["cause"] == "finite-fill"
+    assert "An entry of -inf counts as one of about -10000." in finding["description"]
+
+
+def test_a_band_of_widths_is_bisected_to_both_edges(judged):
+    lost = f"if (j / 32 != 5 || columns < 33024 || columns > 40448) {TERM}"
+    flags = ["--case", "*x3[3-9]???"]
+    finding = only_finding(judged("softmax", "f32", [TERM, lost], flags=flags))
+    assert finding["cause"] == "dropped-element"
+    assert "The sum leaves out columns 160 to 191 of" in finding["computes"]
+    assert "33,023 columns. Wrong from 33,024 to 40,448 columns" in finding["holds"]
+
+
+def test_a_maximum_that_lags_is_not_called_a_narrow_sum(judged):
+    lag = "    next.max = next.max - old.max < 1e-3 ? old.max : next.max;\n    return next;"
+    finding = only_finding(judged("logsumexp", "f32", ["    return next;", lag], flags=()))
+    assert finding["cause"] == "unknown"
+    assert "It passes once the row is sorted" in finding["description"]
+
+
+def test_a_missing_maximum_is_one_finding(judged):
+    fixed = ["next.max = fmax(next.max, z[j]);", "next.max = 0;"]
+    single = ["0 : exp(value - max);", "0 : expf((float)(value - max));"]
+    assert only_finding(judged("logsumexp", "f32", fixed, single))["cause"] == "no-maximum"
+
+
+def test_bit_patterns_as_numbers_are_one_finding(judged):
+    bits = "dtype_round(x.format, (double)dtype_load(x.data, row * x.strides[0] + j, 2))"
+    kernel = judged("argmax", "bf16", [KEYS, KEYS.replace("load(x, row, j)", bits)])
+    assert only_finding(kernel)["cause"] == "compares-bits"
+
+
+@pytest.mark.parametrize("declares", ["ties=last", "ties=last nan=skipped"])
+def test_advice_never_goes_in_a_circle(judged, declares):
+    scan = """double max = -INFINITY;
+    int64_t best = 0;
+    for (int64_t j = 0; j < columns; j++) {
+        max = max > spare[j] ? max : spare[j];
+        best = max == spare[j] ? j : best;
+    }
+    store(y, row, 0, (double)best);"""
+    edit = ["store(y, row, 0, (double)best_column(NULL));", scan]
+    finding = only_finding(judged("argmax", "f32", edit, declares=declares))
+    assert finding["cause"] in ("argmax-nan", "unknown")
+    assert "It needs a NaN" in finding["description"]
+    assert "passes_with" not in finding
+
+
+def test_advice_that_is_given_makes_the_kernel_pass(judged, rowcert, build_dir, tmp_path):
+    last = ['return declared("ties=last");', "return true;"]
+    finding = only_finding(judged("argmax", "f16", last))
+    assert (finding["cause"], finding["passes_with"]) == ("tie-rule", {"ties": "last"})
+    fault = Fault("", "", "", "argmax", "f16", [], "", [last], "ties=last")
+    rowcert("run", "--plugin", compile_plugin(fault, build_dir, tmp_path), "--suite", "smoke")
+
+
+def test_a_wrong_marker_meets_nothing_and_shows_both_values(judged):
+    marker = ['declared("empty-lse=+inf") ? INFINITY : -INFINITY', "INFINITY"]
+    kernel = judged("merge_attention", "f32", marker)
+    finding = only_finding(kernel)
+    assert "lse is inf in place of -inf" in finding["description"]
+    assert "ULP" not in finding["values"]
+    assert "empty-lse" not in kernel["conventions_met"]
+    assert not kernel.get("strictest")
+
+
+def test_a_finding_reads_in_order_on_one_screen(judged):
+    lines = judged("softmax", "f32", padding(0, 128))["printed"].splitlines()
+    labels = [line.split()[0] for line in lines if line[:2] == "  " and line[2:3].isalpha()]
+    assert labels == ["wrong", "input", "values", "where", "case", "cause", "fix", "replay"]
+    assert len(lines) <= 40
+
+
+def test_the_faults_from_public_reports_still_apply(source_dir):
+    faults = read_faults(sorted((source_dir / "tests/blind").glob("*.toml")))
+    assert len({patched(fault) + fault.op + fault.dtype for fault in faults}) >= 120
