@@ -13,6 +13,7 @@ typedef struct {
     bool is_level;  /* the logits of a query are to stay equal */
     double scale, k_scale, v_scale;
     double largest_logit; /* that the claims, the cap and f32 leave room for */
+    double largest_score; /* likewise, but for the cap; 0 unless scores are to go far beyond that */
 } attention_draft;
 
 /* Sets one element of k or v to about this value, once its scale is applied. */

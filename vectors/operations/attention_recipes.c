@@ -65,8 +65,14 @@ static void play_row(const attention_draft *made, size_t key_head, size_t d, arr
             : z == -INFINITY      ? peak - fmax(fabs(peak), 512)
             : isinf(z)            ? peak
                                   : z;
+        z = fmin(fmax(z, -largest), largest);
+        /* A tanh that is made of exponentials or powers overflows far beyond the cap. */
+        if (made->largest_score > 0 && (key_head + d) % 4 == 3 && j % 5 == 0) {
+            const double far = ldexp(largest, 4 + (int)((j / 10 + d) * 7 % 64));
+            z = fmin(far, made->largest_score) * (j % 2 == 0 ? 1 : -1);
+        }
         attention_put(made, ATTENTION_K, (key_head * data->columns + j) * data->dim + d,
-                      fmin(fmax(z, -largest), largest) / (made->scale * one_hot(made, d)));
+                      z / (made->scale * one_hot(made, d)));
     }
 }
 

@@ -47,6 +47,7 @@ void attention_choose_scales(attention_draft *made) {
     const double softcap =
         put_scalar(data, ATTENTION_TERMS + TERM_SOFTCAP, fmin(cap, claimed), INFINITY);
     made->largest_logit = fmin(fmin(claimed, 8 * softcap), 0x1p120);
+    made->largest_score = is_bent(made, TERM_SOFTCAP) ? fmin(claimed, 0x1p120) : 0;
 }
 
 bool attention_hide(const attention_draft *made, size_t entry, size_t turn) {
