@@ -9,7 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { KEY_KERNEL = 0x100, KEY_SHARD, KEY_THREADS, KEY_FAIL_FAST, KEY_NO_GUARDS, KEY_NO_SHRINK };
+enum {
+    KEY_KERNEL = 0x100,
+    KEY_SHARD,
+    KEY_THREADS,
+    KEY_FAIL_FAST,
+    KEY_NO_GUARDS,
+    KEY_NO_SHRINK,
+    KEY_NO_DIAGNOSIS
+};
 enum { MOST_SHARDS = 100000, BAR_WIDTH = 40 };
 
 typedef struct {
@@ -60,6 +68,9 @@ static error_t parse(int key, char *value, struct argp_state *state) {
     case KEY_NO_GUARDS:
         settings->no_guards = true;
         return 0;
+    case KEY_NO_DIAGNOSIS:
+        settings->no_diagnosis = true;
+        return 0;
     case KEY_NO_SHRINK:
         settings->no_shrink = true;
         return 0;
@@ -80,6 +91,8 @@ static bool parse_arguments(run_request *request, int argc, char **argv) {
         {"fail-fast", KEY_FAIL_FAST, NULL, 0, "Skip what remains after the first failure", 0},
         {"no-guards", KEY_NO_GUARDS, NULL, 0, "Allocate tensors exactly, for memory checkers", 0},
         {"no-shrink", KEY_NO_SHRINK, NULL, 0, "Do not reduce failures to small inputs", 0},
+        {"no-diagnosis", KEY_NO_DIAGNOSIS, NULL, 0,
+         "Give verdicts alone: look for no cause, and shrink nothing", 0},
         {0}};
     const struct argp parser = {
         .options = list,

@@ -70,11 +70,13 @@ static bool try_item(running *run, const worklist_item *item, const batch *input
         }
         if (fails) {
             run->has_failed = true;
-            recorded =
-                recorded && investigate(item->result->diagnosis, &subject, &posed, &tried, why);
         }
-        if (fails && recorded) {
-            study_advice(item->result->diagnosis, &subject, &posed, &item->spec, &tried.found);
+        diagnosis *found = item->result->diagnosis;
+        if (fails && recorded && run->settings->no_diagnosis) {
+            snprintf(found->explanation, sizeof found->explanation, "No cause was looked for.");
+        } else if (fails && recorded) {
+            recorded = investigate(found, &subject, &posed, &tried, why);
+            study_advice(found, &subject, &posed, &item->spec, &tried.found);
         }
     }
     trial_result_free(&tried);
@@ -156,7 +158,7 @@ bool run_suite(run_result *result, target *subject, const run_settings *settings
         ran = !run.is_broken;
     }
     result->interrupted = is_stopped(&run);
-    if (ran) {
+    if (ran && !settings->no_diagnosis) {
         ran = reduce_findings(result, &work, subject, settings, thread_count(&run), why);
     }
     result->seconds = omp_get_wtime() - started;

@@ -115,7 +115,7 @@ def run_fault(fault: Fault, options: argparse.Namespace, out: Path) -> Result:
     command = [str(options.build / "rowcert"), "run", "--plugin", str(plugin)]
     command += ["--suite", options.suite, "--threads", "1", "--out", str(folder)]
     if options.verdicts:
-        command += ["--fail-fast", "--no-shrink"]
+        command += ["--fail-fast", "--no-diagnosis"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if not report.exists():
         raise TrialError(f"{fault.name}: no report, exit status {done.returncode}\n{done.stderr}")

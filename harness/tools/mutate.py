@@ -120,7 +120,7 @@ def fails(folder: Path, header: str, backend: str, suite: str) -> bool:
     kernels = SUBJECTS[header].smoke if suite == "smoke" else SUBJECTS[header].standard
     command = [str(folder / "rowcert"), "run", "--kernel", kernels, "--suite", suite]
     command += ["--plugin", str(folder / f"mutant/rowcert-{backend}-mutant.so")]
-    command += ["--fail-fast", "--no-shrink", "--threads", "1", "--timeout", "30"]
+    command += ["--fail-fast", "--no-diagnosis", "--threads", "1", "--timeout", "30"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1):
         sys.exit(f"no verdict from {' '.join(command)}\n{done.stdout}{done.stderr}")

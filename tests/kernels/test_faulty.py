@@ -100,7 +100,7 @@ def controls(backend, build_dir):
 @pytest.fixture
 def verdicts(rowcert, tmp_path):
     def run(*arguments):
-        done = rowcert("run", *arguments, "--no-shrink", "--out", tmp_path, status=None)
+        done = rowcert("run", *arguments, "--no-diagnosis", "--out", tmp_path, status=None)
         assert done.returncode in (0, 1), done.stdout + done.stderr
         report = json.loads((tmp_path / "report.json").read_text())
         return {kernel["name"]: kernel["verdict"] for kernel in report["kernels"]}

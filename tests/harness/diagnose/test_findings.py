@@ -141,6 +141,13 @@ def test_no_shrink_saves_nothing(faulty, failing, tmp_path):
     assert not (tmp_path / "reproducers").exists()
 
 
+def test_no_diagnosis_keeps_the_verdict_and_names_no_cause(faulty, failing):
+    chosen = ["--kernel", "softmax.05-nan-skipped.f32", "--case", "*-nan-*x259", "--no-diagnosis"]
+    (finding,) = failing(*faulty, *chosen)["findings"]
+    assert (finding["cause"], finding["explanation"]) == ("unknown", "No cause was looked for.")
+    assert "reproducer" not in finding
+
+
 # Padding with the lowest value turns a row of -inf into zeros, as a convention would.
 AMBIGUOUS = ["--kernel", "softmax.02-lowest-padding.f16", "--suite", "smoke"]
 

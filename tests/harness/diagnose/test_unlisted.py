@@ -37,13 +37,13 @@ def unlisted(build_dir):
 
 @pytest.mark.parametrize(("fault", "cases"), CATCHES)
 def test_every_kernel_of_the_fault_fails(rowcert, unlisted, fault, cases):
-    done = rowcert("run", *unlisted, "--kernel", f"*.{fault}.*", "--case", cases, status=1)
+    done = rowcert("run", *unlisted, "--kernel", f"*.{fault}.*", "--case", cases, "--no-diagnosis", status=1)
     assert " 0 of " in " ".join(done.stdout.split())
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_padded_last_chunk_fails_under_every_seed(rowcert, unlisted, seed):
-    flags = ["--columns", 151936, "--seed", seed, "--case", "*-low-peak-*"]
+    flags = ["--columns", 151936, "--seed", seed, "--case", "*-low-peak-*", "--no-diagnosis"]
     rowcert("run", *unlisted, "--kernel", "argmax.padded-chunk.bf16", *flags, status=1)
     rowcert("run", *unlisted, "--kernel", "argmax.sound.bf16", *flags)
 

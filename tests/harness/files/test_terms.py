@@ -37,7 +37,7 @@ def test_terms_broadcast_as_a_model_holds_them(check, scores, tmp_path):
     save_file({"x": scores, **terms}, tmp_path / "in.safetensors")
     np.save(tmp_path / "y.npy", softmax(scores, **terms))
     files = ["--input", "in.safetensors", "--output", "y.npy"]
-    assert "takes=scale,bias,mask,sink" in check(*files).stdout
+    assert "takes=scale,bias,mask,sink" in check(*files, "--verbose").stdout
     check(*files, "--takes", "scale,bias,mask", status=1)
     check(*files, "--mask-true", "hides", status=1)
 

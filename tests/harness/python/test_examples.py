@@ -21,6 +21,11 @@ def test_the_example_passes(source_dir, name):
     assert "skipped" not in done.stdout
 
 
+def test_the_developers_page_passes(source_dir):
+    page = (source_dir / "docs/developer.md").read_text()
+    exec(page.partition("```python")[2].partition("```")[0], {})
+
+
 def test_a_failure_shows_the_diagnosis_at_the_users_line(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         "import rowcert\n"
