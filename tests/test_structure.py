@@ -23,7 +23,13 @@ USES = {
     "harness/files": ["harness/diagnose", "harness/text"],
     "harness/bench": ["harness/run", "harness/report"],
     "harness/library": ["harness/suite", "harness/report"],
-    "harness/command": ["harness/suite", "harness/explain", "harness/files", "harness/bench", "harness/compile"],
+    "harness/command": [
+        "harness/suite",
+        "harness/explain",
+        "harness/files",
+        "harness/bench",
+        "harness/compile",
+    ],
     "kernels": [],
 }
 

@@ -1,7 +1,7 @@
 /* Builds CUDA or HIP source into a plugin, for the CPU executor or for a card. */
 #pragma once
 
-#include "harness/base/reason.h"
+#include "harness/compile/program.h"
 
 typedef struct {
     const char *backend; /* one of target_backends */
@@ -11,8 +11,6 @@ typedef struct {
     const char *depfile; /* gets make's rules for the output; NULL for none */
     bool has_worst_intrinsics;
 } compile_request;
-
-typedef enum { COMPILE_DONE, COMPILE_REJECTED, COMPILE_IMPOSSIBLE } compile_status;
 
 /* The compiler's own messages go to standard error. */
 compile_status compile_plugin(const compile_request *request, reason *why);

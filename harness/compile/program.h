@@ -1,7 +1,9 @@
 /* A command line that is put together and run, with no shell between. */
 #pragma once
 
-#include "harness/compile/compile.h"
+#include "harness/base/reason.h"
+
+typedef enum { COMPILE_DONE, COMPILE_REJECTED, COMPILE_IMPOSSIBLE } compile_status;
 
 /* Starts zeroed. */
 typedef struct {

@@ -34,7 +34,14 @@ static const json_t *study_for(const folding *all, const json_t *wrong) {
 /* What the study made of the case's own cause. Without a study, that stands. */
 static const char *concluded(const folding *all, const json_t *wrong) {
     const json_t *study = study_for(all, wrong);
-    return field_text(study ? study : wrong, "cause");
+    const char *cause = field_text(study ? study : wrong, "cause");
+    /* What lies past a row is mostly the next one. */
+    static const char *const strays[] = {"reads-past-row", "writes-past-row"};
+    for (size_t i = 0; strcmp(cause, "row-leak") == 0 && i < sizeof strays / sizeof *strays; i++) {
+        const json_t *stray = json_object_get(json_object_get(all->narrowest, strays[i]), "study");
+        cause = field_is(stray, "cause", strays[i]) ? strays[i] : cause;
+    }
+    return cause;
 }
 
 static bool count_as(json_t *wrong, const char *cause) {
@@ -57,7 +64,10 @@ static bool start(folding *all) {
         } else if (wrong) {
             made = field_put(all->narrowest, field_text(wrong, "cause"), json_incref(wrong));
         }
-        made = made && (!wrong || count_as(wrong, concluded(all, wrong)));
+    }
+    for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
+        json_t *wrong = failure_of(all->cases, i);
+        made = !wrong || count_as(wrong, concluded(all, wrong));
     }
     return made;
 }
@@ -107,17 +117,23 @@ static size_t count_cases(const json_t *cases, const char *cause) {
     return count;
 }
 
-/* Two faults hardly begin at the same width, or spoil the same columns. */
+static bool has_same_edge(const json_t *study, const json_t *other, const char *key) {
+    enum { LEAST_TELLING = 15 };
+    return field_count(study, key) >= LEAST_TELLING &&
+           field_count(study, key) == field_count(other, key);
+}
+
+/* Two faults hardly begin or end at the same size, or spoil the same columns. */
 static bool shares_edge(const folding *all, const json_t *study, const char *cause) {
-    enum { LEAST_TELLING = 16 };
-    const json_int_t edge = field_count(study, "wrong_from");
     bool shares = false;
     const char *own;
     json_t *wrong;
     json_object_foreach(all->narrowest, own, wrong) {
         const json_t *other = json_object_get(wrong, "study");
         shares |= field_is(other, "cause", cause) &&
-                  ((edge > LEAST_TELLING && field_count(other, "wrong_from") == edge) ||
+                  (has_same_edge(study, other, "wrong_from") ||
+                   has_same_edge(study, other, "wrong_up_to") ||
+                   has_same_edge(study, other, "rows_right") ||
                    json_equal(json_object_get(other, "run"), json_object_get(study, "run")));
     }
     return shares && !field_is(study, "grounds", "declared");
@@ -171,31 +187,48 @@ static bool is_declared_away(const json_t *cases, const char *cause) {
 }
 
 /* A cause that was only inferred is not named for a kernel with more cases that nothing explains.
- */
+ * A declaration that cures its cases stands against four times as many. A lenient cause without one
+ * needs two thirds of all the failures. */
+static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
+    const size_t count = count_cases(all->cases, cause),
+                 unexplained = count_cases(all->cases, "unknown");
+    const bool is_lenient = text_find(lenient, cause) >= 0,
+               is_cured = is_declared_away(all->cases, cause);
+    if (field_is(study, "grounds", "observed") || field_is(study, "grounds", "measured")) {
+        return false;
+    }
+    if (is_lenient && !is_cured) {
+        return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));
+    }
+    return (field_is(study, "grounds", "declared") && is_cured ? 4 : 1) * count < unexplained;
+}
+
+/* Each that falls adds to what is unexplained. One study with better grounds upholds a cause. */
 static bool doubt_minor_causes(const folding *all) {
-    const size_t unexplained = count_cases(all->cases, "unknown");
-    json_t *doubted = json_object(), *wrong;
-    const char *own;
-    bool made = doubted != NULL;
-    json_object_foreach(all->narrowest, own, wrong) {
-        const json_t *study = json_object_get(wrong, "study");
-        const char *cause = concluded(all, wrong);
-        const bool is_inferred =
-            text_find(lenient, cause) >= 0 || field_is(study, "grounds", "predicted") ||
-            field_is(study, "grounds", "reproduced") ||
-            (field_is(study, "grounds", "declared") && !is_declared_away(all->cases, cause));
-        if (study && !is_inferred) {
-            made = made && field_put(doubted, cause, json_false());
-        } else if (is_inferred && !json_object_get(doubted, cause)) {
-            made = made && field_put(doubted, cause,
-                                     json_boolean(count_cases(all->cases, cause) < unexplained));
+    bool made = true;
+    for (bool has_changed = true; made && has_changed;) {
+        json_t *doubted = json_object(), *wrong;
+        const char *own;
+        made = doubted != NULL;
+        json_object_foreach(all->narrowest, own, wrong) {
+            const json_t *study = json_object_get(wrong, "study");
+            const char *cause = concluded(all, wrong);
+            if (strcmp(cause, "unknown") != 0 && (study || text_find(lenient, cause) >= 0) &&
+                !json_is_false(json_object_get(doubted, cause))) {
+                made =
+                    made && field_put(doubted, cause, json_boolean(is_doubtful(all, study, cause)));
+            }
         }
+        has_changed = false;
+        for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
+            wrong = failure_of(all->cases, i);
+            if (field_flag(doubted, cause_counted(wrong))) {
+                has_changed = true;
+                made = count_as(wrong, "unknown");
+            }
+        }
+        json_decref(doubted);
     }
-    for (size_t i = 0; made && i < json_array_size(all->cases); i++) {
-        wrong = failure_of(all->cases, i);
-        made = !field_flag(doubted, cause_counted(wrong)) || count_as(wrong, "unknown");
-    }
-    json_decref(doubted);
     return made;
 }
 

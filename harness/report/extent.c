@@ -84,7 +84,9 @@ json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
     const operation *op = operation_find(field_text(kernel, "op"));
     const axis_id main = op != NULL ? operation_axis(op) : AXIS_COLUMNS;
     sentence words = {0};
-    if (json_array_size(all) > 1 || json_object_get(study, "wrong_from")) {
+    /* Only narrow rows come in such numbers. */
+    const bool needs_many_rows = field_count(study, "rows_right") >= 1 << 14;
+    if (!needs_many_rows && (json_array_size(all) > 1 || json_object_get(study, "wrong_from"))) {
         tell_main_axis(&words, own, all, study, axis_names[main]);
     }
     for (axis_id axis = AXIS_ROWS + 1; op != NULL && axis < AXIS_COUNT; axis++) {

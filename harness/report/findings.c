@@ -175,7 +175,7 @@ static bool put_description(json_t *finding, const json_t *wrong, json_t *holds)
                      text_of(json_array_get(facts, is_of_a_query ? i : count - 1 - i)));
     }
     if (json_array_size(facts) == 0) {
-        sentence_add(&words, "", "%s.", field_text(wrong, "text"));
+        sentence_add(&words, "", "In its narrowest case, %s.", field_text(wrong, "text"));
     }
     const bool made = field_put(finding, "computes", sentence_end(&words));
     return field_put(finding, "holds", holds) && made &&

@@ -77,7 +77,7 @@ static bool is_counted_as(const json_t *entry, const char *count) {
 
 /* Lists stop early enough for the page of a whole standard run to stay small, however it went. */
 static void print_cases(page *out, const json_t *kernel, const char *count, const char *title) {
-    enum { MOST_BYTES = 4000 };
+    enum { MOST_BYTES = 1500 };
     json_int_t remaining = field_count(json_object_get(kernel, "counts"), count);
     if (remaining == 0) {
         return;

@@ -110,16 +110,21 @@ def run_fault(fault: Fault, options: argparse.Namespace, out: Path) -> Result:
     folder = out / fault.name
     folder.mkdir(parents=True, exist_ok=True)
     report = folder / "report.json"
-    report.unlink(missing_ok=True)
     plugin = compile_plugin(fault, options.build, folder)
     command = [str(options.build / "rowcert"), "run", "--plugin", str(plugin)]
-    command += ["--suite", options.suite, "--threads", "1", "--out", str(folder)]
+    command += ["--threads", "1", "--out", str(folder)]
     if options.verdicts:
         command += ["--fail-fast", "--no-diagnosis"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if not report.exists():
-        raise TrialError(f"{fault.name}: no report, exit status {done.returncode}\n{done.stderr}")
-    kernel = json.loads(report.read_text())["kernels"][0]
+    for suite in options.suite.split(","):
+        report.unlink(missing_ok=True)
+        done = subprocess.run(
+            [*command, "--suite", suite], capture_output=True, text=True, check=False
+        )
+        if not report.exists():
+            raise TrialError(f"{fault.name}: no report, status {done.returncode}\n{done.stderr}")
+        kernel = json.loads(report.read_text())["kernels"][0]
+        if kernel["verdict"] == "fail":
+            break
     findings = [(finding["cause"], finding["description"]) for finding in kernel["findings"]]
     return Result(fault, kernel["verdict"], findings)
 
@@ -170,7 +175,11 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help="TOML files of faults")
     parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR")
     parser.add_argument("--only", default="*", metavar="GLOB", help="the faults to try, by name")
-    parser.add_argument("--suite", default="standard")
+    parser.add_argument(
+        "--suite",
+        default="standard",
+        help="or several, joined by commas: the first that fails counts",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep reports and descriptions.md")
     parser.add_argument("--verdicts", action="store_true", help="print verdicts, and no diagnosis")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="faults to try at once")

@@ -138,7 +138,9 @@ def test_pkg_config(cache, c_flags, prefix, examples):
 
 
 @pytest.mark.parametrize(("backend", "compiler"), [("cuda", "nvcc"), ("hip", "hipcc")])
-def test_gpu_plugins_conform_or_give_no_verdict(project, prefix, examples, monkeypatch, backend, compiler):
+def test_gpu_plugins_conform_or_give_no_verdict(
+    project, prefix, examples, monkeypatch, backend, compiler
+):
     folders = os.pathsep.join([os.environ["PATH"], "/usr/local/cuda/bin", "/opt/rocm/bin"])
     found = shutil.which(compiler, path=folders)
     if found is None:

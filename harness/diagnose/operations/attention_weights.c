@@ -2,12 +2,13 @@
 
 #include "harness/base/fields.h"
 #include "harness/diagnose/operations/attention_model.h"
+#include "harness/diagnose/study/sum_probe.h"
 
 #include <stdlib.h>
 
 /* A ratio is the kernel's weight over the right one: infinite for a hidden key that counts, and NaN
  * where both are too slight to tell, or were not read. */
-static const double TOLERANCE = 0.04, SLIGHT = 0x1p-10;
+static const double TOLERANCE = 0.04;
 
 static bool read_window(lab *on, const failed_query *seen, double *ratios, size_t first,
                         double largest) {
@@ -26,11 +27,13 @@ static bool read_window(lab *on, const failed_query *seen, double *ratios, size_
     }
     const double unit = 64 * attention_scale_of(&inputs, ATTENTION_V_SCALE) *
                         signature_out_scale(&inputs.kind, ATTENTION_O);
+    const bool has_range = dtypes[signature_format(&inputs.kind, ATTENTION_O)].min_exponent < -100;
+    const double slight = largest * (has_range ? 0x1p-100 : 0x1p-10);
     for (size_t i = 0; result.has_outputs && i < count; i++) {
         const size_t at = (seen->head * inputs.queries + seen->query) * dim + i;
         const double got = batch_value(&result.row, ATTENTION_O, at) / unit;
         const double right = seen->weights[first + i] / seen->sum;
-        ratios[first + i] = fmax(got, right) > SLIGHT * largest ? got / right : NAN;
+        ratios[first + i] = fmax(got, right) > slight ? got / right : NAN;
     }
     batch_free(&result.row);
     batch_free(&marked);
@@ -50,6 +53,37 @@ static double usual_ratio(const double *ratios, size_t count) {
     return usual;
 }
 
+/* Whether the keys without weight are just those that lie deepest. */
+static bool tell_cutoff(lab *on, const failed_query *seen, const double *ratios) {
+    double kept = 0,
+           lost = INFINITY; /* the greatest depth of the one, and the least of the other */
+    for (size_t i = 0; i < seen->row->columns; i++) {
+        const double depth = seen->maximum - seen->z[i];
+        kept = ratios[i] > 0 ? fmax(kept, depth) : kept;
+        lost = ratios[i] == 0 ? fmin(lost, depth) : lost;
+    }
+    if (lost > kept && lost > 8) {
+        lab_measure(on, CAUSE_EXP_CUTOFF,
+                    "That query gives no weight to the keys that lie %.3g or more below its "
+                    "maximum. It keeps those down to %.3g.",
+                    lost, kept);
+    }
+    return lost > kept && lost > 8;
+}
+
+/* Weights that are all too small by one factor are those of a sum with more terms. */
+static bool tell_padding(lab *on, const failed_query *seen, double ratio) {
+    const double total = seen->sum / ratio, extra = total - seen->sum, doubt = total / 128;
+    const double cap = stage_takes(&seen->row->kind, TERM_SOFTCAP)
+                           ? array_value(stage_array(seen->row, TERM_SOFTCAP), 0)
+                           : NAN;
+    const double zero = exp(seen->maximum), capped = exp(seen->maximum + cap);
+    return extra > 8 * doubt && (phantoms_tell_padding(on, extra * zero, fmin(doubt * zero, 16), 0,
+                                                       CAUSE_FINITE_PADDING) ||
+                                 phantoms_tell_padding(on, extra * capped, fmin(doubt * capped, 16),
+                                                       -cap, CAUSE_CAPPED_PADDING));
+}
+
 static void tell_ratios(lab *on, const failed_query *seen, const double *ratios, bool is_whole) {
     const size_t keys = seen->row->columns;
     const double usual = usual_ratio(ratios, keys);
@@ -66,6 +100,10 @@ static void tell_ratios(lab *on, const failed_query *seen, const double *ratios,
     }
     const lab_words places = lab_places("key", first, last), all = lab_number(keys);
     const char *some = off < last - first + 1 ? "some of " : "";
+    if (off > 0 ? are_alike && ratios[first] == 0 && tell_cutoff(on, seen, ratios)
+                : read > 0 && tell_padding(on, seen, usual)) {
+        return;
+    }
     if (off > 0 && are_alike && (ratios[first] == 0 || isinf(ratios[first]))) {
         lab_measure(on, CAUSE_UNKNOWN,
                     "That query gives %s weight to %s%s of %s, which should have %s.",

@@ -154,12 +154,6 @@ static void consider_weights(ranking *list, const contract *claim, const batch *
     }
     try_looser_claims(list, claim, row, wrong);
     ranking_keep(list, CAUSE_WEIGHTS_RULE);
-    if (wrong->kind == FAILURE_NORMALIZER) {
-        ranking_add(list, CAUSE_WEIGHTS_RULE, LAST_RESORT,
-                    "The weights are in the right ratios, and %.6g times too large: they are "
-                    "divided by the sum of other entries than those declared.",
-                    wrong->factor);
-    }
 }
 
 static bool diagnose(ranking *list, const contract *claim, const batch *row, const failure *wrong,

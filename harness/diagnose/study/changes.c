@@ -86,6 +86,20 @@ void change_level(const batch *data, double amount) {
     }
 }
 
+void change_positive(const batch *data, double amount) {
+    for (size_t row = 0; row < data->rows; row++) {
+        const batch one = batch_rows(data, row, 1);
+        const array values = carrier_of(data, row);
+        double least = 0;
+        for (size_t i = 0; i < values.count; i++) {
+            least = is_ordinary(values, i) ? fmin(least, array_value(values, i)) : least;
+        }
+        if (least < 0 && least > -16) {
+            change_level(&one, change_top(values) - least + amount);
+        }
+    }
+}
+
 void change_depth(const batch *data, double amount) {
     for (size_t row = 0; row < data->rows; row++) {
         const array values = carrier_of(data, row);

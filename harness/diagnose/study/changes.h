@@ -13,6 +13,9 @@ change change_jitter, change_scatter, change_noise;
  * largest; sort from the largest; and reverse. */
 change change_level, change_depth, change_sort, change_reverse;
 
+/* Moves each row up, so that its least value is `amount`, if that is from -16 to 0. */
+change change_positive;
+
 /* Replaces each value of the same class as `amount`: NaN, an infinity, -0 or a subnormal. */
 change change_special;
 

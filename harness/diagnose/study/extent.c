@@ -2,6 +2,7 @@
 #include "harness/diagnose/study/lab.h"
 
 #include "harness/base/fields.h"
+#include "harness/diagnose/study/changes.h"
 #include "vectors/suite.h"
 
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static void bisect_rows(lab *on) {
         return;
     }
     /* Shrinking has ended at a power of two, and most limits lie next to one. */
-    const int64_t usual[] = {failing - 1, failing - 2, failing / 2, failing / 2 + 1};
+    const int64_t usual[] = {failing - 2, failing - 1, failing / 2, failing / 2 + 1};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
         const outcome result =
             usual[i] > passing && usual[i] < failing ? try_rows(on, usual[i], NULL) : UNTRIED;
@@ -62,11 +63,22 @@ static void bisect_rows(lab *on) {
     }
     lab_bisect(on, &passing, &failing, try_rows, NULL);
     on->rows_passing = passing > 0 ? (size_t)passing : 1;
+    lab_put(on, "rows_right", count_to_json(on->rows_passing));
     lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
              lab_number(on->rows_passing).text, lab_number((uint64_t)failing).text);
 }
 
-static void simplify_heads(lab *on) {
+/* Cutting an axis may cut the failure out of the input, so noise must pass there as well. */
+static bool passes_at(lab *on, axis_id axis, size_t size) {
+    problem noisy = lab_resized(on, on->base, axis, size);
+    if (noisy.data.rows > 0) {
+        change_noise(&noisy.data, 1);
+    }
+    return lab_try(on, noisy, NULL) == PASSES &&
+           lab_try(on, lab_resized(on, on->base, axis, size), NULL) == PASSES;
+}
+
+static void simplify_heads(lab *on, bool is_common) {
     const batch *data = &on->base->data;
     const struct {
         axis_id axis;
@@ -81,8 +93,8 @@ static void simplify_heads(lab *on) {
                   data->dim == 64 ? "the head size is 128" : "the head size is 64"}};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         if (operation_has_axis(data->kind.op, sizes[i].axis) &&
-            data->size[sizes[i].axis] != sizes[i].size &&
-            lab_try(on, lab_resized(on, on->base, sizes[i].axis, sizes[i].size), NULL) == PASSES) {
+            data->size[sizes[i].axis] != sizes[i].size && (is_common || sizes[i].axis == AXIS_K) &&
+            passes_at(on, sizes[i].axis, sizes[i].size)) {
             lab_note(on, "holds", "It passes if %s.", sizes[i].words);
         }
     }
@@ -168,10 +180,10 @@ static void find_multiple(lab *on) {
     }
 }
 
-void extent_measure(lab *on) {
+void extent_measure(lab *on, const tally *fresh) {
     undo_placements(on);
     bisect_rows(on);
-    simplify_heads(on);
+    simplify_heads(on, fresh->is_common);
     find_multiple(on);
     bisect_size(on);
 }

@@ -11,10 +11,11 @@ typedef enum { UNTRIED, PASSES, FAILS } outcome;
 typedef struct {
     int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
     char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
-    /* What cures it: sorting the row, moving its maximum to 0, taking out a NaN or an infinity. */
-    bool needs_order, needs_level, needs_special;
-    /* What does not: showing all that is hidden, giving its maximum the other sign. */
-    bool fails_unhidden, fails_mirrored;
+    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity or -0.
+     */
+    bool needs_order, needs_level, needs_special, needs_minus_zero;
+    /* What does not: showing all that is hidden, giving its maximum the other sign, noise. */
+    bool fails_unhidden, fails_mirrored, is_common;
     double level_edge; /* the maximum from which it fails, if it needs one */
     /* Facts about its values. They would be accidents of the input if a column were to blame. */
     char hints[3][120];
@@ -83,5 +84,5 @@ lab_words lab_places(const char *noun, size_t first, size_t last);
 /* The parts, in the order in which they work. */
 void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
-void extent_measure(lab *on);
+void extent_measure(lab *on, const tally *fresh);
 void weights_measure(lab *on);

@@ -16,6 +16,8 @@ typedef struct {
     double value;
     bool is_one_value, are_right_values_alike;
     double right, factor[2], offset[2];
+    double worst;   /* in ULPs */
+    size_t smaller; /* how many are nearer to 0 than is right */
 } errors;
 
 static void narrow(double common[2], double one, double other) {
@@ -23,11 +25,12 @@ static void narrow(double common[2], double one, double other) {
     common[1] = fmin(common[1], fmax(one, other));
 }
 
-static void add_error(errors *seen, size_t i, double got, double least, double greatest) {
+static void add_error(errors *seen, size_t i, double got, double least, double greatest,
+                      format_id format) {
     const double right = isfinite(least) ? least / 2 + greatest / 2 : least;
     if (seen->count++ == 0) {
         *seen = (errors){
-            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY}};
+            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY}, 0, 0};
     }
     const size_t gap = i - seen->last;
     seen->stride = seen->count <= 2 || gap == seen->stride ? gap : 1;
@@ -35,6 +38,9 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
     seen->is_one_value &= got == seen->value || (isnan(got) && isnan(seen->value));
     seen->are_right_values_alike &= right == seen->right || (isnan(right) && isnan(seen->right));
     narrow(seen->factor, least * greatest > 0 ? got / least : NAN, got / greatest);
+    const double ulps = fabs(got - right) / dtype_ulp(format, right);
+    seen->worst = isnan(ulps) ? INFINITY : fmax(seen->worst, ulps);
+    seen->smaller += fabs(got) < fabs(right);
     narrow(seen->offset, got - least, got - greatest);
 }
 
@@ -57,7 +63,7 @@ static errors find_errors(lab *on, const contract *claim, const batch *row, tens
         if (!is_right && !is_open) {
             const double room =
                 isfinite(value) && isfinite(least[i]) ? dtype_ulp(got.format, least[i]) / 2 : 0;
-            add_error(&seen, i, value, least[i] - room, greatest[i] + room);
+            add_error(&seen, i, value, least[i] - room, greatest[i] + room, got.format);
         }
     }
     free(least);
@@ -67,14 +73,22 @@ static errors find_errors(lab *on, const contract *claim, const batch *row, tens
 static void tell_manner(char *text, size_t size, const errors *seen, bool is_logarithm) {
     const double *common = is_logarithm ? seen->offset : seen->factor;
     const double middle = (common[0] + common[1]) / 2;
-    if (seen->is_one_value && (!seen->are_right_values_alike || !isnormal(seen->value) ||
-                               !(common[0] <= common[1] && isfinite(middle)))) {
+    const bool is_times_ln2 = seen->factor[0] <= M_LN2 && M_LN2 <= seen->factor[1];
+    if (is_logarithm &&
+        (is_times_ln2 || (seen->factor[0] <= M_LOG2E && M_LOG2E <= seen->factor[1]))) {
+        text_append(text, size, "is the right value %s ln 2", is_times_ln2 ? "times" : "over");
+    } else if (seen->is_one_value && (!seen->are_right_values_alike || !isnormal(seen->value) ||
+                                      !(common[0] <= common[1] && isfinite(middle)))) {
         text_append(text, size, "is %.6g", isnan(seen->value) ? NAN : seen->value);
         if (seen->are_right_values_alike) {
             text_append(text, size, " in place of %.4g", isnan(seen->right) ? NAN : seen->right);
         }
     } else if (!(common[0] <= common[1] && isfinite(middle))) {
-        text_append(text, size, "is off by differing amounts");
+        text_append(text, size,
+                    seen->worst < 1000 ? "is off by up to %.3g ULP" : "is off by differing amounts",
+                    seen->worst);
+        text_append(text, size, "%s",
+                    seen->count > 2 && seen->smaller == seen->count ? ", always toward 0," : "");
     } else if (is_logarithm) {
         text_append(text, size, "is %.3g too %s", fabs(middle), middle > 0 ? "high" : "low");
     } else if (fabs(middle - 1) < 0.05) {

@@ -2,6 +2,8 @@
  * row is moved down, while a constant that is added to the sum stays the same. */
 #include "harness/diagnose/study/sum_probe.h"
 
+#include "vectors/stage.h"
+
 #include <math.h>
 
 enum { FAR = 40, WIDEST_TILE = 1 << 16 };
@@ -25,28 +27,35 @@ static format_id format_of(const lab *on) {
     return signature_format(&on->row.kind, on->row.kind.op->logits);
 }
 
-static void tell_entries(lab *on, double count, double doubt, double value) {
+bool phantoms_tell_padding(lab *on, double count, double doubt, double value, cause_id cause) {
     const size_t width = width_of(on);
     for (size_t tile = 2; tile <= WIDEST_TILE; tile *= 2) {
         const size_t added = (tile - width % tile) % tile;
         if (added > 0 && fabs((double)added - count) <= doubt + 0.01) {
-            lab_measure(on, CAUSE_FINITE_PADDING,
-                        "The sum has %s extra %s of %g: the row of %s is padded to %s.",
+            lab_measure(on, cause, "The sum has %s extra %s of %g: the row of %s is padded to %s.",
                         lab_number(added).text, added > 1 ? "entries" : "entry", value,
                         lab_number(width).text, lab_number(width + added).text);
-            return;
+            return true;
         }
     }
-    lab_measure(on, CAUSE_UNKNOWN, "The sum has an extra term, as of one entry of %.4g.",
-                value + log(count));
+    return false;
+}
+
+static void tell_entries(lab *on, double count, double doubt, double value) {
+    if (!phantoms_tell_padding(on, count, doubt, value, CAUSE_FINITE_PADDING)) {
+        lab_measure(on, CAUSE_UNKNOWN, "The sum has an extra term, as of one entry of %.4g.",
+                    value + log(count));
+    }
 }
 
 /* A factor, or a column that counts twice, would add more to a sum of several terms. */
 static bool is_added_once(lab *on, double extra) {
     const size_t width = width_of(on) < 4 && serves(on, 4) ? 4 : width_of(on);
     const reading flat = sum_probe(on, width, 0, 0, 0);
-    return width > 2 && fabs(flat.sum - (double)width - extra) <
-                            extra / 3 + fmin(flat.sum * flat.doubt, extra / 3);
+    return width > 2 &&
+           fabs(flat.sum - (double)width - extra) <
+               extra / 3 + fmin(flat.sum * flat.doubt, extra / 3) &&
+           fabs(sum_probe(on, width, width / 2, 0, -FAR).sum - 1 - extra) < extra / 3;
 }
 
 static bool find_near_zero(lab *on) {
@@ -133,6 +142,7 @@ bool phantoms_measure(lab *on) {
         top = fmax(top, array_value(x, i));
         hides |= array_value(x, i) == -INFINITY;
     }
-    /* What lies far below cannot be why a higher row fails. */
-    return find_near_zero(on) || (top < -4 && ((hides && find_stand_in(on)) || find_far_below(on)));
+    /* What lies far below cannot be why a higher row fails, and a cap would move it. */
+    return find_near_zero(on) || (top < -4 && !stage_takes(&on->row.kind, TERM_SOFTCAP) &&
+                                  ((hides && find_stand_in(on)) || find_far_below(on)));
 }

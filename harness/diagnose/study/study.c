@@ -94,9 +94,16 @@ static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id caus
         return !fresh->needs_order && has_advice;
     case CAUSE_PRESCALED:
         return !is_plain || fresh->needs_level;
+    case CAUSE_MASKED_ROW_RULE:
+    case CAUSE_EMPTY_MARKER:
+    case CAUSE_HIDDEN_ZERO:
+    case CAUSE_PARTIALS_RULE:
+    case CAUSE_UNSORTED:
+    case CAUSE_SELECTS_PROBABILITIES:
+        return has_advice;
     case CAUSE_TIE_RULE:
     case CAUSE_TIES_BY_REDUCTION:
-        return !fresh->needs_special;
+        return !fresh->needs_special && !fresh->needs_minus_zero;
     case CAUSE_FINITE_START:
         return !fresh->fails_mirrored;
     case CAUSE_NO_MAXIMUM:
@@ -128,7 +135,7 @@ static cause_id best_predictor(const lab *on, const tally *fresh, cause_id own, 
         const bool can_be_told =
             cause == own || (fresh->explanations[cause] != NULL && causes[cause].kind != LENIENT);
         if (can_be_told && score > most && predicts(fresh, cause) &&
-            is_cured_as_it_says(on, fresh, cause, has_advice)) {
+            is_cured_as_it_says(on, fresh, cause, has_advice && cause == own)) {
             best = cause;
             most = score;
         }
@@ -158,10 +165,11 @@ static void study_failure(lab *on, const diagnosis *found) {
     on->budget = BUDGET;
     variations_try(on, &fresh);
     on->budget = BUDGET;
-    extent_measure(on);
+    extent_measure(on, &fresh);
     const bool is_seen = is_observed(on, own);
     const bool harms = *advice_of(found) != '\0' && advice_harms(on, advice_of(found));
-    const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT;
+    const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT &&
+                             is_cured_as_it_says(on, &fresh, own, true);
     const cause_id best = best_predictor(on, &fresh, own, *advice_of(found) != '\0');
     on->budget = BUDGET;
     /* The probes hold no special value, so what they show would be another fault. */
@@ -171,14 +179,19 @@ static void study_failure(lab *on, const diagnosis *found) {
         const fault_model *model = hypotheses_of(on->row.kind.op);
         (model->measure != NULL ? model->measure : weights_measure)(on);
     }
+    if (fresh.needs_minus_zero && found->failure.kind == FAILURE_INDEX) {
+        lab_measure(on, CAUSE_COMPARES_BITS, "-0 and +0 are told apart, though they are equal.");
+    }
     for (size_t i = 0; i < sizeof fresh.hints / sizeof *fresh.hints; i++) {
         if (*fresh.hints[i] != '\0' && json_object_get(on->record, "run") == NULL) {
             lab_note(on, "holds", "%s", fresh.hints[i]);
         }
     }
     const bool has_vain_advice = !is_declared && found->advice[0].cause == causes[own].name;
-    const bool is_open =
-        best == CAUSE_UNKNOWN || causes[best].kind == LENIENT || (has_vain_advice && best == own);
+    /* With a free choice of columns, leaving out or counting twice can mimic much else. */
+    const bool is_open = best == CAUSE_UNKNOWN || causes[best].kind == LENIENT ||
+                         best == CAUSE_DROPPED || best == CAUSE_COUNTED_TWICE ||
+                         (has_vain_advice && best == own);
     if (is_seen) {
         conclude(on, own, "observed", found->explanation);
     } else if (is_declared && (best == own || best == CAUSE_UNKNOWN)) {

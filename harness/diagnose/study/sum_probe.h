@@ -16,3 +16,6 @@ reading sum_probe(lab *on, size_t width, size_t column, double value, double oth
 /* Notes entries that the sum has and the row does not, or a finite value that stands in for -inf.
  * False if there are none. */
 bool phantoms_measure(lab *on);
+
+/* Notes `count` extra entries of `value`, if so many pad the row to a multiple of some tile. */
+bool phantoms_tell_padding(lab *on, double count, double doubt, double value, cause_id cause);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Without the values that a cause blames, a failure speaks so much louder. */
+/* Without the values that a cause blames, or on noise, a failure speaks so much louder. */
 enum { DECISIVE = 3 };
 
 static void count_failure(lab *on, tally *fresh, const diagnosis *found, int weight) {
@@ -36,7 +36,8 @@ static bool is_changed(const batch *next, const batch *base) {
 }
 
 /* Takes over `next`. With `fresh` NULL, a failure is not looked into. */
-static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount) {
+static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount,
+                           bool is_noise) {
     if (next.data.rows > 0) {
         how(&next.data, amount);
     }
@@ -47,13 +48,13 @@ static outcome try_changed(lab *on, tally *fresh, problem next, change *how, dou
     diagnosis found;
     const outcome result = lab_try(on, next, fresh != NULL ? &found : NULL);
     if (result == FAILS && fresh != NULL) {
-        count_failure(on, fresh, &found, how == change_special ? DECISIVE : 1);
+        count_failure(on, fresh, &found, is_noise || how == change_special ? DECISIVE : 1);
     }
     return result;
 }
 
 static outcome vary(lab *on, tally *fresh, change *how, double amount) {
-    return try_changed(on, fresh, lab_copy(on), how, amount);
+    return try_changed(on, fresh, lab_copy(on), how, amount, how == change_noise);
 }
 
 /* ---- Edges among values ---- */
@@ -110,6 +111,7 @@ static void take_out_specials(lab *on, tally *fresh) {
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
             fresh->needs_special |= !isfinite(classes[i].example);
+            fresh->needs_minus_zero |= classes[i].example == 0;
             lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
         }
     }
@@ -120,14 +122,13 @@ static void make_terms_plain(lab *on, tally *fresh) {
     FOR_INPUTS(tensor, data) {
         const tensor_spec *spec = &data->kind.op->tensors[tensor];
         /* With no values to weigh, anything passes. */
-        const bool is_idle =
-            tensor == lab_carrier(data) ||
-            tensor == (operation_has(data->kind.op, OP_QUERIES) ? KEYS_INPUT : LEADING_INPUT);
+        const bool is_idle = tensor == lab_carrier(data) || tensor == LEADING_INPUT ||
+                             tensor_has_axis(data->kind.op, tensor, AXIS_DIM);
         if (is_idle || vary(on, fresh, change_plain, tensor) != PASSES) {
             continue;
         }
         int64_t passing = 0, failing = (int64_t)batch_value(&on->row, tensor, 0);
-        if (spec->is_column && failing > 1 &&
+        if (spec->is_column && failing > 1 && on->failed.found.first_failure.has_values &&
             lab_bisect(on, &passing, &failing, try_column, &tensor)) {
             lab_note(on, "holds", "It passes with the %s at %s, and fails at %s.", spec->name,
                      lab_number((uint64_t)passing).text, lab_number((uint64_t)failing).text);
@@ -177,13 +178,14 @@ static void widen(lab *on, tally *fresh) {
     const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
     const size_t sizes[] = {size + 2 * unit, size + 32 * unit, size + 256 * unit};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i);
+        try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i,
+                    false);
         problem noisy = lab_resized(on, on->base, axis, sizes[i]);
         if (noisy.data.rows > 0) {
             change_noise(&noisy.data, (double)i);
         }
         const bool sorts = i > 0 && lab_carries_logits(&noisy.data);
-        if (try_changed(on, fresh, noisy, sorts ? change_sort : change_scatter, 0) == FAILS &&
+        if (try_changed(on, fresh, noisy, sorts ? change_sort : change_scatter, 0, true) == FAILS &&
             sorts) {
             fresh->needs_order = false;
         }
@@ -199,16 +201,20 @@ void variations_try(lab *on, tally *fresh) {
     }
     const bool is_robust = passing < 2;
     const bool gives_index = on->failed.found.first_failure.kind == FAILURE_INDEX;
-    const bool is_common = vary(on, fresh, change_noise, 1) == FAILS;
-    if (is_common && !fresh->needs_special) {
+    fresh->is_common = vary(on, fresh, change_noise, 1) == FAILS;
+    if (fresh->is_common && !fresh->needs_special) {
         lab_note(on, "holds", "Plain noise fails too.");
     }
     const outcome scattered = vary(on, fresh, change_scatter, 1);
     if (vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index) {
         HINT(fresh, 2, "It needs values that are equal, or nearly so.");
     }
+    if (gives_index && !fresh->needs_special && !fresh->needs_minus_zero &&
+        *fresh->hints[2] == '\0' && vary(on, NULL, change_positive, 1) == PASSES) {
+        HINT(fresh, 2, "It passes if no value is negative.");
+    }
     if (lab_carries_logits(&on->row)) {
-        move_logits(on, fresh, is_robust && !is_common && !fresh->needs_special);
+        move_logits(on, fresh, is_robust && !fresh->is_common && !fresh->needs_special);
     }
     fresh->fails_unhidden = vary(on, fresh, change_unhide, 0) == FAILS;
     if (is_robust) {

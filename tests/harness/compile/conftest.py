@@ -12,8 +12,12 @@ def judged(rowcert, build_dir, tmp_path_factory):
     def compile_and_run(*files, backend="sim32", options=(), flags=(), run=(), env=None):
         folder = tmp_path_factory.mktemp("compiled")
         plugin = folder / "it's mine.so"
-        rowcert("compile", *files, "--backend", backend, "-o", plugin, *options, "--", *flags, env=env)
-        done = rowcert("run", "--plugin", plugin, "--suite=smoke", "--out", folder, *run, status=None)
+        rowcert(
+            "compile", *files, "--backend", backend, "-o", plugin, *options, "--", *flags, env=env
+        )
+        done = rowcert(
+            "run", "--plugin", plugin, "--suite=smoke", "--out", folder, *run, status=None
+        )
         if done.returncode == 3 and "no device" in done.stderr:
             pytest.skip(f"compiled, but there is no {backend} device")
         report = json.loads((folder / "report.json").read_text())

@@ -10,7 +10,9 @@ import pytest
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("path", sorted((HERE / "manners").glob("*.[ch][ui]*")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "path", sorted((HERE / "manners").glob("*.[ch][ui]*")), ids=lambda p: p.name
+)
 def test_a_card_agrees_with_the_executor(judged, build_dir, path):
     backend, compiler = ("hip", "hipcc") if path.suffix == ".hip" else ("cuda", "nvcc")
     if not shutil.which(compiler) or not (build_dir / f"modules/rowcert-{backend}.so").exists():
@@ -79,9 +81,13 @@ const rowcert_plugin *rowcert_plugin_entry(void) {
         ("gfx942", "invalid configuration argument", 1, "invalid configuration"),
     ],
 )
-def test_no_code_for_the_card_is_no_fault(rowcert, source_dir, library, built_for, said, status, remedy):
+def test_no_code_for_the_card_is_no_fault(
+    rowcert, source_dir, library, built_for, said, status, remedy
+):
     flags = [f'-DBUILT_FOR="{built_for}"', f'-DSAID="{said}"', f"-I{source_dir}/harness/include"]
-    done = rowcert("run", "--plugin", library("card.so", CARD, *flags), "--suite=smoke", status=status)
+    done = rowcert(
+        "run", "--plugin", library("card.so", CARD, *flags), "--suite=smoke", status=status
+    )
     assert remedy in " ".join((done.stdout + done.stderr).split())
 
 

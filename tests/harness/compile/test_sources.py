@@ -11,7 +11,11 @@ MANNERS = sorted(path.name for path in (HERE / "manners").iterdir() if path.suff
 
 
 def findings(kernels):
-    return [(name, each["cause"], each["what"]) for name in kernels for each in kernels[name]["findings"]]
+    return [
+        (name, each["cause"], each["what"])
+        for name in kernels
+        for each in kernels[name]["findings"]
+    ]
 
 
 @pytest.mark.parametrize("name", MANNERS)
@@ -91,7 +95,10 @@ def test_launch_limits_are_a_cards(planted, name, words):
     ("statement", "words"),
     [
         ('asm volatile("ex2.approx.f32 %0, %0;" : "+f"(*y));', "inline PTX"),
-        ("wmma::fragment<wmma::accumulator, 16, 16, 16, float> c; wmma::fill_fragment(c, 0);", "wmma::fill_fragment"),
+        (
+            "wmma::fragment<wmma::accumulator, 16, 16, 16, float> c; wmma::fill_fragment(c, 0);",
+            "wmma::fill_fragment",
+        ),
         ("*y = undeclared;", "undeclared"),
     ],
 )

@@ -37,7 +37,9 @@ def unlisted(build_dir):
 
 @pytest.mark.parametrize(("fault", "cases"), CATCHES)
 def test_every_kernel_of_the_fault_fails(rowcert, unlisted, fault, cases):
-    done = rowcert("run", *unlisted, "--kernel", f"*.{fault}.*", "--case", cases, "--no-diagnosis", status=1)
+    done = rowcert(
+        "run", *unlisted, "--kernel", f"*.{fault}.*", "--case", cases, "--no-diagnosis", status=1
+    )
     assert " 0 of " in " ".join(done.stdout.split())
 
 

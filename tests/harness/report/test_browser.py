@@ -82,7 +82,7 @@ def test_findings_have_their_cause_input_and_replay_line(pages, sample):
     findings = sample("drops").report["kernels"][1]["findings"]
     assert findings and not pages["sound"]["findings"]
     for finding, shown in zip(findings, pages["drops"]["findings"], strict=True):
-        assert all(finding[key] in shown for key in ("cause", "where", "shrunk_input"))
+        assert all(finding[key] in shown for key in ("cause", "computes", "holds", "shrunk_input"))
         assert "rowcert replay " + finding["reproducer"] in shown
 
 

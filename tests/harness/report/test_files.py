@@ -98,7 +98,7 @@ def test_the_summary_fits_100_columns(sample, mode):
     for line in sample(mode).stdout.split("\n"):
         assert line.isprintable()
         width = sum(1 + (unicodedata.east_asian_width(letter) == "W") for letter in line)
-        assert width <= 100 or line.split()[:2] == ["rowcert", "replay"]
+        assert width <= 100 or line.split()[:2] == ["replay", "rowcert"]
 
 
 def test_the_summary_gives_figures_and_findings(sample):
@@ -111,7 +111,9 @@ def test_the_summary_gives_figures_and_findings(sample):
     assert run.status == 1 and "Does not conform (back end host" in unwrapped
     assert changing["findings"]
     for finding in changing["findings"]:
-        assert all(finding[key] in unwrapped for key in ("cause", "where", "what", "values"))
+        assert all(
+            finding[key] in unwrapped for key in ("cause", "computes", "holds", "shrunk_values")
+        )
 
 
 def test_junit_counts_match_its_tests(sample):
@@ -181,7 +183,7 @@ def test_the_page_of_a_standard_run_stays_under_5_mb(sample, rowcert, tmp_path):
 def test_each_replay_line_names_its_reproducer(sample, rowcert, tmp_path, mode):
     folder = tmp_path / "it's here"
     printed = rowcert("report", sample(mode).folder, "--out", folder, status=1).stdout
-    lines = [shlex.split(line) for line in printed.split("\n") if "rowcert replay" in line]
+    lines = [shlex.split(line)[1:] for line in printed.split("\n") if "rowcert replay" in line]
     saved = sorted(map(str, (folder / "reproducers").iterdir()))
     assert saved and sorted(words[2] for words in lines) == saved
     rowcert(*lines[0][1:], status=1, env={**os.environ, "SAMPLE_MODE": mode})

@@ -66,16 +66,16 @@ def test_bash_completes_values(bash_offers):
     assert bash_offers("run", "--strided", "=") == ["yes", "no"]
     assert bash_offers("run", "--strided", "--sui") == ["--suite"]
     assert bash_offers("run", "--op", "log") == ["log_softmax", "logsumexp", "log_softmax_backward"]
-    assert bash_offers("eval", "soft") == ["softmax"]
+    assert bash_offers("eval", "soft") == ["softmax", "softmax_backward"]
 
 
 def test_zsh_completes(build_dir, source_dir, tool):
     lines = {
-        "rowcert comp": "rowcert compare",
+        "rowcert compa": "rowcert compare",
         "rowcert run --sui": "rowcert run --suite=",
         "rowcert run --suite smo": "rowcert run --suite smoke",
         "rowcert run --op=argm": "rowcert run --op=argmax",
-        "rowcert eval softm": "rowcert eval softmax",
+        "rowcert eval norm": "rowcert eval normalizer",
     }
     done = subprocess.run(
         [tool("zsh"), "-fc", ZSH_DRIVER, "driver", source_dir / "harness/command/manual"],
