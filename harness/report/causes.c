@@ -180,7 +180,7 @@ static bool is_declared_away(const json_t *cases, const char *cause) {
     bool is_so = true;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *wrong = failure_of(cases, i);
-        is_so &= !field_is(wrong, "cause", cause) ||
+        is_so &= strcmp(cause_counted(wrong), cause) != 0 ||
                  json_object_get(json_object_get(wrong, "passes_with"), cause);
     }
     return is_so;

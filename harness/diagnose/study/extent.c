@@ -62,10 +62,11 @@ static void bisect_rows(lab *on) {
         failing = result == FAILS ? usual[i] : failing;
     }
     lab_bisect(on, &passing, &failing, try_rows, NULL);
-    on->rows_passing = passing > 0 ? (size_t)passing : 1;
-    lab_put(on, "rows_right", count_to_json(on->rows_passing));
+    on->rows_failing = (size_t)failing;
+    const uint64_t right = passing > 0 ? (uint64_t)passing : 1;
+    lab_put(on, "rows_right", count_to_json(right));
     lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
-             lab_number(on->rows_passing).text, lab_number((uint64_t)failing).text);
+             lab_number(right).text, lab_number((uint64_t)failing).text);
 }
 
 /* Cutting an axis may cut the failure out of the input, so noise must pass there as well. */

@@ -28,7 +28,7 @@ typedef struct lab {
     trial_result failed;   /* of the base */
     batch row;             /* a view of the row that failed, with its outputs if it has any */
     double budget;         /* in values, for the part that is at work */
-    size_t rows_passing;   /* the most rows with which it was seen to pass, if rows matter */
+    size_t rows_failing;   /* the fewest rows with which it was seen to fail, if rows matter */
     cause_id measured;     /* a cause that a probe has shown, and the fact that says so */
     char measurement[200];
     json_t *record;

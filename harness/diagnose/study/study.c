@@ -104,6 +104,8 @@ static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id caus
     case CAUSE_TIE_RULE:
     case CAUSE_TIES_BY_REDUCTION:
         return !fresh->needs_special && !fresh->needs_minus_zero;
+    case CAUSE_ROW_LIMIT:
+        return on->rows_failing == 0 || on->rows_failing > UINT16_MAX;
     case CAUSE_FINITE_START:
         return !fresh->fails_mirrored;
     case CAUSE_NO_MAXIMUM:
@@ -152,12 +154,6 @@ static void conclude(lab *on, cause_id cause, const char *grounds, const char *e
     }
 }
 
-static bool is_observed(const lab *on, cause_id cause) {
-    enum { GRID_AXIS = 65535 };
-    return causes[cause].kind == OBSERVED && !(cause == CAUSE_ROW_LIMIT && on->rows_passing > 0 &&
-                                               on->rows_passing < GRID_AXIS - 1 && on->budget > 0);
-}
-
 static void study_failure(lab *on, const diagnosis *found) {
     const cause_id own = cause_find(found->cause);
     tally fresh = {0};
@@ -166,7 +162,8 @@ static void study_failure(lab *on, const diagnosis *found) {
     variations_try(on, &fresh);
     on->budget = BUDGET;
     extent_measure(on, &fresh);
-    const bool is_seen = is_observed(on, own);
+    const bool is_seen =
+        causes[own].kind == OBSERVED && is_cured_as_it_says(on, &fresh, own, false);
     const bool harms = *advice_of(found) != '\0' && advice_harms(on, advice_of(found));
     const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT &&
                              is_cured_as_it_says(on, &fresh, own, true);
