@@ -11,9 +11,10 @@ typedef enum { UNTRIED, PASSES, FAILS } outcome;
 typedef struct {
     int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
     char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
-    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity or -0.
+    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity, -0
+     * or the sink.
      */
-    bool needs_order, needs_level, needs_special, needs_minus_zero;
+    bool needs_order, needs_level, needs_special, needs_minus_zero, needs_sink;
     /* What does not: showing all that is hidden, giving its maximum the other sign, noise. */
     bool fails_unhidden, fails_mirrored, is_common;
     double level_edge; /* the maximum from which it fails, if it needs one */

@@ -84,6 +84,7 @@ static bool advice_harms(const lab *on, const char *advice) {
 static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id cause,
                                 bool has_advice) {
     const bool is_plain = lab_carries_logits(&on->row) && stage_terms(&on->row.kind) == 0;
+    const bool needs_hidden = !fresh->fails_unhidden || batch_queries(&on->row) > 0;
     switch (cause) {
     case CAUSE_NARROW_SUM:
     case CAUSE_CRUDE_EXP:
@@ -111,10 +112,13 @@ static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id caus
     case CAUSE_NO_MAXIMUM:
     case CAUSE_PARTIAL_MAXIMUM:
         return !is_plain || !fresh->needs_level || fabs(fresh->level_edge) < 1000;
-    case CAUSE_MASKED_GROUP:
+    case CAUSE_EARLY_MAXIMUM:
+        return !fresh->needs_sink;
     case CAUSE_HIDDEN_LEAK:
+        return needs_hidden && !fresh->needs_sink;
+    case CAUSE_MASKED_GROUP:
     case CAUSE_FINITE_FILL:
-        return !fresh->fails_unhidden || batch_queries(&on->row) > 0;
+        return needs_hidden;
     default:
         return true;
     }

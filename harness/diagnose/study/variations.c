@@ -127,6 +127,7 @@ static void make_terms_plain(lab *on, tally *fresh) {
         if (is_idle || vary(on, fresh, change_plain, tensor) != PASSES) {
             continue;
         }
+        fresh->needs_sink |= strcmp(spec->name, "sink") == 0;
         int64_t passing = 0, failing = (int64_t)batch_value(&on->row, tensor, 0);
         if (spec->is_column && failing > 1 && on->failed.found.first_failure.has_values &&
             lab_bisect(on, &passing, &failing, try_column, &tensor)) {
