@@ -35,11 +35,19 @@ static const json_t *study_for(const folding *all, const json_t *wrong) {
 static const char *concluded(const folding *all, const json_t *wrong) {
     const json_t *study = study_for(all, wrong);
     const char *cause = field_text(study ? study : wrong, "cause");
-    /* What lies past a row is mostly the next one. */
-    static const char *const strays[] = {"reads-past-row", "writes-past-row"};
-    for (size_t i = 0; strcmp(cause, "row-leak") == 0 && i < sizeof strays / sizeof *strays; i++) {
-        const json_t *stray = json_object_get(json_object_get(all->narrowest, strays[i]), "study");
-        cause = field_is(stray, "cause", strays[i]) ? strays[i] : cause;
+    /* What lies past a row is mostly the next one, and an output that is not written is what it
+     * held. */
+    static const struct {
+        const char *symptom, *root;
+    } implied[] = {{"row-leak", "reads-past-row"},
+                   {"row-leak", "writes-past-row"},
+                   {"output-read", "unwritten"}};
+    for (size_t i = 0; i < sizeof implied / sizeof *implied; i++) {
+        const json_t *root =
+            json_object_get(json_object_get(all->narrowest, implied[i].root), "study");
+        if (strcmp(cause, implied[i].symptom) == 0 && field_is(root, "cause", implied[i].root)) {
+            return implied[i].root;
+        }
     }
     return cause;
 }
@@ -153,10 +161,11 @@ static bool take_in(const folding *all, const char *cause, const json_t *waiting
         const bool is_weak =
             is_unknown || (field_is(study, "grounds", "predicted") &&
                            4 * count_cases(all->cases, cause_counted(wrong)) <= count);
+        /* Results that vary by themselves make any experiment seem to show something. */
         const bool is_explained =
-            field_is(wrong, "cause", cause) || lists(wrong, "also_fits", cause) ||
-            lists(wrong, "not_ruled_out", cause) || shares_edge(all, study, cause) ||
-            (is_weak && lists(study, "rivals", cause));
+            strcmp(cause, "race") == 0 || field_is(wrong, "cause", cause) ||
+            lists(wrong, "also_fits", cause) || lists(wrong, "not_ruled_out", cause) ||
+            shares_edge(all, study, cause) || (is_weak && lists(study, "rivals", cause));
         if (is_explained && (is_unknown || json_object_get(waiting, cause_counted(wrong)))) {
             made = count_as(wrong, cause);
         }
@@ -186,9 +195,19 @@ static bool is_declared_away(const json_t *cases, const char *cause) {
     return is_so;
 }
 
-/* A cause that was only inferred is not named for a kernel with more cases that nothing explains.
- * A declaration that cures its cases stands against four times as many. A lenient cause without one
- * needs two thirds of all the failures. */
+/* The cases that it gives the results of, and not merely might. */
+static size_t count_fitted(const json_t *cases, const char *cause) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *wrong = failure_of(cases, i);
+        count += field_is(wrong, "cause", cause) || lists(wrong, "also_fits", cause);
+    }
+    return count;
+}
+
+/* A cause that was only inferred must fit a quarter of the cases that it took in. It is not named
+ * for a kernel with more cases that nothing explains. A declaration that cures its cases stands
+ * against four times as many. A lenient cause without one needs two thirds of all the failures. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
     const size_t count = count_cases(all->cases, cause),
                  unexplained = count_cases(all->cases, "unknown");
@@ -196,6 +215,9 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
                is_cured = is_declared_away(all->cases, cause);
     if (field_is(study, "grounds", "observed") || field_is(study, "grounds", "measured")) {
         return false;
+    }
+    if (4 * count_fitted(all->cases, cause) < count) {
+        return true;
     }
     if (is_lenient && !is_cured) {
         return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/faults.md: rowcert and the usual practice on each faulty kernel.
+"""Prints the tables of the manual: rowcert and the usual practice on each faulty kernel.
 
 Exits with 1 unless every one is caught, no control fails, and 80% get the right cause.
 """
@@ -119,7 +119,9 @@ RIGHT_CAUSES = {
     "68-*": {"weights-rule"},
     "69-*": {"bias-in-weights"},
 }
-NEED_HUGE = ["*.14-*", "*.28-index-in-f32.*"]
+NEED_GPU = "*.14-*"
+NEED_HUGE = [NEED_GPU, "*.28-index-in-f32.*"]
+FAMILIES = {"Rows": range(1, 41), "Attention": range(41, 51), "Training": range(51, 70)}
 PRACTICES = ["`assert_close`", "Tolerance", "NMSE"]
 Entries = dict[str, dict[str, Any]]
 
@@ -136,9 +138,12 @@ class Outcome:
         return self.name.split(".")[1]
 
     @property
+    def right(self) -> set[str]:
+        return next(v for glob, v in RIGHT_CAUSES.items() if fnmatchcase(self.fault, glob))
+
+    @property
     def is_named(self) -> bool:
-        right = next(v for glob, v in RIGHT_CAUSES.items() if fnmatchcase(self.fault, glob))
-        return bool(self.causes) and self.causes[0] in right
+        return bool(self.causes) and self.causes[0] in self.right
 
     @property
     def marks(self) -> list[bool]:
@@ -183,21 +188,20 @@ def print_faults(outcomes: list[Outcome]) -> None:
 
 
 def print_totals(outcomes: list[Outcome], controls: list[Outcome]) -> None:
-    def share(count: int) -> str:
-        return f"{count} ({100 * count / len(outcomes):.1f}%)"
-
-    counts = [sum(column) for column in zip(*(each.marks for each in outcomes), strict=True)]
-    print("| | rowcert |", " | ".join(PRACTICES), "|\n" + "|---" * 5 + "|")
-    caught = " | ".join(map(share, [counts[0], *counts[2:]]))
-    print(f"| Caught, of {len(outcomes)} faulty kernels | {caught} |")
-    print(f"| The leading finding names the right cause | {share(counts[1])} | | | |")
-    for most, words in (1, "That is the only finding"), (2, "There is at most one other"):
-        few = sum(each.is_named and len(each.causes) <= most for each in outcomes)
-        print(f"| {words} | {share(few)} | | | |")
+    titles = ["Kernels", "rowcert", *PRACTICES, "Right cause first", "And alone", "Another named"]
+    print("| |", " | ".join(titles), "|\n|---" + "|--:" * len(titles) + "|")
+    for family, kinds in FAMILIES.items():
+        members = [each for each in outcomes if int(each.fault[:2]) in kinds]
+        if members:
+            caught, named, *usual = map(sum, zip(*(each.marks for each in members), strict=True))
+            alone = sum(each.is_named and len(each.causes) == 1 for each in members)
+            other = sum(bool(set(each.causes) - each.right - {"unknown"}) for each in members)
+            counts = [len(members), caught, *usual, named, alone, other]
+            print(f"| {family} |", " | ".join(map(str, counts)), "|")
     if controls:
         alarms = zip(*([each.caught, *each.usually_caught] for each in controls), strict=True)
         cells = " | ".join(str(sum(column)) for column in alarms)
-        print(f"| False alarms, on {len(controls)} controls | {cells} |")
+        print(f"| Controls | {len(controls)} | {cells} | | | |")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -205,7 +209,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"), help="has rowcert, modules/")
     parser.add_argument("--backend", default="sim32", help="for the faults that need `huge`")
     parser.add_argument("--executor", default="sim32", choices=["sim32", "sim64"], help="the rest")
-    parser.add_argument("--suite", default="standard", help="of the rest")
+    parser.add_argument(
+        "--suite",
+        default="standard",
+        help="of the rest; of several, joined by commas, each takes what the last let pass",
+    )
     parser.add_argument("--kernel", default="*", metavar="GLOB")
     parser.add_argument("--controls", type=Path, help="the plugin of the faults' sound skeletons")
     return parser.parse_args()
@@ -215,11 +223,17 @@ def main() -> int:
     asked = parse_arguments()
     build = asked.build.resolve()
     module = build / "modules" / f"rowcert-{asked.executor}-faulty.so"
-    usual = dict(try_plugin(module, lambda name: fnmatchcase(name, asked.kernel)))
+    left_out = NEED_GPU if asked.backend.startswith("sim") else ""
+    usual = dict(
+        try_plugin(
+            module, lambda name: fnmatchcase(name, asked.kernel) and not fnmatchcase(name, left_out)
+        )
+    )
     if not usual:
         sys.exit(f"no faulty kernel matches {asked.kernel}")
     large = [name for name in usual if any(fnmatchcase(name, glob) for glob in NEED_HUGE)]
-    suite = ["--suite", asked.suite]
+    first_suite, *later_suites = asked.suite.split(",")
+    suite = ["--suite", first_suite]
     # A GPU works through `huge` while the cores run the rest.
     with ThreadPoolExecutor(max_workers=1 if asked.backend.startswith("sim") else 4) as pool:
         faulty = ["--faulty", "--backend"]
@@ -229,6 +243,13 @@ def main() -> int:
             for name in large
         ]
     reports = [first.result(), *(each.result() for each in huge)]
+    huge_device = reports[-1][1]
+    for later in later_suites:
+        failed = {
+            name for entries, _ in reports for name in entries if entries[name]["verdict"] == "fail"
+        }
+        for name in usual.keys() - failed - set(large):
+            reports.append(run(build, *faulty, asked.executor, "--suite", later, "--kernel", name))
     outcomes = [
         outcome_of(name, [entries[name] for entries, _ in reports if name in entries], marks)
         for name, marks in usual.items()
@@ -239,7 +260,7 @@ def main() -> int:
         tried = try_plugin(asked.controls.resolve(), entries.__contains__)
         controls += [outcome_of(name, [entries[name]], marks) for name, marks in tried]
     print(f"`{asked.suite}` and the usual practice on {reports[0][1]}", end="")
-    print(f"; `huge` on {reports[-1][1]}.\n" if huge else ".\n")
+    print(f"; `huge` on {huge_device}.\n" if huge else ".\n")
     print_totals(outcomes, controls)
     print()
     print_faults(outcomes)

@@ -74,9 +74,9 @@ template <unsigned SIZE, typename Parent = void> struct thread_block_tile : coal
     static_assert(SIZE <= warpSize, "the CPU executor cannot run a tile that is wider than a wave");
     unsigned parent_size;
 
-    explicit thread_block_tile(unsigned parent_threads)
-        : coalesced_group{sim_lane_bits(SIM_WHOLE_WAVE >> (64 - SIZE) << (sim_lane() & -SIZE))},
-          parent_size(parent_threads) {}
+    explicit thread_block_tile(unsigned parent_threads) : parent_size(parent_threads) {
+        lanes = sim_lane_bits(SIM_WHOLE_WAVE >> (64 - SIZE) << (sim_lane() & -SIZE));
+    }
     template <typename Other>
     thread_block_tile(thread_block_tile<SIZE, Other> other)
         : thread_block_tile(other.parent_size) {}

@@ -18,9 +18,9 @@ enum sim_stop_kind { SIM_SHUFFLE, SIM_BARRIER, SIM_END };
 
 struct sim_thread {
     fiber context;
+    sim_thread *next; /* in this round; NULL for the last */
     dim3 index;
     int lane, wave;
-    sim_thread *next; /* in this round; NULL for the last */
     /* Where it last stopped. */
     sim_stop_kind kind;
     sim_site site;

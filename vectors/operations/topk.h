@@ -10,7 +10,7 @@ enum { TOPK_X, TOPK_BIAS, TOPK_INDEX, TOPK_WEIGHT };
 static inline int64_t topk_column(const batch *row, size_t slot) {
     const array index = batch_array(row, TOPK_INDEX);
     return index.data != NULL ? dtype_integer(index.format, array_bits(index, slot))
-                              : (int64_t)(slot % row->columns);
+                              : (int64_t)(slot < row->columns ? slot : 0);
 }
 
 /* topk_golden.c */

@@ -147,7 +147,7 @@ void topk_hunt(planner *plan, size_t columns) {
     }
     const size_t every_run = (columns - 1) / RUN_COLUMNS / ks[0] + 2;
     static const size_t affordable[] = {
-        [SUITE_SMOKE] = 0, [SUITE_STANDARD] = MILLION / 2, [SUITE_FULL] = 8 * MILLION};
+        [SUITE_SMOKE] = 0, [SUITE_STANDARD] = MILLION / 2, [SUITE_FULL] = (size_t)8 * MILLION};
     for (suite_id suite = SUITE_SMOKE; suite <= SUITE_FULL && suite <= plan->suite; suite++) {
         const bool reaches_all = every_run * columns <= affordable[suite];
         add_with_k(plan, &recipe_winners, reaches_all ? every_run : 1 + (ks[0] == 1), columns,
@@ -166,7 +166,8 @@ void topk_plan(planner *plan) {
     size_t ks[MOST_KS];
     size_t count = planner_ks(ks, plan->served, 2900); /* where every usual k is tried */
     count = count > 0 ? count : planner_ks(ks, plan->served, WIDEST_ROW);
-    const size_t recipes = COUNT(own) - !(plan->kind.declared >> TOPK_BIAS & 1U);
+    const size_t recipes =
+        sizeof own / sizeof(const recipe *) - !(plan->kind.declared >> TOPK_BIAS & 1U);
     const bool is_smoke = plan->level == SUITE_SMOKE;
     for (size_t i = 0; plan->level <= SUITE_STANDARD && i < (is_smoke && count > 0 ? 1 : count);
          i++) {

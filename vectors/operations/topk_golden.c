@@ -100,7 +100,7 @@ static bool copy_logits(const question *own, const golden_question *asked) {
 static const char *find_probabilities(const question *own, const golden_question *asked) {
     const size_t k = own->row->k;
     const bool is_whole = own->row->kind.weights == WEIGHTS_SOFTMAX;
-    logit_entry *few = calloc(k, sizeof *few);
+    logit_entry *few = calloc(k + 1, sizeof *few);
     const logits row = is_whole ? own->entries : (logits){own->entries.stage, few, k};
     answer *each = calloc(row.length + 1, sizeof *each);
     const char *error = few != NULL && each != NULL ? NULL : GOLDEN_NO_MEMORY;

@@ -305,6 +305,10 @@ static void consider_looser_claims(ranking *list, failed_query *seen) {
     }
     for (other = *seen->claim; ++other.accuracy < ACCURACY_COUNT;) {
         if (passes_under(seen, other) && (other.accuracy < ACCURACY_NATIVE || seen->misfit < 0.2)) {
+            /* No rounding of a sum moves its logarithm so far. */
+            if (seen->wrong->tensor != ATTENTION_O && seen->misfit > 0.05) {
+                return;
+            }
             const bool is_of_sums = other.accuracy >= ACCURACY_MIXED && is_level;
             ranking_add(list, is_of_sums ? CAUSE_NARROW_SUM : CAUSE_LOOSER_CLASS, LAST_RESORT,
                         "%s." ADVISING "accuracy=%s",

@@ -151,6 +151,9 @@ void attention_measure(lab *on) {
             done++;
         }
         tell_ratios(on, &seen, ratios, done == windows);
+        if (isfinite(seen.maximum) && fabs(seen.maximum) > 20) {
+            lab_note(on, "holds", "That query's largest logit is %.5g.", seen.maximum);
+        }
     } else {
         on->is_short_of_memory = true;
     }

@@ -100,7 +100,8 @@ static void consider_runs(ranking *list, const batch *row, const double *before,
     const double size = fmin(fabs(error.low), fabs(error.high));
     for (size_t run = 1; run < 2 * count; run *= 2) {
         /* Of so many runs, one may fit by chance. */
-        const fit how = fits_if((error.high - error.low) * (double)(count / run + 8) * 4 < size);
+        const fit how =
+            fits_if((error.high - error.low) * ((double)count / (double)run + 8) * 4 < size);
         for (size_t first = 0; first < count; first += run) {
             const size_t ends[] = {first + run < count ? first + run : count, count};
             for (size_t i = 0; i < 1U + (first == run); i++) {

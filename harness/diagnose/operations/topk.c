@@ -45,7 +45,8 @@ static void consider_declarations(ranking *list, const contract *claim, const ba
 }
 
 /* Whether the kernel still prefers `given` once the two are `gap` neighbours apart at 1024, where
- * their probabilities differ and do not underflow. Its other choices are put just above. */
+ * their probabilities differ and do not underflow. Its other choices are put beside them, and the
+ * rest at 0. */
 static bool still_prefers(experiments *setup, const batch *row, choice_verdict verdict,
                           int64_t gap) {
     batch moved = batch_sizes(row);
@@ -54,7 +55,6 @@ static bool still_prefers(experiments *setup, const batch *row, choice_verdict v
     if (batch_allocate_inputs(&moved)) {
         const array x = batch_array(&moved, TOPK_X);
         const uint64_t level = dtype_encode(x.format, 1024);
-        array_fill(x, dtype_encode(x.format, 960));
         for (size_t slot = 0; slot < row->k; slot++) {
             array_set(x, (size_t)topk_column(row, slot), slot < verdict.place ? 1088 : 992);
         }
@@ -99,7 +99,7 @@ static void consider_keys(ranking *list, const contract *claim, const batch *row
     other.selects_probabilities = true;
     const bool is_by_probability = chooses_rightly(&other, *row);
     const bool loses_bits = setup != NULL ? still_prefers(setup, row, verdict, 1) : is_close;
-    if (is_close && (loses_bits || !is_by_probability)) {
+    if (is_close && loses_bits) {
         ranking_add(list, CAUSE_COMPARES_ROUNDED, fits_if(setup != NULL || !is_by_probability),
                     "Values that differ in their low bits alone are taken for equal: a key has "
                     "fewer bits than the logit, or shares them with the index.");
@@ -122,14 +122,16 @@ static bool has_bias_in_weights(const batch *row) {
         sum += exp(batch_value(row, TOPK_X, i) - maximum);
     }
     bool fits = true;
-    for (size_t i = 0; i < 2 * row->k; i++) {
-        const size_t column = (size_t)topk_column(row, i % row->k);
-        const double p = exp(batch_value(row, TOPK_X, column) - maximum) / sum;
-        const double bias = batch_value(row, TOPK_BIAS, column);
-        chosen += i < row->k ? p + bias : 0;
-        const double divisor = row->kind.weights == WEIGHTS_RENORMALIZED ? chosen : 1;
-        fits = fits && (i < row->k || fabs(batch_value(row, TOPK_WEIGHT, i % row->k) * divisor -
-                                           (p + bias)) <= 0x1p-12 * (p + fabs(bias)) + FLT_MIN);
+    for (int is_summed = 0; is_summed <= 1; is_summed++) {
+        for (size_t slot = 0; slot < row->k; slot++) {
+            const size_t column = (size_t)topk_column(row, slot);
+            const double p = exp(batch_value(row, TOPK_X, column) - maximum) / sum;
+            const double bias = batch_value(row, TOPK_BIAS, column);
+            const double divisor = row->kind.weights == WEIGHTS_RENORMALIZED ? chosen : 1;
+            const double error = fabs(batch_value(row, TOPK_WEIGHT, slot) * divisor - (p + bias));
+            chosen += is_summed ? 0 : p + bias;
+            fits &= !is_summed || error <= 0x1p-12 * (p + fabs(bias)) + FLT_MIN;
+        }
     }
     return fits;
 }

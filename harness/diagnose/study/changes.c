@@ -171,6 +171,22 @@ void change_special(const batch *data, double amount) {
     }
 }
 
+void change_finite(const batch *data, double amount) {
+    (void)amount;
+    change_special(data, NAN);
+    change_special(data, INFINITY);
+    change_special(data, -INFINITY);
+}
+
+void change_infinity(const batch *data, double amount) {
+    const array values = batch_array(data, lab_carrier(data));
+    for (size_t i = 0; i < values.count; i++) {
+        if (array_value(values, i) == copysign(INFINITY, amount)) {
+            set_finite(values, i, amount);
+        }
+    }
+}
+
 void change_plain(const batch *data, double amount) {
     const array values = batch_array(data, (tensor_id)amount);
     array_fill(values, dtype_encode(values.format, batch_plain(data, (tensor_id)amount)));

@@ -19,6 +19,12 @@ change change_positive;
 /* Replaces each value of the same class as `amount`: NaN, an infinity, -0 or a subnormal. */
 change change_special;
 
+/* Replaces every NaN and infinity. */
+change change_finite;
+
+/* Puts `amount` in place of the logits that are the infinity of its sign. */
+change change_infinity;
+
 /* Hides nothing, by a mask, a length or -inf. */
 change change_unhide;
 

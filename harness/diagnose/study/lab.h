@@ -11,12 +11,13 @@ typedef enum { UNTRIED, PASSES, FAILS } outcome;
 typedef struct {
     int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
     char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
-    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity, -0
-     * or the sink.
+    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity or -0.
      */
-    bool needs_order, needs_level, needs_special, needs_minus_zero, needs_sink;
-    /* What does not: showing all that is hidden, giving its maximum the other sign, noise. */
-    bool fails_unhidden, fails_mirrored, is_common;
+    bool needs_order, needs_level, needs_special, needs_minus_zero;
+    bool needs_input[MOST_TENSORS]; /* giving that input its plain value cures it */
+    /* What does not: showing all that is hidden, making all finite, giving its maximum the other
+     * sign, noise. */
+    bool fails_unhidden, fails_finite, fails_mirrored, is_common;
     double level_edge; /* the maximum from which it fails, if it needs one */
     /* Facts about its values. They would be accidents of the input if a column were to blame. */
     char hints[3][120];
@@ -32,6 +33,7 @@ typedef struct lab {
     size_t rows_failing;   /* the fewest rows with which it was seen to fail, if rows matter */
     cause_id measured;     /* a cause that a probe has shown, and the fact that says so */
     char measurement[200];
+    bool sees_peak; /* a peak that it misses still sways the index that it gives */
     json_t *record;
     bool is_short_of_memory;
 } lab;
@@ -87,3 +89,7 @@ void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
 void extent_measure(lab *on, const tally *fresh);
 void weights_measure(lab *on);
+
+/* `has_advice` says that the case passes under the declaration that the cause advises. */
+bool confirm_cure(const lab *on, const tally *fresh, cause_id cause, bool has_advice);
+cause_id confirm_best(const lab *on, const tally *fresh, cause_id own, bool has_advice);

@@ -158,7 +158,8 @@ static void describe_queries(lab *on) {
             queries[1] = own > queries[1] ? own : queries[1];
         }
     }
-    const size_t first = wrong->column / (batch_width(row, wrong->tensor) / batch_queries(row));
+    const size_t first =
+        wrong->column / (tensor_has_axis(row->kind.op, wrong->tensor, AXIS_DIM) ? row->dim : 1);
     const batch query = row->kind.op->query(row, first);
     claim.kind = query.kind;
     char subject[100] = "";

@@ -6,7 +6,6 @@
 #include "harness/diagnose/describe.h"
 #include "harness/diagnose/hypotheses.h"
 #include "harness/diagnose/study/lab.h"
-#include "vectors/stage.h"
 #include "vectors/suite.h"
 
 #include <stdlib.h>
@@ -79,76 +78,6 @@ static bool advice_harms(const lab *on, const char *advice) {
 
 /* ---- The cause ---- */
 
-/* Some causes are known by a symptom, such as NaN or a slight error, that much else gives too. Each
- * of them says what would cure it. */
-static bool is_cured_as_it_says(const lab *on, const tally *fresh, cause_id cause,
-                                bool has_advice) {
-    const bool is_plain = lab_carries_logits(&on->row) && stage_terms(&on->row.kind) == 0;
-    const bool needs_hidden = !fresh->fails_unhidden || batch_queries(&on->row) > 0;
-    switch (cause) {
-    case CAUSE_NARROW_SUM:
-    case CAUSE_CRUDE_EXP:
-    case CAUSE_F32_STEP:
-        return !fresh->needs_order;
-    case CAUSE_LOOSER_CLASS:
-    case CAUSE_DEEP_SUM:
-        return !fresh->needs_order && has_advice;
-    case CAUSE_PRESCALED:
-        return !is_plain || fresh->needs_level;
-    case CAUSE_MASKED_ROW_RULE:
-    case CAUSE_EMPTY_MARKER:
-    case CAUSE_HIDDEN_ZERO:
-    case CAUSE_PARTIALS_RULE:
-    case CAUSE_UNSORTED:
-    case CAUSE_SELECTS_PROBABILITIES:
-        return has_advice;
-    case CAUSE_TIE_RULE:
-    case CAUSE_TIES_BY_REDUCTION:
-        return !fresh->needs_special && !fresh->needs_minus_zero;
-    case CAUSE_ROW_LIMIT:
-        return on->rows_failing == 0 || on->rows_failing > UINT16_MAX;
-    case CAUSE_FINITE_START:
-        return !fresh->fails_mirrored;
-    case CAUSE_NO_MAXIMUM:
-    case CAUSE_PARTIAL_MAXIMUM:
-        return !is_plain || !fresh->needs_level || fabs(fresh->level_edge) < 1000;
-    case CAUSE_EARLY_MAXIMUM:
-        return !fresh->needs_sink;
-    case CAUSE_HIDDEN_LEAK:
-        return needs_hidden && !fresh->needs_sink;
-    case CAUSE_MASKED_GROUP:
-    case CAUSE_FINITE_FILL:
-        return needs_hidden;
-    default:
-        return true;
-    }
-}
-
-/* It explains two fresh failures or more, and hardly any rules it out. */
-static bool predicts(const tally *fresh, cause_id cause) {
-    const int against = fresh->failures - fresh->fits[cause] - fresh->allows[cause];
-    return cause != CAUSE_UNKNOWN && fresh->fits[cause] >= 2 && 5 * against <= fresh->failures;
-}
-
-/* Of the causes that predict, the one that explains most. An exact one beats a lenient one. */
-static cause_id best_predictor(const lab *on, const tally *fresh, cause_id own, bool has_advice) {
-    cause_id best = CAUSE_UNKNOWN;
-    int most = 0;
-    for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        const cause_id cause = (own + i) % CAUSE_COUNT;
-        const int score = fresh->fits[cause] + (cause == own ? 2 : 0) +
-                          (causes[cause].kind != LENIENT ? 1000 : 0);
-        const bool can_be_told =
-            cause == own || (fresh->explanations[cause] != NULL && causes[cause].kind != LENIENT);
-        if (can_be_told && score > most && predicts(fresh, cause) &&
-            is_cured_as_it_says(on, fresh, cause, has_advice && cause == own)) {
-            best = cause;
-            most = score;
-        }
-    }
-    return best;
-}
-
 static void conclude(lab *on, cause_id cause, const char *grounds, const char *explanation) {
     lab_put(on, "cause", json_string(causes[cause].name));
     if (cause != CAUSE_UNKNOWN) {
@@ -166,12 +95,11 @@ static void study_failure(lab *on, const diagnosis *found) {
     variations_try(on, &fresh);
     on->budget = BUDGET;
     extent_measure(on, &fresh);
-    const bool is_seen =
-        causes[own].kind == OBSERVED && is_cured_as_it_says(on, &fresh, own, false);
+    const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
     const bool harms = *advice_of(found) != '\0' && advice_harms(on, advice_of(found));
     const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT &&
-                             is_cured_as_it_says(on, &fresh, own, true);
-    const cause_id best = best_predictor(on, &fresh, own, *advice_of(found) != '\0');
+                             confirm_cure(on, &fresh, own, true);
+    cause_id best = confirm_best(on, &fresh, own, *advice_of(found) != '\0');
     on->budget = BUDGET;
     /* The probes hold no special value, so what they show would be another fault. */
     if (found->failure.has_values && !is_declared && !is_seen &&
@@ -179,6 +107,7 @@ static void study_failure(lab *on, const diagnosis *found) {
          best == CAUSE_FINITE_PADDING)) {
         const fault_model *model = hypotheses_of(on->row.kind.op);
         (model->measure != NULL ? model->measure : weights_measure)(on);
+        best = confirm_best(on, &fresh, own, *advice_of(found) != '\0');
     }
     if (fresh.needs_minus_zero && found->failure.kind == FAILURE_INDEX) {
         lab_measure(on, CAUSE_COMPARES_BITS, "-0 and +0 are told apart, though they are equal.");
@@ -197,7 +126,8 @@ static void study_failure(lab *on, const diagnosis *found) {
         conclude(on, own, "observed", found->explanation);
     } else if (is_declared && (best == own || best == CAUSE_UNKNOWN)) {
         conclude(on, own, "declared", found->explanation);
-    } else if ((is_open || on->measured == best) && on->measured != CAUSE_UNKNOWN) {
+    } else if ((is_open || on->measured == best) && on->measured != CAUSE_UNKNOWN &&
+               confirm_cure(on, &fresh, on->measured, false)) {
         conclude(on, on->measured, "measured", on->measurement);
     } else {
         conclude(on, best, "predicted",

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Without the values that a cause blames, or on noise, a failure speaks so much louder. */
+/* Without the values that a cause blames, on noise or near an edge, a failure speaks so much
+ * louder. */
 enum { DECISIVE = 3 };
 
 static void count_failure(lab *on, tally *fresh, const diagnosis *found, int weight) {
@@ -37,7 +38,7 @@ static bool is_changed(const batch *next, const batch *base) {
 
 /* Takes over `next`. With `fresh` NULL, a failure is not looked into. */
 static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount,
-                           bool is_noise) {
+                           bool is_decisive) {
     if (next.data.rows > 0) {
         how(&next.data, amount);
     }
@@ -48,13 +49,14 @@ static outcome try_changed(lab *on, tally *fresh, problem next, change *how, dou
     diagnosis found;
     const outcome result = lab_try(on, next, fresh != NULL ? &found : NULL);
     if (result == FAILS && fresh != NULL) {
-        count_failure(on, fresh, &found, is_noise || how == change_special ? DECISIVE : 1);
+        count_failure(on, fresh, &found, is_decisive ? DECISIVE : 1);
     }
     return result;
 }
 
 static outcome vary(lab *on, tally *fresh, change *how, double amount) {
-    return try_changed(on, fresh, lab_copy(on), how, amount, how == change_noise);
+    return try_changed(on, fresh, lab_copy(on), how, amount,
+                       how == change_noise || how == change_special);
 }
 
 /* ---- Edges among values ---- */
@@ -112,22 +114,33 @@ static void take_out_specials(lab *on, tally *fresh) {
         if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
             fresh->needs_special |= !isfinite(classes[i].example);
             fresh->needs_minus_zero |= classes[i].example == 0;
-            lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
+            double edge[] = {0, classes[i].example};
+            if (isinf(edge[1]) && lab_carries_logits(&on->row) &&
+                find_edge(on, change_infinity, edge)) {
+                lab_note(on, "holds", "It needs %s in the input, or a value from %.4g on.",
+                         classes[i].name, edge[1]);
+            } else {
+                lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
+            }
         }
     }
 }
 
-static void make_terms_plain(lab *on, tally *fresh) {
+static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
     const batch *data = &on->base->data;
     FOR_INPUTS(tensor, data) {
         const tensor_spec *spec = &data->kind.op->tensors[tensor];
         /* With no values to weigh, anything passes. */
-        const bool is_idle = tensor == lab_carrier(data) || tensor == LEADING_INPUT ||
-                             tensor_has_axis(data->kind.op, tensor, AXIS_DIM);
+        const bool is_idle =
+            tensor == lab_carrier(data) ||
+            tensor == (operation_has(data->kind.op, OP_QUERIES) ? KEYS_INPUT : LEADING_INPUT);
         if (is_idle || vary(on, fresh, change_plain, tensor) != PASSES) {
             continue;
         }
-        fresh->needs_sink |= strcmp(spec->name, "sink") == 0;
+        fresh->needs_input[tensor] = true;
+        if (!is_telling || tensor == LEADING_INPUT) {
+            continue;
+        }
         int64_t passing = 0, failing = (int64_t)batch_value(&on->row, tensor, 0);
         if (spec->is_column && failing > 1 && on->failed.found.first_failure.has_values &&
             lab_bisect(on, &passing, &failing, try_column, &tensor)) {
@@ -163,10 +176,13 @@ static void move_logits(lab *on, tally *fresh, bool is_telling) {
     for (int i = 0; fresh->needs_level && i < 3; i++) {
         fresh->fails_mirrored |= vary(on, fresh, change_level, -top * (1 - 0.11 * i)) == FAILS;
     }
-    double depth[] = {2, 1e4};
+    double depth[] = {2, 1e38};
     if (vary(on, fresh, change_depth, depth[0]) == PASSES && is_telling && !fresh->needs_level &&
         find_edge(on, change_depth, depth)) {
         HINT(fresh, 1, "It needs an entry %.4g or more below the maximum.", depth[1]);
+        for (int i = 1; i <= 2; i++) {
+            try_changed(on, fresh, lab_copy(on), change_depth, depth[1] * (1 + i / 4.0), true);
+        }
     }
     fresh->needs_order = vary(on, fresh, change_sort, 0) == PASSES;
     vary(on, fresh, change_reverse, 0);
@@ -195,6 +211,8 @@ static void widen(lab *on, tally *fresh) {
 
 void variations_try(lab *on, tally *fresh) {
     take_out_specials(on, fresh);
+    const outcome finite = vary(on, NULL, change_finite, 0);
+    fresh->fails_finite = finite == FAILS;
     /* A failure at the edge of its bound passes after any change, so no change is telling. */
     int passing = 0;
     for (int seed = 1; seed <= 3; seed++) {
@@ -203,7 +221,7 @@ void variations_try(lab *on, tally *fresh) {
     const bool is_robust = passing < 2;
     const bool gives_index = on->failed.found.first_failure.kind == FAILURE_INDEX;
     fresh->is_common = vary(on, fresh, change_noise, 1) == FAILS;
-    if (fresh->is_common && !fresh->needs_special) {
+    if (fresh->is_common && !fresh->needs_special && finite != PASSES) {
         lab_note(on, "holds", "Plain noise fails too.");
     }
     const outcome scattered = vary(on, fresh, change_scatter, 1);
@@ -218,9 +236,7 @@ void variations_try(lab *on, tally *fresh) {
         move_logits(on, fresh, is_robust && !fresh->is_common && !fresh->needs_special);
     }
     fresh->fails_unhidden = vary(on, fresh, change_unhide, 0) == FAILS;
-    if (is_robust) {
-        make_terms_plain(on, fresh);
-    }
+    make_terms_plain(on, fresh, is_robust);
     widen(on, fresh);
     if (fresh->needs_order && is_robust && !gives_index && !fresh->needs_special) {
         HINT(fresh, 2,

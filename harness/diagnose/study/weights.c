@@ -5,6 +5,7 @@
 #include "harness/base/fields.h"
 #include "harness/base/text.h"
 #include "harness/diagnose/study/changes.h"
+#include "vectors/stage.h"
 
 #include <math.h>
 
@@ -142,9 +143,40 @@ static bool measure_run(lab *on, search *with, size_t suspect) {
     if (period > 0) {
         text_append(places, sizeof places, " (and again every %s)", lab_number(period).text);
     }
-    tell_run(on, with, column, places);
+    const int64_t given[] = {read_column(on, with, first).index, read_column(on, with, last).index};
+    on->sees_peak = with->first.index != (int64_t)column && given[0] != given[1];
+    if (on->sees_peak) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "A lone peak gets a wrong index in %s: %lld for the first of them, and %lld "
+                    "for the last.",
+                    places, (long long)given[0], (long long)given[1]);
+    } else {
+        tell_run(on, with, column, places);
+    }
     lab_put(on, "run", json_pack("[oo]", count_to_json(first), count_to_json(last)));
     return true;
+}
+
+/* Where no column is to blame, the sum of the simplest row that fails may speak for itself. */
+static void measure_simple_sum(lab *on, size_t width) {
+    static const double others[] = {0, -1, -4, -9, -20};
+    for (size_t i = 0; width > 1 && i < sizeof others / sizeof *others; i++) {
+        const reading read = sum_probe(on, width, 0, 0, others[i]);
+        const double right = 1 + (double)(width - 1) * exp(others[i]);
+        if (read.result == FAILS && fabs(read.sum / right - 1) > 2 * read.doubt) {
+            const char *format = "";
+            for (format_id narrow = FORMAT_BF16; narrow <= FORMAT_F16; narrow++) {
+                const bool fits = read.doubt < 1e-4 && fabs(read.sum / dtype_round(narrow, right) -
+                                                            1) <= read.doubt + 1e-6;
+                format = fits ? dtypes[narrow].name : format;
+            }
+            lab_measure(on, CAUSE_UNKNOWN,
+                        "For a 0 and then %s x %g, the sum acts as %.6g in place of %.6g%s%s.",
+                        lab_number(width - 1).text, others[i], read.sum, right,
+                        *format ? ", as if rounded to " : "", format);
+            return;
+        }
+    }
 }
 
 void weights_measure(lab *on) {
@@ -157,5 +189,8 @@ void weights_measure(lab *on) {
     if (!measure_run(on, &with, suspect) && has_logits && operation_has(on->row.kind.op, OP_SUMS)) {
         with.is_for_maximum = true;
         measure_run(on, &with, suspect);
+    }
+    if (has_logits && *on->measurement == '\0' && !stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+        measure_simple_sum(on, with.width);
     }
 }

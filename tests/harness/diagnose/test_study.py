@@ -133,4 +133,4 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
     faults = read_faults(sorted((source_dir / "tests/blind").glob("*.toml")))
-    assert len({patched(fault) + fault.op + fault.dtype for fault in faults}) >= 120
+    assert len({patched(fault) + fault.op + fault.dtype for fault in faults}) >= 180
