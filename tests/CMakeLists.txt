@@ -1,5 +1,6 @@
 # Every test_*.c below is a cmocka program and every test_*.py a pytest module, each one CTest test
-# named after its path. A folder's tests.cmake adds fixtures, labels and tests of other kinds.
+# named after its path. What a module marks `slow` is a second test, with that label.
+# A folder's tests.cmake adds fixtures, labels and tests of other kinds.
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT DEFINED Python3_EXECUTABLE AND EXISTS "${PROJECT_SOURCE_DIR}/.venv/bin/python")
@@ -28,7 +29,15 @@ foreach(source IN LISTS modules)
     string(REGEX REPLACE "test_([^/]*\\.py)$" "\\1" name "${source}")
     add_test(NAME ${name}
              COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run_pytest.py"
-                     "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
+                     "${CMAKE_CURRENT_SOURCE_DIR}/${source}" -m "not slow")
+    file(STRINGS "${source}" marks REGEX "pytest.mark.slow")
+    if(marks)
+        add_test(NAME ${name}-slow
+                 COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/run_pytest.py"
+                         "${CMAKE_CURRENT_SOURCE_DIR}/${source}" -m slow)
+        set_tests_properties(${name}-slow PROPERTIES LABELS slow)
+        list(APPEND name ${name}-slow)
+    endif()
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
                          ENVIRONMENT "ROWCERT_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
@@ -37,3 +46,9 @@ file(GLOB_RECURSE additions CONFIGURE_DEPENDS tests.cmake)
 foreach(addition IN LISTS additions)
     include("${addition}")
 endforeach()
+
+# Each takes 40 s or more.
+set_property(TEST cmake/install.py harness/compile/cards.py harness/python/stage_claims.py
+                  harness/python/stage_reference.py harness/python/survey.py harness/python/wheel.py
+                  reference/operations.py vectors/campaign
+             APPEND PROPERTY LABELS slow)

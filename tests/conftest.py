@@ -14,6 +14,10 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [PACKAGE_PARENT, os.gete
 os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of ./bootstrap test")
+
+
 @pytest.fixture(scope="session")
 def source_dir():
     return SOURCE

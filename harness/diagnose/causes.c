@@ -69,6 +69,7 @@ void ranking_conclude(diagnosis *found, const ranking *list) {
     snprintf(found->explanation, sizeof found->explanation, "%s",
              list->explanation[0] != '\0' ? list->explanation
                                           : "The evidence fits no known cause.");
+    found->is_confirmed = list->fits[list->leader] == CONFIRMED;
     list_advice(found, list);
     list_others(found->also_fits, list, FITS, CONFIRMED);
     list_others(found->not_ruled_out, list, NOT_RULED_OUT, LAST_RESORT);

@@ -16,6 +16,7 @@ typedef struct {
     char explanation[400]; /* the cause in this case's terms */
     /* Static names, then NULLs: causes that explain the case too, and those that merely might. */
     const char *also_fits[OTHER_CAUSES], *not_ruled_out[OTHER_CAUSES];
+    bool is_confirmed; /* by an input that was made to test the cause */
     /* NULL, or a small input that still fails, as the document that `rowcert replay` reads. Of each
      * cause, the case with the fewest columns has one; among equals, the lowest id. */
     json_t *reproducer;

@@ -29,7 +29,7 @@ struct rowcert_runner {
     char *texts[TEXT_COUNT];
     suite_id suite;
     uint64_t seed, threads;
-    bool no_shrink;
+    bool no_shrink, no_diagnosis;
     atomic_bool stop;
 };
 
@@ -103,13 +103,14 @@ static bool set_option(rowcert_runner *runner, const char *option, const char *v
     if (strcmp(option, "threads") == 0) {
         return set_number(&runner->threads, option, value, MOST_THREADS, why);
     }
-    if (strcmp(option, "shrink") != 0) {
+    const bool is_shrink = strcmp(option, "shrink") == 0;
+    if (!is_shrink && strcmp(option, "diagnosis") != 0) {
         return reason_set(why, "there is no option '%s'", option);
     }
     if (strcmp(value, "yes") != 0 && strcmp(value, "no") != 0) {
-        return reason_set(why, "shrink must be yes or no, not '%s'", value);
+        return reason_set(why, "%s must be yes or no, not '%s'", option, value);
     }
-    runner->no_shrink = strcmp(value, "no") == 0;
+    *(is_shrink ? &runner->no_shrink : &runner->no_diagnosis) = strcmp(value, "no") == 0;
     return true;
 }
 
@@ -165,6 +166,7 @@ static bool run_target(rowcert_report **report, rowcert_runner *runner, target *
                              .shard_count = 1,
                              .threads = (int)runner->threads,
                              .no_shrink = runner->no_shrink,
+                             .no_diagnosis = runner->no_diagnosis,
                              .stop = &runner->stop};
     run_result result = {0};
     bool ran =

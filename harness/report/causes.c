@@ -207,7 +207,8 @@ static size_t count_fitted(const json_t *cases, const char *cause) {
 
 /* A cause that was only inferred must fit a quarter of the cases that it took in. It is not named
  * for a kernel with more cases that nothing explains. A declaration that cures its cases stands
- * against four times as many. A lenient cause without one needs two thirds of all the failures. */
+ * against four times as many. A cause that is lenient, or was never tried afresh, otherwise needs
+ * two thirds of all the failures. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
     const size_t count = count_cases(all->cases, cause),
                  unexplained = count_cases(all->cases, "unknown");
@@ -219,7 +220,7 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     if (4 * count_fitted(all->cases, cause) < count) {
         return true;
     }
-    if (is_lenient && !is_cured) {
+    if ((is_lenient || field_is(study, "grounds", "reproduced")) && !is_cured) {
         return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));
     }
     return (field_is(study, "grounds", "declared") && is_cured ? 4 : 1) * count < unexplained;

@@ -13,5 +13,5 @@ add_test(NAME proofs/planted_bugs.py
                  "${CMAKE_CURRENT_LIST_DIR}/planted_bugs.py")
 set_tests_properties(proofs/gate proofs/smoke proofs/planted_bugs.py
                      PROPERTIES LABELS proof SKIP_RETURN_CODE 77 TIMEOUT 3600)
-set_tests_properties(proofs/gate proofs/planted_bugs.py PROPERTIES COST 1000) # longest first
-set_property(TEST proofs/smoke APPEND PROPERTY LABELS slow)
+set_tests_properties(proofs/gate PROPERTIES COST 1000) # longest first
+set_property(TEST proofs/smoke proofs/planted_bugs.py APPEND PROPERTY LABELS slow)

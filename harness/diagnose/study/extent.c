@@ -135,8 +135,7 @@ static outcome try_recipe(lab *on, size_t columns) {
 static outcome try_size(lab *on, int64_t steps, void *context) {
     const axis_id axis = operation_axis(on->row.kind.op);
     const size_t size = (size_t)steps * *(const size_t *)context;
-    const outcome result =
-        on->budget > 0 ? lab_try(on, lab_resized(on, on->base, axis, size), NULL) : UNTRIED;
+    const outcome result = lab_try(on, lab_resized(on, on->base, axis, size), NULL);
     const bool has_recipe = on->spec != NULL && axis == AXIS_COLUMNS && on->base->launch_rows == 0;
     return result == PASSES && has_recipe ? try_recipe(on, size) : result;
 }

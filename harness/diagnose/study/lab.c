@@ -39,8 +39,9 @@ problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size) {
     problem next = *from;
     next.data = batch_sizes(old);
     next.data.size[axis] = size;
-    if (extent == 0 || !batch_allocate_inputs(&next.data)) {
-        on->is_short_of_memory |= extent > 0;
+    const bool is_wanted = extent > 0 && on->budget > 0;
+    if (!is_wanted || !batch_allocate_inputs(&next.data)) {
+        on->is_short_of_memory |= is_wanted;
         batch_free(&next.data);
         next.data.rows = 0;
         return next;
@@ -61,12 +62,14 @@ problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size) {
     return next;
 }
 
-static bool afford(lab *on, const batch *data, uint64_t rows) {
+double lab_cost(const batch *data, uint64_t rows) {
     const double queries = operation_has(data->kind.op, OP_QUERIES) ? (double)data->queries : 1;
-    const double cost =
-        LAUNCH_COST + (double)rows * ((double)batch_input_width(data) * queries + 64);
+    return LAUNCH_COST + (double)rows * ((double)batch_input_width(data) * queries + 64);
+}
+
+static bool afford(lab *on, const batch *data, uint64_t rows) {
     const bool can = on->budget > 0 && !on->setup.is_void;
-    on->budget -= cost;
+    on->budget -= lab_cost(data, rows);
     return can;
 }
 

@@ -50,12 +50,15 @@ void lab_measure(lab *on, cause_id cause, const char *format, ...)
 void lab_put(lab *on, const char *key, json_t *value);
 
 /* A copy of `from` that owns its inputs, cut or repeated to `size` along `axis`. It has no rows if
- * memory is short. */
+ * memory is short, or the budget is spent. */
 problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size);
 
 static inline problem lab_copy(lab *on) {
     return lab_resized(on, on->base, AXIS_ROWS, on->base->data.rows);
 }
+
+/* What a launch takes from the budget. */
+double lab_cost(const batch *data, uint64_t rows);
 
 /* Takes over `next`. It is UNTRIED if it is not claimed, or the budget is spent. `found`, unless it
  * is NULL, gets the cause of a failure. */

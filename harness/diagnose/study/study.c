@@ -91,7 +91,8 @@ static void study_failure(lab *on, const diagnosis *found) {
     const cause_id own = cause_find(found->cause);
     tally fresh = {0};
     outputs_describe(on);
-    on->budget = BUDGET;
+    /* It takes two fresh failures to confirm a cause, however large they are. */
+    on->budget = fmax(BUDGET, 1.5 * lab_cost(&on->base->data, problem_rows(on->base)));
     variations_try(on, &fresh);
     on->budget = BUDGET;
     extent_measure(on, &fresh);
@@ -116,6 +117,9 @@ static void study_failure(lab *on, const diagnosis *found) {
         if (*fresh.hints[i] != '\0' && json_object_get(on->record, "run") == NULL) {
             lab_note(on, "holds", "%s", fresh.hints[i]);
         }
+    }
+    if (best == CAUSE_UNKNOWN && found->is_confirmed && confirm_cure(on, &fresh, own, false)) {
+        best = own;
     }
     const bool has_vain_advice = !is_declared && found->advice[0].cause == causes[own].name;
     /* With a free choice of columns, leaving out or counting twice can mimic much else. */
@@ -155,8 +159,12 @@ bool study_run(diagnosis *found, const device_kernel *subject, const problem *fa
     reason unasked;
     /* What a kernel has kept would make other inputs seem to fail by themselves. */
     const bool can_launch = own != CAUSE_HANG && own != CAUSE_KEPT_STATE && failing->data.rows > 0;
-    if (can_launch && trial_run(&on.failed, subject, failing, NULL, &unasked) == TRIAL_JUDGED &&
-        on.failed.found.failed_rows > 0 && on.failed.evidence.rows > 0) {
+    const bool is_too_large = lab_cost(&failing->data, problem_rows(failing)) > 2 * BUDGET;
+    if (is_too_large && causes[own].kind == EXACT) {
+        conclude(&on, own, "reproduced", found->explanation);
+    } else if (can_launch && !(is_too_large && causes[own].kind == LENIENT) &&
+               trial_run(&on.failed, subject, failing, NULL, &unasked) == TRIAL_JUDGED &&
+               on.failed.found.failed_rows > 0 && on.failed.evidence.rows > 0) {
         on.row = batch_rows(&on.failed.evidence, on.failed.evidence_row, 1);
         diagnosis now = *found;
         now.failure = on.failed.found.first_failure;

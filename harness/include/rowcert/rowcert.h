@@ -91,9 +91,9 @@ ROWCERT_API const char *rowcert_runner_create(rowcert_runner **created);
 ROWCERT_API void rowcert_runner_destroy(rowcert_runner *runner);
 
 /* "suite", "seed", "kernel", "case", "op", "dtype" and "threads" are as for `rowcert run`, and
- * "shrink" is yes or no. "backend", "device" and "driver" are names for the report, in place of
- * the plugin's own. "replay" names a reproducer's file, to be tried in place of the suite on a
- * plugin of one kernel. */
+ * "shrink" and "diagnosis" are yes or no. "backend", "device" and "driver" are names for the
+ * report, in place of the plugin's own. "replay" names a reproducer's file, to be tried in place of
+ * the suite on a plugin of one kernel. */
 ROWCERT_API const char *rowcert_runner_set(rowcert_runner *runner, const char *option,
                                            const char *value);
 

@@ -132,5 +132,6 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
-    faults = read_faults(sorted((source_dir / "tests/blind").glob("*.toml")))
-    assert len({patched(fault) + fault.op + fault.dtype for fault in faults}) >= 180
+    for name in "first", "second", "third":
+        faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
+        assert len({(patched(fault), fault.op) for fault in faults}) >= 60

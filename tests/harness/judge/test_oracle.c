@@ -6,7 +6,8 @@
 #include "vectors/random.h"
 #include "vectors/suite.h"
 
-enum { MOST_VALUES_A_ROW = 600, ROWS_A_CASE = 6 };
+enum { MOST_VALUES_A_ROW = 600 };
+static size_t rows_a_case = 1;
 
 typedef void row_test(const contract *claim, batch *row, random_stream *draw);
 
@@ -23,7 +24,7 @@ static void for_rows_of(const contract *claim, row_test *test) {
         batch data;
         assert_null(case_generate(&data, spec, &claim->kind, 0));
         assert_true(batch_allocate_outputs(&data));
-        for (size_t n = 0; n < ROWS_A_CASE && n < data.rows; n++) {
+        for (size_t n = 0; n < rows_a_case && n < data.rows; n++) {
             batch row = batch_rows(&data, random_below(&draw, data.rows), 1);
             contract own = *claim;
             if (batch_queries(&row) > 0) {
@@ -239,14 +240,16 @@ static void check_edge(const contract *claim, batch *row, random_stream *draw) {
 static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
     (void)state;
     for_every_row(check_edge);
-    assert_true(edges_found > 5000);
-    assert_true(refusals_asked[0] > 5000 && refusals_asked[1] > 5000);
+    const size_t enough = 834 * rows_a_case;
+    assert_true(edges_found > enough);
+    assert_true(refusals_asked[0] > enough && refusals_asked[1] > enough);
     assert_int_equal(refusals[0], refusals_asked[0]);
     /* The decision is given a slack of 2^-57, which is up to a sixteenth of an f64's ULP. */
     assert_true(refusals[1] > refusals_asked[1] * 7 / 8);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    rows_a_case = count > 1 ? strtoul(arguments[1], NULL, 10) : rows_a_case;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(estimates_stay_within_their_margin),
         cmocka_unit_test(asking_only_about_doubtful_columns_gives_the_golden_bits),

@@ -46,13 +46,14 @@ def test_keys_and_outputs_of_8_bits():
             "f16",
             kv_dtype="e4m3",
             out_dtype="e5m2",
+            diagnosis=False,
         )["verdict"]
         == "fail"
     )
 
 
 def test_weights_in_16_bits_are_not_precise():
-    assert run(whole, "bf16", accuracy="precise", shrink=False)["verdict"] == "fail"
+    assert run(whole, "bf16", accuracy="precise", diagnosis=False)["verdict"] == "fail"
 
 
 def test_the_estimate_and_the_proved_decision_agree():
@@ -70,6 +71,7 @@ def test_the_estimate_and_the_proved_decision_agree():
     assert kernel["by_reference"] > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_any_one_key_of_any_number_shows_and_is_named(seed):
     rng = np.random.default_rng(seed)

@@ -137,8 +137,8 @@ class Draw:
     def in_order(self, inputs):
         return tuple(map(inputs.get, self.positional()))
 
-    def reference(self, inputs, k=None):
-        keywords = self.keywords(inputs) | {"k": k or self.sizes.get("k")}
+    def reference(self, inputs):
+        keywords = self.keywords(inputs) | {"k": self.sizes.get("k")}
         results = package.reference(self.in_order(inputs), self.op, **keywords)
         names = [tensor["name"] for tensor in self.described["outputs"]]
         return dict(zip(names, results if len(names) > 1 else [results], strict=True))
@@ -178,13 +178,8 @@ def from_run(draw, folder):
         given = {name: each for name, each in named if each is not None}
         given |= {name: np.array(v, draw.inputs[name].dtype, ndmin=1) for name, v in terms.items()}
         asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
-        return tuple(
-            (
-                draw.outputs
-                if asked == inputs and k == draw.sizes.get("k")
-                else draw.reference(given, k)
-            ).values()
-        )
+        assert (asked, k) == (inputs, draw.sizes.get("k"))  # an experiment is refused
+        return tuple(draw.outputs.values())
 
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}

@@ -12,6 +12,7 @@ from rounding import TYPES
 from safetensors.numpy import load_file, save_file
 from training_kernels import backward, log_backward, loss, router, top_k, wide
 
+SEEDS = [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))]
 LOSS = {"gradient": True, "ignore_index": -100}
 ROUTER = {"takes": "bias", "weights": "renormalized", "index_dtype": "i32"}
 SOUND = [
@@ -52,7 +53,7 @@ def test_the_reference_is_exact_and_arithmetic_is_not(op, fn, claims, dtype):
 
     options = {"accuracy": "exact", "columns": "1-40", "reference": "all", **claims}
     assert run(reference, op, dtype, **options)["verdict"] == "pass"
-    assert run(fn, op, dtype, **options)["verdict"] == "fail"
+    assert run(fn, op, dtype, diagnosis=False, **options)["verdict"] == "fail"
 
 
 @pytest.mark.parametrize("dtype", ["bf16", "f16"])
@@ -61,11 +62,11 @@ def test_steps_in_16_bits_need_a_looser_class(dtype):
         ("softmax_backward", partial(backward, products=TYPES[dtype]), {}, "staged"),
         ("cross_entropy", partial(loss, held=TYPES[dtype]), {**LOSS, "magnitude": 9999}, "mixed"),
     ):
-        assert run(fn, op, dtype, **claims)["verdict"] == "fail"
+        assert run(fn, op, dtype, diagnosis=False, **claims)["verdict"] == "fail"
         assert run(fn, op, dtype, accuracy=met, **claims)["verdict"] == "pass"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(("op", "fn", "claims"), [*SOUND[:2], ("cross_entropy", loss, LOSS)])
 def test_any_run_of_any_width_shows_and_is_named(op, fn, claims, seed):
     rng = np.random.default_rng([len(op), seed])
@@ -76,11 +77,11 @@ def test_any_run_of_any_width_shows_and_is_named(op, fn, claims, seed):
     options = {"columns": width, "case": "*-every-[ar]*", **claims}
     kernel = run(partial(fn, weights=weights), op, list(TYPES)[seed % 3], "standard", **options)
     assert causes(kernel) == [["dropped-element", "counted-twice"][seed % 2]]
-    column = re.search(r"column (\d+) of", kernel["findings"][0]["explanation"])[1]
-    assert weights[int(column)] == times
+    column = re.search(r"columns? ([\d,]+)", kernel["findings"][0]["explanation"])[1]
+    assert weights[int(column.replace(",", ""))] == times
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_run_that_top_k_passes_over_shows_and_is_named(seed):
     rng = np.random.default_rng(seed)
     width = int(2 ** rng.uniform(7, 13))

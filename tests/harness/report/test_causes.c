@@ -29,18 +29,20 @@ static void check(const folding *rows, size_t count) {
 #define CHECK(...)                                                                                 \
     check((const folding[]){__VA_ARGS__}, sizeof(folding[]){__VA_ARGS__} / sizeof(folding))
 
-static void a_lenient_cause_yields_to_more_cases_that_fit_nothing(void **state) {
+static void a_lenient_cause_needs_two_thirds_of_the_cases(void **state) {
     (void)state;
     CHECK({"value", "deep-sum", "", "unknown"}, {"value", "truncation", "", "truncation"},
           {"value", "unknown", "", "unknown"}, {"value", "unknown", "", "unknown"});
-    CHECK({"value", "deep-sum", "", "deep-sum"}, {"value", "unknown", "", "unknown"});
+    CHECK({"value", "deep-sum", "", "unknown"}, {"value", "unknown", "", "unknown"});
+    CHECK({"value", "deep-sum", "", "deep-sum"}, {"value", "deep-sum", "", "deep-sum"},
+          {"value", "unknown", "", "unknown"});
 }
 
 static void a_lenient_cause_does_not_take_numbers_from_an_exact_one(void **state) {
     (void)state;
     CHECK({"value", "truncation", "prescaled", "truncation"},
           {"value", "truncation", "prescaled", "truncation"},
-          {"value", "prescaled", "", "prescaled"});
+          {"value", "prescaled", "", "unknown"});
     CHECK({"special-value", "finite-start", "prescaled", "prescaled"},
           {"special-value", "finite-start", "prescaled", "prescaled"},
           {"special-value", "prescaled", "", "prescaled"});
@@ -48,7 +50,7 @@ static void a_lenient_cause_does_not_take_numbers_from_an_exact_one(void **state
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_lenient_cause_yields_to_more_cases_that_fit_nothing),
+        cmocka_unit_test(a_lenient_cause_needs_two_thirds_of_the_cases),
         cmocka_unit_test(a_lenient_cause_does_not_take_numbers_from_an_exact_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
