@@ -7,7 +7,7 @@
 #include "vectors/suite.h"
 
 enum { MOST_VALUES_A_ROW = 600 };
-static size_t rows_a_case = 1;
+static size_t rows_a_case = 6;
 
 typedef void row_test(const contract *claim, batch *row, random_stream *draw);
 
@@ -240,16 +240,18 @@ static void check_edge(const contract *claim, batch *row, random_stream *draw) {
 static void both_paths_agree_next_to_the_bound_and_classes_nest(void **state) {
     (void)state;
     for_every_row(check_edge);
-    const size_t enough = 834 * rows_a_case;
-    assert_true(edges_found > enough);
-    assert_true(refusals_asked[0] > enough && refusals_asked[1] > enough);
+    assert_true(edges_found > 5000);
+    assert_true(refusals_asked[0] > 5000 && refusals_asked[1] > 5000);
     assert_int_equal(refusals[0], refusals_asked[0]);
     /* The decision is given a slack of 2^-57, which is up to a sixteenth of an f64's ULP. */
     assert_true(refusals[1] > refusals_asked[1] * 7 / 8);
 }
 
 int main(int count, char **arguments) {
-    rows_a_case = count > 1 ? strtoul(arguments[1], NULL, 10) : rows_a_case;
+    if (count < 2 || strcmp(arguments[1], "slow") != 0) {
+        rows_a_case = 1;
+        cmocka_set_skip_filter("both_paths_*"); /* its shares need the whole sample */
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(estimates_stay_within_their_margin),
         cmocka_unit_test(asking_only_about_doubtful_columns_gives_the_golden_bits),
