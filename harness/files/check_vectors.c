@@ -246,8 +246,7 @@ static bool keep_reproducers(task_list *work, const vectors_request *request, re
     }
     for (task *job = work->tasks; job < work->tasks + count; job++) {
         job->is_repeat = true;
-        free(job->result->diagnosis);
-        job->result->diagnosis = NULL;
+        case_result_drop_diagnosis(job->result);
     }
     return check_cases(&(size_t){0}, work->tasks, count, request, why);
 }

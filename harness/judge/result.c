@@ -85,13 +85,18 @@ bool case_result_set(case_result *result, profile *total, const judgement *found
     return true;
 }
 
+void case_result_drop_diagnosis(case_result *result) {
+    if (result->diagnosis != NULL) {
+        json_decref(result->diagnosis->reproducer);
+        json_decref(result->diagnosis->study);
+    }
+    free(result->diagnosis);
+    result->diagnosis = NULL;
+}
+
 static void kernel_result_free(kernel_result *kernel) {
     for (size_t i = 0; i < kernel->case_count; i++) {
-        if (kernel->cases[i].diagnosis != NULL) {
-            json_decref(kernel->cases[i].diagnosis->reproducer);
-            json_decref(kernel->cases[i].diagnosis->study);
-        }
-        free(kernel->cases[i].diagnosis);
+        case_result_drop_diagnosis(&kernel->cases[i]);
         free(kernel->cases[i].skip_reason);
     }
     free(kernel->cases);

@@ -98,4 +98,6 @@ bool case_result_skip(case_result *result, const char *words, reason *why);
  * A failure gets a diagnosis with cause "unknown". */
 bool case_result_set(case_result *result, profile *total, const judgement *found, reason *why);
 
+void case_result_drop_diagnosis(case_result *result);
+
 void run_result_free(run_result *result);

@@ -6,6 +6,8 @@
 #include "vectors/random.h"
 #include "vectors/suite.h"
 
+#include <string.h>
+
 enum { MOST_VALUES_A_ROW = 600 };
 static size_t rows_a_case = 6;
 
