@@ -208,7 +208,7 @@ static size_t count_fitted(const json_t *cases, const char *cause) {
 /* A cause that was only inferred must fit a quarter of the cases that it took in. It is not named
  * for a kernel with more cases that nothing explains. A declaration that cures its cases stands
  * against four times as many. A cause that is lenient, or was never tried afresh, otherwise needs
- * two thirds of all the failures. */
+ * two thirds of all the failures. A looser class means nothing without that cure. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
     const size_t count = count_cases(all->cases, cause),
                  unexplained = count_cases(all->cases, "unknown");
@@ -217,7 +217,8 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     if (field_is(study, "grounds", "observed") || field_is(study, "grounds", "measured")) {
         return false;
     }
-    if (4 * count_fitted(all->cases, cause) < count) {
+    if (4 * count_fitted(all->cases, cause) < count ||
+        (strcmp(cause, "looser-class") == 0 && !is_cured)) {
         return true;
     }
     if ((is_lenient || field_is(study, "grounds", "reproduced")) && !is_cured) {

@@ -46,6 +46,8 @@ bool confirm_cure(const lab *on, const tally *fresh, cause_id cause, bool has_ad
     case CAUSE_NAN_LAUNDERED:
     case CAUSE_INFINITE_ROW:
         return !fresh->fails_finite;
+    case CAUSE_ARGMAX_START:
+        return !on->sees_peak;
     case CAUSE_ROW_LIMIT:
         return on->rows_failing == 0 || on->rows_failing > UINT16_MAX;
     case CAUSE_FINITE_START:

@@ -135,3 +135,19 @@ def test_the_faults_from_public_reports_still_apply(source_dir):
     for name in "first", "second", "third":
         faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
         assert len({(patched(fault), fault.op) for fault in faults}) >= 60
+
+
+# Each mimics a cause that is not its own.
+MIMICS = {
+    "first": ["softmax-vector-path-unshifted", "argmax-float-countdown", "topk-signed-zero-keys"],
+    "second": ["argmax-index-in-a-byte", "attention-maximum-starts-at-minus-50000"],
+    "third": ["token-in-sixteen-bits", "lazy-maximum-saturates-weights"],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("file", "name"), [(f, n) for f, names in MIMICS.items() for n in names])
+def test_a_mimic_is_not_given_the_cause_that_it_resembles(judged, source_dir, file, name):
+    (fault,) = (f for f in read_faults([source_dir / f"tests/blind/{file}.toml"]) if f.name == name)
+    kernel = judged(fault.op, fault.dtype, *fault.edits, declares=fault.declares)
+    assert only_finding(kernel)["cause"] in ["unknown", *fault.causes]
