@@ -7,6 +7,7 @@
 #include "kernels/dialect/runtime/checks.h"
 
 #include <algorithm>
+#include <deque>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,7 @@ struct suspect {
     record earlier, now;
 };
 
+std::deque<variable> owned;        /* which never moves them */
 std::vector<variable *> variables; /* by slot; the first is the dynamic one */
 std::vector<variable *> used;      /* by the last block; all others hold poison */
 std::vector<suspect> suspects;
@@ -71,7 +73,7 @@ variable *add_variable(const char *name, size_t bytes) {
         variables.size() * SLOT_BYTES + MARGIN_BYTES - variables.size() % 16 * 256;
     auto *data = reinterpret_cast<unsigned char *>(shared_range + offset); // NOLINT(*-int-to-ptr)
     memset(data, poison, bytes);
-    return variables.emplace_back(new variable{name, data, bytes, 4, 0, {}});
+    return variables.emplace_back(&owned.emplace_back(variable{name, data, bytes, 4, 0, {}}));
 }
 
 variable *dynamic_variable() {
