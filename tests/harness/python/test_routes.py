@@ -177,10 +177,12 @@ def from_run(draw, folder):
         named = zip(draw.positional(), arrays, strict=True)
         given = {name: each for name, each in named if each is not None}
         given |= {name: np.array(v, draw.inputs[name].dtype, ndmin=1) for name, v in terms.items()}
-        asked = {name: runs(np.ascontiguousarray(values)) for name, values in given.items()}
-        assert (asked, k) == (inputs, draw.sizes.get("k"))  # an experiment is refused
+        asked = {name: values.tobytes() for name, values in given.items()}
+        if asked != drawn or k != draw.sizes.get("k"):
+            raise ValueError("an experiment is refused")
         return tuple(draw.outputs.values())
 
+    drawn = {name: values.tobytes() for name, values in draw.inputs.items()}
     inputs = {name: runs(values) for name, values in draw.inputs.items()}
     saved = {"format_version": 1, "kernel": "drawn", "source": "elsewhere", "inputs": inputs}
     saved |= {"op": draw.op, "dtype": draw.dtype, **draw.sizes}
