@@ -9,4 +9,5 @@ add_manifest_test(smoke "smoke.*")
 add_manifest_test(standard-inputs "standard.*.inputs")
 add_manifest_test(standard-softmax "standard.softmax.bf16.goldens")
 add_manifest_test(standard-goldens "standard.*.goldens")
-set_tests_properties(vectors/manifest-standard-goldens PROPERTIES LABELS slow)
+set_tests_properties(vectors/manifest-standard-inputs vectors/manifest-standard-goldens
+                     PROPERTIES LABELS slow)
