@@ -119,8 +119,7 @@ RIGHT_CAUSES = {
     "68-*": {"weights-rule"},
     "69-*": {"bias-in-weights"},
 }
-NEED_GPU = "*.14-*"
-NEED_HUGE = [NEED_GPU, "*.28-index-in-f32.*"]
+NEED_HUGE = ["*.14-*", "*.28-index-in-f32.*"]
 FAMILIES = {"Rows": range(1, 41), "Attention": range(41, 51), "Training": range(51, 70)}
 PRACTICES = ["`assert_close`", "Tolerance", "NMSE"]
 Entries = dict[str, dict[str, Any]]
@@ -223,12 +222,7 @@ def main() -> int:
     asked = parse_arguments()
     build = asked.build.resolve()
     module = build / "modules" / f"rowcert-{asked.executor}-faulty.so"
-    left_out = NEED_GPU if asked.backend.startswith("sim") else ""
-    usual = dict(
-        try_plugin(
-            module, lambda name: fnmatchcase(name, asked.kernel) and not fnmatchcase(name, left_out)
-        )
-    )
+    usual = dict(try_plugin(module, lambda name: fnmatchcase(name, asked.kernel)))
     if not usual:
         sys.exit(f"no faulty kernel matches {asked.kernel}")
     large = [name for name in usual if any(fnmatchcase(name, glob) for glob in NEED_HUGE)]

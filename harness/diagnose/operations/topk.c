@@ -121,17 +121,19 @@ static bool has_bias_in_weights(const batch *row) {
     for (size_t i = 0; i < row->columns; i++) {
         sum += exp(batch_value(row, TOPK_X, i) - maximum);
     }
+    for (size_t slot = 0; slot < row->k; slot++) {
+        const size_t column = (size_t)topk_column(row, slot);
+        chosen += exp(batch_value(row, TOPK_X, column) - maximum) / sum +
+                  batch_value(row, TOPK_BIAS, column);
+    }
+    const double divisor = row->kind.weights == WEIGHTS_RENORMALIZED ? chosen : 1;
     bool fits = true;
-    for (int is_summed = 0; is_summed <= 1; is_summed++) {
-        for (size_t slot = 0; slot < row->k; slot++) {
-            const size_t column = (size_t)topk_column(row, slot);
-            const double p = exp(batch_value(row, TOPK_X, column) - maximum) / sum;
-            const double bias = batch_value(row, TOPK_BIAS, column);
-            const double divisor = row->kind.weights == WEIGHTS_RENORMALIZED ? chosen : 1;
-            const double error = fabs(batch_value(row, TOPK_WEIGHT, slot) * divisor - (p + bias));
-            chosen += is_summed ? 0 : p + bias;
-            fits &= !is_summed || error <= 0x1p-12 * (p + fabs(bias)) + FLT_MIN;
-        }
+    for (size_t slot = 0; slot < row->k; slot++) {
+        const size_t column = (size_t)topk_column(row, slot);
+        const double p = exp(batch_value(row, TOPK_X, column) - maximum) / sum;
+        const double bias = batch_value(row, TOPK_BIAS, column);
+        const double error = fabs(batch_value(row, TOPK_WEIGHT, slot) * divisor - (p + bias));
+        fits &= error <= 0x1p-12 * (p + fabs(bias)) + FLT_MIN;
     }
     return fits;
 }

@@ -89,6 +89,7 @@ static void conclude(lab *on, cause_id cause, const char *grounds, const char *e
 
 static void study_failure(lab *on, const diagnosis *found) {
     const cause_id own = cause_find(found->cause);
+    const bool has_advice = *advice_of(found) != '\0';
     tally fresh = {0};
     outputs_describe(on);
     /* It takes two fresh failures to confirm a cause, however large they are. */
@@ -97,10 +98,10 @@ static void study_failure(lab *on, const diagnosis *found) {
     on->budget = BUDGET;
     extent_measure(on, &fresh);
     const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
-    const bool harms = *advice_of(found) != '\0' && advice_harms(on, advice_of(found));
-    const bool is_declared = *advice_of(found) != '\0' && !harms && causes[own].kind != LENIENT &&
-                             confirm_cure(on, &fresh, own, true);
-    cause_id best = confirm_best(on, &fresh, own, *advice_of(found) != '\0');
+    const bool harms = has_advice && advice_harms(on, advice_of(found));
+    const bool is_declared =
+        has_advice && !harms && causes[own].kind != LENIENT && confirm_cure(on, &fresh, own, true);
+    cause_id best = confirm_best(on, &fresh, own, has_advice);
     on->budget = BUDGET;
     /* The probes hold no special value, so what they show would be another fault. */
     if (found->failure.has_values && !is_declared && !is_seen &&
@@ -108,7 +109,7 @@ static void study_failure(lab *on, const diagnosis *found) {
          best == CAUSE_FINITE_PADDING)) {
         const fault_model *model = hypotheses_of(on->row.kind.op);
         (model->measure != NULL ? model->measure : weights_measure)(on);
-        best = confirm_best(on, &fresh, own, *advice_of(found) != '\0');
+        best = confirm_best(on, &fresh, own, has_advice);
     }
     if (fresh.needs_minus_zero && found->failure.kind == FAILURE_INDEX) {
         lab_measure(on, CAUSE_COMPARES_BITS, "-0 and +0 are told apart, though they are equal.");

@@ -83,6 +83,7 @@ def test_findings_have_their_cause_input_and_replay_line(pages, sample):
     assert findings and not pages["sound"]["findings"]
     for finding, shown in zip(findings, pages["drops"]["findings"], strict=True):
         assert all(finding[key] in shown for key in ("cause", "computes", "holds", "shrunk_input"))
+        assert finding["where"].removeprefix("case ") in shown
         assert "rowcert replay " + finding["reproducer"] in shown
 
 

@@ -114,6 +114,7 @@ def test_the_summary_gives_figures_and_findings(sample):
         assert all(
             finding[key] in unwrapped for key in ("cause", "computes", "holds", "shrunk_values")
         )
+        assert finding["where"].removeprefix("case ") in unwrapped
 
 
 def test_junit_counts_match_its_tests(sample):
