@@ -56,6 +56,8 @@ bool confirm_cure(const lab *on, const tally *fresh, cause_id cause, bool has_ad
     case CAUSE_PARTIAL_MAXIMUM:
         return !needs_loss_term &&
                (!is_plain || !fresh->needs_level || fabs(fresh->level_edge) < 1000);
+    case CAUSE_SINK_OUTSIDE_MAXIMUM:
+        return needs_sink;
     case CAUSE_HIDDEN_LEAK:
         return needs_hidden && !needs_sink;
     case CAUSE_MASKED_GROUP:

@@ -176,6 +176,12 @@ def test_an_exact_cause_outranks_a_lenient_one_that_fits_as_many_cases(faulty, f
     assert [finding["cause"] for finding in kernel["findings"]] == ["log-sum-added-first"]
 
 
+def test_a_sink_outside_the_maximum_is_not_taken_for_a_leak(faulty, failing):
+    chosen = ["--kernel", "softmax.38-sink-outside-maximum.f32", "--suite", "smoke", "--no-shrink"]
+    (finding,) = failing(*faulty, *chosen)["findings"]
+    assert finding["cause"] == "sink-outside-maximum"
+
+
 def test_a_waiver_of_the_finding_covers_its_folded_cases(rowcert, faulty, tmp_path):
     waiver = {"kernel": "*", "cause": "finite-padding", "reason": "known"}
     path = tmp_path / "waivers.json"
