@@ -14,7 +14,7 @@ from rowcert._library import PROGRAM
 from rowcert.survey.fit import Claims, Kernel, fit
 from rowcert.survey.libraries import LIBRARIES
 
-# Judges under the claims. If given a folder, it shrinks the failures and writes the report there.
+# Judges under the claims. If given a folder, it studies the failures and writes the report there.
 _Judge = Callable[[Claims, Path | None], Kernel]
 
 
@@ -43,7 +43,7 @@ def _callable_judge(job: Job) -> tuple[_Judge, str]:
     options = {**library.options, "framework": library.framework, "suite": job.suite}
 
     def judge(claims: Claims, folder: Path | None) -> Kernel:
-        every = {**options, **claims, "shrink": folder is not None, "name": job.library}
+        every = {**options, **claims, "diagnosis": folder is not None, "name": job.library}
         report = rowcert.run(fn, job.op, job.dtype, device, **every)
         if folder is not None:
             report.write(folder)
@@ -60,7 +60,7 @@ def _plugin_judge(job: Job) -> _Judge:
         flags = [f"--{name}={value}" for name, value in {**chosen, **claims}.items()]
         with tempfile.TemporaryDirectory() as scratch:
             out = folder or Path(scratch)
-            where = [f"--out={out}"] if folder else [f"--out={out}", "--no-shrink"]
+            where = [f"--out={out}"] if folder else [f"--out={out}", "--no-diagnosis"]
             status = subprocess.run([PROGRAM, "run", *flags, *where], check=False).returncode
             if status not in (0, 1, 3):
                 sys.exit(f"rowcert run ended with status {status}")
