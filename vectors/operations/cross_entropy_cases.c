@@ -57,6 +57,22 @@ static const recipe recipe_targets = {
     .draw = draw_targets,
     .finish = finish_targets};
 
+/* ---- A prompt ---- */
+
+enum { PROMPT_ROWS = 4 };
+
+static void finish_prompt(draft *row) {
+    const double ignored = (double)row->row.kind.ignored.target;
+    set_target(row, row->index < PROMPT_ROWS ? ignored : (double)target_column(row));
+}
+
+static const recipe recipe_prompt = {.name = "prompt",
+                                     .hunts =
+                                         "A launch whose first rows are ignored, or all of them.",
+                                     .stops_a_row = 1,
+                                     .draw = draw_targets,
+                                     .finish = finish_prompt};
+
 /* ---- The mean ---- */
 
 static void draw_mean(draft *row) {
@@ -174,6 +190,13 @@ void cross_entropy_plan(planner *plan) {
     const size_t count = plan->level == SUITE_SMOKE ? 2 : COUNT(columns);
     for (size_t i = 0; plan->level <= SUITE_STANDARD && i < count; i++) {
         plan_length(plan, &recipe_targets, columns[i] + 20, columns[i]);
+        if (plan->kind.ignored.is_declared) {
+            const size_t rows[] = {PROMPT_ROWS, PROMPT_ROWS + 1, 1};
+            planner_add(plan, (case_spec){.recipe = &recipe_prompt,
+                                          .rows = rows[i % COUNT(rows)],
+                                          .parts = 1,
+                                          .columns = columns[i]});
+        }
         if (plan->kind.declared >> LOSS_SMOOTHING & 1U) {
             plan_length(plan, &recipe_mean, 2, columns[i]);
         }

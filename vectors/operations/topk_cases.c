@@ -109,6 +109,17 @@ static const recipe recipe_bias = {
     .ample_rows = 16,
     .draw = draw_mild};
 
+static void draw_flat_or_mild(draft *row) {
+    draft_noise(row, 0, row->index % 2 == 0 ? 0 : FIXED_ONE);
+}
+
+static const recipe recipe_close_bias = {
+    .name = "close-bias",
+    .hunts = "A bias, or its sum with a probability, that loses its low bits.",
+    .least_rows = 4,
+    .ample_rows = 8,
+    .draw = draw_flat_or_mild};
+
 /* Elsewhere it is at most a quarter of the largest probability, so that the logits still show. */
 void topk_draw(draft *row) {
     if (!batch_has(&row->row, TOPK_BIAS)) {
@@ -122,7 +133,11 @@ void topk_draw(draft *row) {
     const int exponent = row->method == &recipe_bias ? exponents[random_below(source, 3)] : small;
     uint64_t steps[9];
     for (int i = 0; i < 9; i++) {
-        steps[i] = dtype_encode(bias.format, ldexp(i - 4, exponent));
+        /* Close values are as near as their format allows, or as a sum in it can tell for sure. */
+        const int apart = dtypes[bias.format].bytes > 2 ? 32 : 1;
+        steps[i] = row->method == &recipe_close_bias
+                       ? number_step(bias.format, dtype_encode(bias.format, 1), (int64_t)i * apart)
+                       : dtype_encode(bias.format, ldexp(i - 4, exponent));
     }
     /* Equal logits must stay a tie. */
     const bool is_level = row->method == &recipe_levels || row->method == &recipe_ties;
@@ -160,14 +175,14 @@ void topk_hunt(planner *plan, size_t columns) {
 }
 
 void topk_plan(planner *plan) {
-    const recipe *const own[] = {&recipe_mixed, &recipe_close, &recipe_crowd, &recipe_levels,
-                                 &recipe_bias};
+    const recipe *const own[] = {&recipe_mixed,  &recipe_close, &recipe_crowd,
+                                 &recipe_levels, &recipe_bias,  &recipe_close_bias};
     plan_rows(plan);
     size_t ks[MOST_KS];
     size_t count = planner_ks(ks, plan->served, 2900); /* where every usual k is tried */
     count = count > 0 ? count : planner_ks(ks, plan->served, WIDEST_ROW);
     const size_t recipes =
-        sizeof own / sizeof(const recipe *) - !(plan->kind.declared >> TOPK_BIAS & 1U);
+        sizeof own / sizeof(const recipe *) - (plan->kind.declared >> TOPK_BIAS & 1U ? 0 : 2);
     const bool is_smoke = plan->level == SUITE_SMOKE;
     for (size_t i = 0; plan->level <= SUITE_STANDARD && i < (is_smoke && count > 0 ? 1 : count);
          i++) {
