@@ -34,7 +34,9 @@ static bool is_for_executor(const job *work) {
 /* Without a card to ask, nvcc builds for all that it knows, and hipcc for an MI200. */
 static void add_card_flags(program *line, const job *work) {
     const bool is_cuda = strcmp(work->asked->backend, "cuda") == 0;
-    program_add_words(line, is_cuda ? "-O3 -std=c++17 -Xcompiler=-fPIC" : "-O3 -std=c++17 -fPIC");
+    program_add_words(line, "-O3 -std=c++17");
+    program_add_words(line, is_cuda ? "-Xcompiler=-fPIC,-fvisibility=hidden,-ffunction-sections"
+                                    : "-fPIC -fvisibility=hidden -ffunction-sections");
     if (has_flag(work, "-*arch*") || has_flag(work, "-gencode*") ||
         has_flag(work, "--generate-code*")) {
         return;
@@ -207,7 +209,8 @@ static compile_status build_for_card(const job *work, reason *why) {
     for (char *const *file = work->asked->files; *file != NULL; file++) {
         add_source(&line, work, *file);
     }
-    program_add_words(&line, "-shared -o");
+    /* As for the executor, code that is never called may call what is not in the files. */
+    program_add_words(&line, "-shared -Xlinker --gc-sections -o");
     program_add(&line, "%s", work->asked->output);
     return program_run(&line, NULL, "build the plugin", why);
 }
