@@ -15,7 +15,7 @@ set_target_properties(rowcert_library PROPERTIES EXPORT_NAME rowcert)
 set_target_properties(rowcert_plugin PROPERTIES EXPORT_NAME plugin)
 install(TARGETS rowcert rowcert_library rowcert_plugin EXPORT rowcert
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(DIRECTORY harness/include/rowcert DESTINATION include)
+install(DIRECTORY harness/include/rowcert kernels/include/rowcert DESTINATION include)
 
 get_property(backends GLOBAL PROPERTY ROWCERT_BACKENDS)
 foreach(backend IN LISTS backends)
@@ -24,6 +24,12 @@ foreach(backend IN LISTS backends)
             install(TARGETS ${module} LIBRARY DESTINATION lib/rowcert)
         endif()
     endforeach()
+endforeach()
+
+foreach(library rowcert-kernels-cuda rowcert-kernels-hip)
+    if(TARGET ${library})
+        install(TARGETS ${library} EXPORT rowcert ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+    endif()
 endforeach()
 
 install(DIRECTORY "${ROWCERT_MODULE_DIR}/compile" DESTINATION lib/rowcert)

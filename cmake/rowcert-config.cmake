@@ -3,6 +3,7 @@
 #   rowcert::plugin    the headers, which are all that a plugin needs
 #   rowcert::rowcert   the C library
 #   rowcert::command   the program
+#   rowcert::kernels-cuda, rowcert::kernels-hip   the tuned kernels, for a back end that was built
 #
 #   rowcert_compile(NAME target BACKEND backend SOURCES file... [WORST_INTRINSICS] [FLAGS flag...])
 #

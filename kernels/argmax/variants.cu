@@ -4,11 +4,12 @@
 #include "kernels/parts/fast_path.h"
 
 template <typename T> static const char *argmax_auto(const rowcert_call &call, choices chosen) {
-    const char *error = nullptr;
-    if (fast_path_try<T>(&error, FAST_PATH(tuned_argmax), call, chosen)) {
-        return error;
+    if (is_better_split(call)) {
+        return argmax_split<T>(call, chosen);
     }
-    return split_pays(call) ? argmax_split<T>(call, chosen) : argmax_block<T>(call, chosen);
+    return or_else(rowcert_launch_argmax(work_of<T>(call, chosen), static_cast<int64_t *>(call.y),
+                                         {call.x, call.stride}),
+                   argmax_block<T>, call, chosen);
 }
 
 static void argmax_add_rules(variant design) {
@@ -25,8 +26,7 @@ template <typename T> static void argmax_add_designs() {
     argmax_add_rules({"argmax", "split", dtype_name<T>, nullptr, argmax_split<T>, "strided",
                       SPLIT_EDGES, split_scratch_bytes});
     argmax_add_rules({"argmax", "auto", dtype_name<T>, nullptr, argmax_auto<T>, "strided",
-                      BLOCK_FOR_EDGES "," SPLIT_PAYS_EDGES FAST_PATH_EDGES(TUNED_ARGMAX_EDGES),
-                      split_scratch_bytes_if_it_pays});
+                      SPLIT_PAYS_EDGES "," TUNED_ARGMAX_EDGES, split_scratch_bytes_if_it_pays});
 }
 
 static const registration argmax_variants([] {

@@ -7,18 +7,20 @@
 
 template <typename T>
 static const char *flash_update_auto(const rowcert_call &call, choices chosen) {
-    const char *error = nullptr;
-    return fast_path_try<T>(&error, FAST_PATH(tuned_flash_update), call, chosen)
-               ? error
-               : flash_update_block<T>(call, chosen);
+    const rowcert_flash_state state = {call.max_in, static_cast<const float *>(call.sum_in),
+                                       call.max, static_cast<float *>(call.sum),
+                                       static_cast<float *>(call.rescale)};
+    return or_else(rowcert_launch_flash_update(work_of<T>(call, chosen), {call.y, call.y_stride},
+                                               {call.x, call.stride}, state),
+                   flash_update_block<T>, call, chosen);
 }
 
 template <typename T>
 static const char *merge_attention_auto(const rowcert_call &call, choices chosen) {
-    const char *error = nullptr;
-    return fast_path_try<T>(&error, FAST_PATH(tuned_merge_attention), call, chosen)
-               ? error
-               : merge_parts_block<T>(call, chosen);
+    const char *tried = rowcert_launch_merge_attention(
+        work_of<T>(call, chosen), {call.y, call.y_stride}, static_cast<float *>(call.lse),
+        {call.x, call.stride}, static_cast<const float *>(call.lse_in), call.parts);
+    return or_else(tried, merge_parts_block<T>, call, chosen);
 }
 
 template <typename T> static variant flash_update_variant(choices chosen) {
@@ -84,16 +86,7 @@ template <typename T> static void flash_update_add_variants() {
         variant_add(flash_update_variant<T>(chosen));
     }
 
-    variant by_shape = {"flash_update",
-                        "auto",
-                        dtype_name<T>,
-                        "precise",
-                        flash_update_auto<T>,
-                        "strided in-place padded",
-                        BLOCK_FOR_EDGES FAST_PATH_EDGES(TUNED_ROW_EDGES)};
-    by_shape.min_columns = 0;
-    by_shape.keeps_subnormals = !HAS_FAST_PATHS;
-    variant_add(by_shape);
+    variant_add(as_tuned(flash_update_variant<T>(plain), flash_update_auto<T>, TUNED_ROW_EDGES));
 }
 
 static void merge_attention_add_rules(variant added) {
@@ -116,11 +109,7 @@ template <typename T> static void attention_add_variants() {
     merge_partials_add<T>();
     variant merge = merge_parts_variant<T>("merge_attention");
     merge_attention_add_rules(merge);
-    merge.design = "auto";
-    merge.launch = merge_attention_auto<T>;
-    merge.edges = "32,64,128,256" FAST_PATH_EDGES(TUNED_MERGE_ATTENTION_EDGES);
-    merge.keeps_subnormals = !HAS_FAST_PATHS;
-    merge_attention_add_rules(merge);
+    merge_attention_add_rules(as_tuned(merge, merge_attention_auto<T>, merge.edges));
 }
 
 static const registration attention_variants([] {

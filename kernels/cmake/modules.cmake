@@ -36,17 +36,18 @@ function(rowcert_add_modules)
         if(backend MATCHES "^sim")
             rowcert_build_for_sim(${target} ${backend} rowcert_sim_kernels${suffix} ${sources})
         else()
-            rowcert_wrap_for_gpu(wrappers ${target} ${module_UNITY} ${sources})
+            rowcert_wrap_for_gpu(wrappers ${target} ${module_UNITY} ${sources}
+                                 "${PROJECT_SOURCE_DIR}/kernels/module/gpu_device.cu")
             cmake_language(CALL rowcert_build_for_${backend} ${target} ${wrappers})
         endif()
     endforeach()
 endfunction()
 
 # CMake gives a file one language, and the kernels' own files are C++ for the CPU executor. A GPU
-# compiler gets generated files that include them, and the device.
+# compiler gets generated files that include them.
 function(rowcert_wrap_for_gpu result target unity)
     set(wrappers "")
-    foreach(source IN LISTS ARGN ITEMS "${PROJECT_SOURCE_DIR}/kernels/module/gpu_device.cu")
+    foreach(source IN LISTS ARGN)
         set(name all)
         if(NOT unity)
             cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}"

@@ -1,37 +1,47 @@
-/* The `auto` kernels' way to kernels/tuned/, which only the CUDA module has. */
+/* The `auto` kernels' way to kernels/tuned/, which they try before a portable design. */
 #pragma once
 
 #include "kernels/module/variant.h"
-#include "kernels/portable/device.h"
-#include "kernels/tuned/tuned.h"
+#include "kernels/tuned/launch.cuh"
 
-#if defined(ROWCERT_TUNED)
-constexpr bool HAS_FAST_PATHS = true;
-#define FAST_PATH(function) (function)
-#define FAST_PATH_EDGES(edges) "," edges
-#else
-constexpr bool HAS_FAST_PATHS = false;
-#define FAST_PATH(function) fast_path(nullptr)
-#define FAST_PATH_EDGES(edges) ""
-#endif
+/* The widths after which the tuned kernels change their method, in any format. */
+#define TUNED_ROW_EDGES "8,64,128,131,224,263,515,1031,2051,4099,8199,65543,131075,262147,524295"
+#define TUNED_ARGMAX_EDGES "15,127,255,2051,4103,16384,65536,131072,1048576"
+#define TUNED_TOPK_EDGES "32,64,128,256,512,1024,2048,16384"
 
-using fast_path = bool (*)(const char **, const rowcert_call *, tuned_format, tuned_rules);
+template <typename T> rowcert_work work_of(const rowcert_call &call, choices chosen) {
+    const auto rule = [](bool holds, unsigned flag) { return holds ? flag : 0; };
+    const unsigned rules =
+        rule(chosen.zero_masked, ROWCERT_MASKED_ROW_ZERO) |
+        rule(chosen.last_tie, ROWCERT_TIES_LAST) | rule(chosen.skip_nan, ROWCERT_NAN_SKIPPED) |
+        rule(chosen.base_2, ROWCERT_LSE_BASE_2) |
+        rule(chosen.empty == empty_marker::plus_infinity, ROWCERT_EMPTY_LSE_PLUS) |
+        rule(chosen.empty == empty_marker::either, ROWCERT_EMPTY_LSE_EITHER) |
+        rule(chosen.weights == weighting::renormalized, ROWCERT_WEIGHTS_RENORMALIZED) |
+        rule(chosen.weights == weighting::logits, ROWCERT_WEIGHTS_LOGITS);
+    const rowcert_element element = std::is_same_v<T, bf16>  ? ROWCERT_BF16
+                                    : std::is_same_v<T, f16> ? ROWCERT_F16
+                                                             : ROWCERT_F32;
+    return {element, call.rows, call.columns, rules, nullptr};
+}
 
-template <typename T> inline constexpr tuned_format tuned_format_of = TUNED_F32;
-template <> inline constexpr tuned_format tuned_format_of<bf16> = TUNED_BF16;
-template <> inline constexpr tuned_format tuned_format_of<f16> = TUNED_F16;
+/* A tuned kernel gives a row to one cluster, so a few very long rows would leave the card idle. */
+inline bool is_better_split(const rowcert_call &call) {
+    return call.rows < 8 && call.columns > 65536 && call.columns > 65536L * tuned::most_blocks();
+}
 
-static_assert(TUNED_LANES >= 256, "the auto kernels declare the default of 256 lanes");
+/* `tried` is what a tuned kernel's launch returned. */
+inline const char *or_else(const char *tried,
+                           const char *(*portable)(const rowcert_call &, choices),
+                           const rowcert_call &call, choices chosen) {
+    return tried == rowcert_not_served ? portable(call, chosen) : tried;
+}
 
-/* False if there is no such path or it declines the call. */
-template <typename T>
-bool fast_path_try(const char **error, fast_path path, const rowcert_call &call, choices chosen) {
-    tuned_rules rules = {};
-    rules.masked_row_zero = chosen.zero_masked;
-    rules.ties_last = chosen.last_tie;
-    rules.nan_skipped = chosen.skip_nan;
-    rules.lse_base_2 = chosen.base_2;
-    rules.empty_lse_plus = chosen.empty == empty_marker::plus_infinity;
-    rules.empty_lse_either = chosen.empty == empty_marker::either;
-    return path != nullptr && call.columns > 0 && path(error, &call, tuned_format_of<T>, rules);
+/* The `auto` kernel that stands in for a portable one. */
+inline variant as_tuned(variant portable, decltype(variant::launch) launch, const char *edges) {
+    portable.design = "auto";
+    portable.launch = launch;
+    portable.edges = edges;
+    portable.keeps_subnormals = false;
+    return portable;
 }

@@ -72,6 +72,10 @@ template <typename V> __device__ inline V load_aligned(const void *from) {
     return *static_cast<const V *>(from);
 }
 
+template <typename V> __device__ inline void store_aligned(V *to, V value) {
+    *to = value;
+}
+
 __device__ inline float f16_widen(uint16_t bits) {
     return __half2float(__ushort_as_half(bits));
 }

@@ -59,11 +59,20 @@ template <typename V> SIM_INLINE V shuffle_down(V value, int distance, sim_site 
 }
 
 /* A CPU would forgive what a GPU does not. */
-template <typename V> inline V load_aligned(const void *from) {
-    if (reinterpret_cast<uintptr_t>(from) % alignof(V) != 0) {
-        sim_fault("misaligned address in a load of %zu bytes", sizeof(V));
+template <typename V> inline void check_alignment(const void *address, const char *access) {
+    if (reinterpret_cast<uintptr_t>(address) % alignof(V) != 0) {
+        sim_fault("misaligned address in a %s of %zu bytes", access, sizeof(V));
     }
+}
+
+template <typename V> inline V load_aligned(const void *from) {
+    check_alignment<V>(from, "load");
     V value;
     memcpy(static_cast<void *>(&value), from, sizeof(V));
     return value;
+}
+
+template <typename V> inline void store_aligned(V *to, V value) {
+    check_alignment<V>(to, "store");
+    memcpy(static_cast<void *>(to), &value, sizeof(V));
 }

@@ -9,16 +9,10 @@
 
 #include <type_traits>
 
-#define SOFTMAX_AUTO_EDGES "512,4096,16384," SPLIT_PAYS_EDGES FAST_PATH_EDGES(TUNED_ROW_EDGES)
+#define SOFTMAX_AUTO_EDGES "512,4096,16384," SPLIT_PAYS_EDGES "," TUNED_ROW_EDGES
 
 template <typename T, typename A> struct softmax_auto {
-    static const char *run(const rowcert_call &call, choices chosen) {
-        const fast_path paths[] = {FAST_PATH(tuned_softmax), FAST_PATH(tuned_log_softmax)};
-        const char *error = nullptr;
-        if (std::is_same_v<A, float> &&
-            fast_path_try<T>(&error, paths[chosen.logarithm], call, chosen)) {
-            return error;
-        }
+    static const char *portable(const rowcert_call &call, choices chosen) {
         /* Up to here a lane sums at most 16 elements, which is within the depth of 256 lanes. */
         if (call.columns <= 512) {
             return softmax_wave<T, A>::run(call, chosen);
@@ -28,5 +22,15 @@ template <typename T, typename A> struct softmax_auto {
         }
         return split_pays(call) ? softmax_split<T, A>::run(call, chosen)
                                 : softmax_looped<T, A>::run(call, chosen);
+    }
+
+    static const char *run(const rowcert_call &call, choices chosen) {
+        if (!std::is_same_v<A, float> || is_better_split(call)) {
+            return portable(call, chosen);
+        }
+        const auto tuned = chosen.logarithm ? rowcert_launch_log_softmax : rowcert_launch_softmax;
+        return or_else(
+            tuned(work_of<T>(call, chosen), {call.y, call.y_stride}, {call.x, call.stride}),
+            portable, call, chosen);
     }
 };

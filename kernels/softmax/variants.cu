@@ -70,7 +70,7 @@ static const registration softmax_variants([] {
 
     variant by_shape = softmax_design("auto", SOFTMAX_AUTO_EDGES);
     by_shape.scratch_bytes = split_scratch_bytes_if_it_pays;
-    by_shape.keeps_subnormals = !HAS_FAST_PATHS;
+    by_shape.keeps_subnormals = false;
     softmax_add_formats<softmax_auto>(by_shape);
     softmax_add_formats<softmax_auto>(as_log_softmax(by_shape));
 });

@@ -1,82 +1,79 @@
 /* Argmax: threads stream a row in vectors, and keep only the vector with their best element.
  *
  * The loop finds a vector's maximum with packed instructions and never looks for its place. Each
- * thread does that once, at the end. Value and index then form one integer, a score, whose order
- * holds the tie and NaN rules, so any tree of integer maxima gives the same answer. A short row
- * goes to a group of lanes, a long one to a block or a cluster.
+ * thread does that once, at the end. A short row goes to a group of lanes, a long one to a block or
+ * a cluster. Narrow rows that would be mostly head and tail go through a tile.
  */
-#include "kernels/argmax/candidate.h"
-#include "kernels/tuned/launch.cuh"
+#include "kernels/tuned/score.cuh"
+#include "kernels/tuned/tile.cuh"
 
 namespace tuned {
 namespace {
 
-/* Vectors that a thread has under way. */
-constexpr int SHORT_BATCH = 4, LONG_BATCH = 8;
+/* A batch is the vectors that a thread has under way. The kernels' launch bounds leave the compiler
+ * the registers for that; otherwise it saves them by reading one after another. */
+constexpr int LONG_BATCH = 8;
 constexpr int MANY_ROWS = 8;
+constexpr int ENOUGH_WARPS = 16384; /* to fill a card several times over */
 
-#if TUNED_DEVICE_PASS
-
-template <bool NanWins> __device__ uint32_t rank_under(float value) {
-    choices chosen = {};
-    chosen.skip_nan = !NanWins;
-    return rank_of(value, chosen);
-}
+struct search {
+    int rows, columns;
+    rowcert_input x;
+    int64_t *index;
+    scoring<uint64_t> scores;
+};
 
 /* The first or last place in a vector that holds `value`, which may be NaN. */
 template <typename T> __device__ int place_of(vector<T> held, float value, bool ties_last) {
     float values[vector<T>::size];
     held.widen(values);
-    unsigned places = 0;
-#pragma unroll
-    for (int i = 0; i < vector<T>::size; i++) {
-        places |= (isnan(value) ? isnan(values[i]) : values[i] == value) ? 1U << i : 0;
+    int place = 0;
+    const auto find = [&](auto matches) {
+        constexpr int last = vector<T>::size - 1;
+        if (ties_last) {
+            UNROLLED
+            for (int i = 1; i <= last; i++) {
+                place = matches(values[i]) ? i : place;
+            }
+        } else {
+            UNROLLED
+            for (int i = last; i >= 0; i--) {
+                place = matches(values[i]) ? i : place;
+            }
+        }
+    };
+    if (is_nan(value)) {
+        find([](float one) { return is_nan(one); });
+    } else {
+        find([&](float one) { return one == value; });
     }
-    return ties_last ? WARP - 1 - __clz(places) : __ffs(places) - 1;
-}
-
-/* Every score is above 0, which stands for no element. */
-__device__ uint64_t score_of(uint32_t rank, int column, bool ties_last) {
-    return uint64_t(rank) << 32 | unsigned(ties_last ? column : INT_MAX - column);
-}
-
-__device__ int64_t column_of(uint64_t score, bool ties_last) {
-    return int64_t(ties_last ? score & INT_MAX : INT_MAX - (score & INT_MAX));
-}
-
-__device__ uint64_t best_across(uint64_t score, int lanes) {
-    return across_lanes(score, lanes, [](uint64_t a, uint64_t b) { return max(a, b); });
-}
-
-__device__ uint64_t best_across_warp(uint64_t score) {
-    const unsigned rank = __reduce_max_sync(~0U, unsigned(score >> 32));
-    return uint64_t(rank) << 32 | __reduce_max_sync(~0U, score >> 32 == rank ? unsigned(score) : 0);
+    return place;
 }
 
 /* The best score in one thread's share of a row. */
-template <typename T, bool NanWins, int Batch>
+template <typename T, bool NanWins, int Batch, bool Cached>
 __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threads,
-                                  bool ties_last) {
-    const row_split<T> split(x, columns, VECTOR_BYTES);
+                                  scoring<uint64_t> scores) {
+    const auto split = row_split<T>::of(x, columns, VECTOR_BYTES);
     /* The first loose element is read early, so that it costs no trip of its own. */
     T loose = split.loose_column(thread) < columns ? x[split.loose_column(thread)] : T();
     vector<T> best = {};
     uint32_t best_rank = 0;
     int best_index = -1;
-#pragma unroll 1
+    NOT_UNROLLED
     for (int first = thread; first < split.vectors; first += Batch * threads) {
         /* Past the end, the last vector is read again: that changes no answer, and loads without
          * conditions go out together. */
-        const auto index_of = [&](int i) { return min(first + i * threads, split.vectors - 1); };
+        const auto index_of = [&](int i) { return least(first + i * threads, split.vectors - 1); };
         vector<T> batch[Batch];
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < Batch; i++) {
-            batch[i] = load(split.body(x) + index_of(i));
+            batch[i] = load<Cached>(split.body(x) + index_of(i));
         }
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < Batch; i++) {
             const uint32_t rank = rank_under<NanWins>(batch[i].template largest<NanWins>());
-            if (rank > best_rank || (ties_last && rank == best_rank)) {
+            if (rank > best_rank || (scores.ties_last && rank == best_rank)) {
                 best = batch[i];
                 best_rank = rank;
                 best_index = index_of(i);
@@ -86,98 +83,154 @@ __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threa
 
     uint64_t score = 0;
     if (best_index >= 0) {
-        const int place = place_of(best, best.template largest<NanWins>(), ties_last);
-        score = score_of(best_rank, split.head + best_index * vector<T>::size + place, ties_last);
+        const int place = place_of(best, best.template largest<NanWins>(), scores.ties_last);
+        score = scores.of(best_rank, split.head + best_index * vector<T>::size + place);
     }
-#pragma unroll 1
+    NOT_UNROLLED
     for (int number = thread; split.loose_column(number) < columns; number += threads) {
         const int column = split.loose_column(number);
         if (number != thread) {
             loose = x[column];
         }
-        score = max(score, score_of(rank_under<NanWins>(float(loose)), column, ties_last));
+        score = most(score, scores.of(rank_under<NanWins>(float(loose)), column));
     }
     return score;
 }
 
-#endif
+/* The best score of x[start, end). Plain comparisons find it, unless it is a NaN or -inf. */
+template <typename T, bool NanWins>
+__device__ uint64_t best_of_run(const T *x, int start, int end, scoring<uint64_t> scores) {
+    float best = -INFINITY;
+    int place = start;
+    const auto scan = [&](auto replaces) {
+        UNROLLED_BY_4
+        for (int column = start; column < end; column++) {
+            const float value = float(x[column]);
+            place = replaces(value, best) ? column : place;
+            best = max_of<NanWins>(best, value);
+        }
+    };
+    if (scores.ties_last) {
+        scan([](float value, float before) { return value >= before; });
+    } else {
+        scan([](float value, float before) { return value > before; });
+    }
+    if (best > -INFINITY) {
+        return scores.of(rank_under<NanWins>(best), place);
+    }
+    uint64_t score = 0;
+    NOT_UNROLLED
+    for (int column = start; column < end; column++) {
+        score = most(score, scores.of(rank_under<NanWins>(float(x[column])), column));
+    }
+    return score;
+}
 
 template <typename T, bool NanWins>
-__global__ void __launch_bounds__(256, 4)
-    short_argmax(const rowcert_call call, int lane_bits, bool ties_last) {
-#if TUNED_DEVICE_PASS
-    const lane_group group(lane_bits);
-    const int64_t row = int64_t(blockIdx.x) * group.per_block + group.index;
-    const T *x = x_row<T>(call, row);
-    const int columns = row < call.rows ? int(call.columns) : 0;
-    const uint64_t score = best_across(
-        best_of_share<T, NanWins, SHORT_BATCH>(x, columns, group.lane, group.lanes, ties_last),
-        group.lanes);
-    if (group.lane == 0 && row < call.rows) {
-        *y_row<int64_t>(call, row) = column_of(score, ties_last);
+__global__ void __launch_bounds__(TILE_THREADS) narrow_argmax(const search job, tile_plan plan) {
+    SHARED(vector<T>, room, TILE_ROOM);
+    const tile<T> own(plan, job.x, job.rows, job.columns);
+    own.fill(room, job.x);
+    __syncthreads();
+    const lane_group group(plan.lane_bits);
+    /* An odd run spreads the lanes over the banks. */
+    const int run = (((job.columns - 1) >> plan.lane_bits) + 1) | 1;
+    const int start = group.lane * run, end = least(start + run, job.columns);
+    NOT_UNROLLED
+    for (int first = 0; first < own.rows; first += group.per_block) {
+        const int at = first + group.index;
+        const T *x = own.elements(room) + at * job.columns;
+        const uint64_t score = best_across(
+            best_of_run<T, NanWins>(x, start, at < own.rows ? end : 0, job.scores), group.lanes);
+        if (group.lane == 0 && at < own.rows) {
+            job.index[own.first_row + at] = job.scores.column(score);
+        }
     }
-#endif
 }
 
 template <typename T, bool NanWins, int Batch>
-__global__ void __launch_bounds__(1024, 1) long_argmax(const rowcert_call call, bool ties_last) {
-#if TUNED_DEVICE_PASS
-    __shared__ mailbox box;
-    const cluster_team team(box);
-    team.open();
-    const T *x = x_row<T>(call, team.row());
-    uint64_t score = best_of_share<T, NanWins, Batch>(x, int(call.columns), team.thread(),
-                                                      team.warps * WARP, ties_last);
+__global__ void __launch_bounds__(SHORT_THREADS, 8) short_argmax(const search job, int lane_bits) {
+    const lane_group group(lane_bits);
+    const int row = int(blockIdx.x) * group.per_block + group.index;
+    const uint64_t own = best_of_share<T, NanWins, Batch, true>(
+        row_of<T>(job.x, row), row < job.rows ? job.columns : 0, group.lane, group.lanes,
+        job.scores);
+    const uint64_t score = best_across(own, group.lanes);
+    if (group.lane == 0 && row < job.rows) {
+        job.index[row] = job.scores.column(score);
+    }
+}
+
+template <typename T, bool NanWins, int Batch>
+__global__ void __launch_bounds__(MAX_THREADS, 1) long_argmax(const search job) {
+    SHARED(mailbox, box, 1);
+    const cluster_team team(box[0]);
+    uint64_t score = best_of_share<T, NanWins, Batch, false>(
+        row_of<T>(job.x, team.row), job.columns, team.thread, team.warps * WARP, job.scores);
     team.exchange(best_across_warp(score), 1);
-    if (team.warp == 0) {
-#pragma unroll 1
+    if (team.thread < wave_size()) {
+        NOT_UNROLLED
         for (int warp = team.lane; warp < team.warps; warp += WARP) {
-            score = max(score, box.letters[warp]);
+            score = most(score, team.box.letters[warp]);
         }
         score = best_across_warp(score);
-        if (team.lane == 0) {
-            *y_row<int64_t>(call, team.row()) = column_of(score, ties_last);
+        if (team.thread == 0) {
+            job.index[team.row] = job.scores.column(score);
         }
     }
-#endif
 }
 
 template <typename T, bool NanWins>
-bool launch_argmax(const char **error, const rowcert_call &call, bool ties_last) {
-    const int64_t vectors = divide_up(call.columns, vector<T>::size);
-    if (vectors <= WARP * LONG_BATCH) {
-        constexpr int threads = 128;
-        /* Loose elements are read one after another: a lane takes at most four. */
-        const int64_t loose =
-            whole_vectors<T>(call) ? 0 : smaller(call.columns, most_loose<T>(VECTOR_BYTES));
-        const int lane_bits = lane_bits_for(divide_up(std::max(vectors, loose), SHORT_BATCH));
-        const grid_shape shape = {divide_up(call.rows, threads >> lane_bits), 1, threads};
-        return launch<short_argmax<T, NanWins>>(error, shape, call, lane_bits, ties_last);
+const char *launch_short_argmax(const rowcert_work &work, const search &job, bool is_whole) {
+    /* A lane takes up to eight vectors, and four loose elements, which it reads one by one. */
+    const int64_t vectors = work.columns / vector<T>::size;
+    const int64_t loose = is_whole ? 0 : smaller(work.columns, most_loose<T>(VECTOR_BYTES));
+    const int64_t each = vectors <= 32 ? 4 : 8;
+    const int lane_bits = lane_bits_for(most(divide_up(loose, 4), divide_up(vectors, each)));
+    const int64_t share = divide_up(vectors, 1 << lane_bits);
+    const auto kernel = share % 5 == 0                ? short_argmax<T, NanWins, 5>
+                        : share < 3 || share % 3 == 0 ? short_argmax<T, NanWins, 3>
+                                                      : short_argmax<T, NanWins, 4>;
+    return launch(work, kernel, {divide_up(work.rows, SHORT_THREADS >> lane_bits), SHORT_THREADS},
+                  job, lane_bits);
+}
+
+template <typename T, bool NanWins>
+const char *launch_argmax(const rowcert_work &work, const search &job) {
+    const int64_t vectors = work.columns / vector<T>::size;
+    const bool is_whole = whole_vectors<T>(work, job.x);
+    constexpr int longest_run = TILE_VECTORS * vector<T>::size - 1;
+    if (job.x.stride == work.columns && vectors < (is_whole ? 2 : 32)) {
+        const tile_plan plan = tile_plan::of<T>(work.columns, longest_run);
+        return launch(work, narrow_argmax<T, NanWins>, plan.shape(work), job, plan);
     }
-    if (call.rows >= MANY_ROWS) {
-        /* Two batches a thread or more, so that there is much reading to each reduction. */
-        const int64_t warps = smaller(divide_up(vectors, 2 * WARP * LONG_BATCH), 32);
-        return call.columns <= 1 << 30 &&
-               launch<long_argmax<T, NanWins, LONG_BATCH>>(error, cluster_for(call.rows, warps),
-                                                           call, ties_last);
+    if (vectors <= int64_t(WARP) * 2 * LONG_BATCH) {
+        return launch_short_argmax<T, NanWins>(work, job, is_whole);
     }
-    /* Here latency is all, and a thread takes 32 elements. A few clusters cannot fill the GPU,
-     * though, so the longest rows are left to the portable split design. */
+    if (work.rows >= MANY_ROWS) {
+        /* Two batches a thread or more, so that there is much reading to each reduction. A row
+         * gets a cluster only where blocks would be too few to end together. */
+        const int64_t enough = most<int64_t>(divide_up(ENOUGH_WARPS, work.rows), 4);
+        const int64_t warps =
+            least(divide_up(vectors, int64_t(2) * WARP * LONG_BATCH), least<int64_t>(enough, 256));
+        return launch(work, long_argmax<T, NanWins, LONG_BATCH>,
+                      cluster_for(work.rows, warps, warps > 16), job);
+    }
+    /* Here latency is all, and a thread takes 32 elements. */
     constexpr int batch = 32 / vector<T>::size;
-    const int64_t warps = smaller(divide_up(vectors, WARP * batch), 128);
-    return call.columns <= 1 << 20 && launch<long_argmax<T, NanWins, batch>>(
-                                          error, cluster_for(call.rows, warps), call, ties_last);
+    const int64_t warps = smaller(divide_up(vectors, int64_t(WARP) * batch), 128);
+    return launch(work, long_argmax<T, NanWins, batch>, cluster_for(work.rows, warps), job);
 }
 
 } // namespace
 } // namespace tuned
 
-bool tuned_argmax(const char **error, const rowcert_call *call, tuned_format format,
-                  tuned_rules rules) {
-    return call->rows > 0 && call->columns > 0 && tuned::with_element(format, [&](auto element) {
-               using T = decltype(element);
-               return rules.nan_skipped
-                          ? tuned::launch_argmax<T, false>(error, *call, rules.ties_last)
-                          : tuned::launch_argmax<T, true>(error, *call, rules.ties_last);
-           });
+const char *rowcert_launch_argmax(rowcert_work work, int64_t *index, rowcert_input x) {
+    return tuned::with_element(work, [&](auto element) {
+        using T = decltype(element);
+        const tuned::search job = {
+            int(work.rows), int(work.columns), x, index, {(work.rules & ROWCERT_TIES_LAST) != 0}};
+        return (work.rules & ROWCERT_NAN_SKIPPED) != 0 ? tuned::launch_argmax<T, false>(work, job)
+                                                       : tuned::launch_argmax<T, true>(work, job);
+    });
 }

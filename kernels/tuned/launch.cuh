@@ -1,11 +1,13 @@
-/* The host's side of every tuned path: whether it can run, and starting it. */
+/* The host's side of every tuned kernel: whether it serves a call, and starting it. */
 #pragma once
 
+#include "kernels/parts/shape.h"
 #include "kernels/tuned/team.cuh"
 
-#include <algorithm>
-
 namespace tuned {
+
+constexpr int64_t MOST_COUNT = 1 << 30; /* of rows or columns, for indices of 32 bits */
+constexpr int SHORT_THREADS = 128;      /* in a block of lane groups */
 
 /* The least b, up to that of a whole warp, with 2^b >= lanes. */
 constexpr int lane_bits_for(int64_t lanes) {
@@ -16,89 +18,93 @@ constexpr int lane_bits_for(int64_t lanes) {
     return bits;
 }
 
-/* Whether every row of x is aligned, and has no tail. */
-template <typename T> bool whole_vectors(const rowcert_call &call) {
-    return reinterpret_cast<uintptr_t>(call.x) % VECTOR_BYTES == 0 &&
-           call.columns % vector<T>::size == 0 &&
-           (call.rows == 1 || call.stride % vector<T>::size == 0);
-}
-
-/* Whether each row of y lies against the vector boundaries as its row of x does. */
-template <typename T> bool aligned_alike(const rowcert_call &call) {
+/* Whether each row of the two lies alike against the vector boundaries. */
+template <typename T, typename One, typename Other>
+bool aligned_alike(const rowcert_work &work, One one, Other other) {
     const uintptr_t apart =
-        reinterpret_cast<uintptr_t>(call.x) - reinterpret_cast<uintptr_t>(call.y);
+        reinterpret_cast<uintptr_t>(one.data) - reinterpret_cast<uintptr_t>(other.data);
     return apart % VECTOR_BYTES == 0 &&
-           (call.rows == 1 || (call.stride - call.y_stride) % vector<T>::size == 0);
+           (work.rows == 1 || (one.stride - other.stride) % vector<T>::size == 0);
 }
 
-/* Calls serve(T()) for the format's element type T. */
-template <typename Serve> bool with_element(tuned_format format, Serve serve) {
-    return format == TUNED_BF16  ? serve(bf16())
-           : format == TUNED_F16 ? serve(f16())
-                                 : serve(float());
+/* Whether every row is aligned, and has no tail. */
+template <typename T> bool whole_vectors(const rowcert_work &work, rowcert_input x) {
+    return aligned_alike<T>(work, x, rowcert_input{}) && work.columns % vector<T>::size == 0;
+}
+
+/* Calls serve(T()) for the work's element type T, if there is anything to do. */
+template <typename Serve> const char *with_element(const rowcert_work &work, Serve serve) {
+    if (work.rows < 0 || work.rows > MOST_COUNT || work.columns < 1 || work.columns > MOST_COUNT) {
+        return rowcert_not_served;
+    }
+    return work.rows == 0                 ? nullptr
+           : work.element == ROWCERT_BF16 ? serve(bf16())
+           : work.element == ROWCERT_F16  ? serve(f16())
+           : work.element == ROWCERT_F32  ? serve(float())
+                                          : rowcert_not_served;
 }
 
 struct grid_shape {
     int64_t clusters;
-    int blocks; /* in a cluster */
     int threads;
+    int blocks = 1;       /* in a cluster */
+    int shared_bytes = 0; /* for a cluster alone */
 };
+
+/* The most blocks in a cluster, on the current device and with the code that was built for it. */
+int most_blocks();
 
 /* Spreads a row's warps over as many blocks as it takes to keep them at four warps each. Small
  * blocks drift out of step on a multiprocessor, so that some read while others compute or write,
- * and they put a lone row on more multiprocessors. */
-inline grid_shape cluster_for(int64_t rows, int64_t warps) {
+ * and they put a lone row on more multiprocessors. A block is whole waves, on any card. */
+inline grid_shape cluster_for(int64_t rows, int64_t warps, bool spreads = true) {
+    const int limit = spreads && warps > 4 ? most_blocks() : 1;
     int blocks = 1;
-    while (blocks < MOST_BLOCKS && blocks * 4 < warps) {
+    while (blocks < limit && int64_t(blocks) * 4 < warps) {
         blocks *= 2;
     }
-    return {rows, blocks, int(divide_up(warps, blocks)) * WARP};
+    const int wave = TUNED_FOR_CUDA ? WARP : 2 * WARP;
+    const int64_t waves = divide_up(divide_up(warps, blocks) * WARP, wave);
+    return {rows, int(smaller(waves * wave, MAX_THREADS)), blocks};
 }
 
-/* A build for older GPUs reaches this one as PTX, in which the kernels are empty. */
-inline bool prepare(const void *kernel) {
-    int device = 0;
-    int major = 0;
-    cudaFuncAttributes built;
-    const bool ready =
-        cudaGetDevice(&device) == cudaSuccess &&
-        cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) == cudaSuccess &&
-        major == 9 && cudaFuncGetAttributes(&built, kernel) == cudaSuccess &&
-        built.ptxVersion >= 90 &&
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1) ==
-            cudaSuccess;
-    if (!ready) {
-        (void)cudaGetLastError(); /* or the portable design would report it as its own */
+template <typename... Parameters, typename... Arguments>
+const char *launch([[maybe_unused]] const rowcert_work &work, void (*kernel)(Parameters...),
+                   grid_shape shape, Arguments... arguments) {
+    /* AMD's cards count a grid's threads in 32 bits. */
+    if (shape.clusters > (TUNED_FOR_CUDA ? INT_MAX : UINT_MAX / shape.threads) / shape.blocks) {
+        return rowcert_not_served;
     }
-    return ready;
-}
-
-/* Launches or declines, as tuned.h says. A process serves one device. */
-template <auto Kernel, typename... Arguments>
-bool launch(const char **error, grid_shape shape, Arguments... arguments) {
-    static const bool ready = prepare(reinterpret_cast<const void *>(Kernel));
-    if (!ready || shape.clusters > INT_MAX / shape.blocks) {
-        return false;
+    const dim3 grid = unsigned(shape.clusters * shape.blocks), block = unsigned(shape.threads);
+#if defined(ROWCERT_FOR_SIM)
+    return ::launch(kernel, grid, block, arguments...);
+#else
+    const auto stream = static_cast<GPU(Stream_t)>(work.stream);
+#if TUNED_KNOWS_CLUSTERS
+    if (shape.blocks > 1) {
+        /* A cluster may be placed while the launch before it drains, which saves a microsecond. */
+        cudaLaunchAttribute attributes[2] = {};
+        attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[0].val.programmaticStreamSerializationAllowed = 1;
+        attributes[1].id = cudaLaunchAttributeClusterDimension;
+        attributes[1].val.clusterDim = {unsigned(shape.blocks), 1, 1};
+        const cudaLaunchConfig_t config = {grid,   block,      size_t(shape.shared_bytes),
+                                           stream, attributes, 2};
+        cudaError_t status =
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+        if (status == cudaSuccess && shape.shared_bytes > 0) {
+            status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                          shape.shared_bytes);
+        }
+        status = status == cudaSuccess ? cudaLaunchKernelEx(&config, kernel, arguments...) : status;
+        (void)cudaGetLastError();
+        /* A partition of a GPU may be too small. */
+        return status == cudaErrorInvalidClusterSize ? rowcert_not_served : gpu_message(status);
     }
-    /* A cluster may be placed while the launch before it drains, which saves a microsecond. Its
-     * kernel then waits in cluster_team::open(). Both attributes are for clusters only. */
-    cudaLaunchAttribute attributes[2] = {};
-    attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attributes[0].val.programmaticStreamSerializationAllowed = 1;
-    attributes[1].id = cudaLaunchAttributeClusterDimension;
-    attributes[1].val.clusterDim = {unsigned(shape.blocks), 1, 1};
-    cudaLaunchConfig_t config = {};
-    config.gridDim = unsigned(shape.clusters * shape.blocks);
-    config.blockDim = unsigned(shape.threads);
-    config.attrs = attributes;
-    config.numAttrs = shape.blocks > 1 ? 2 : 0;
-    const cudaError_t status = cudaLaunchKernelEx(&config, Kernel, arguments...);
-    (void)cudaGetLastError();
-    if (status == cudaErrorInvalidClusterSize) { /* a partition of a GPU may be too small */
-        return false;
-    }
-    *error = gpu_message(status);
-    return true;
+#endif
+    kernel<<<grid, block, 0, stream>>>(arguments...);
+    return gpu_message(GPU(GetLastError)());
+#endif
 }
 
 } // namespace tuned

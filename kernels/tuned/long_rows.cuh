@@ -4,26 +4,34 @@
  * to every block. Every warp then merges all states, in the same order, and writes its run.
  * Exponentials are computed twice: those of a 16-bit row would take twice the registers.
  *
+ * A row that does not fit goes by rounds. The last stays in registers, and a cluster parks the one
+ * before in shared memory. The others are read again, the latest first, while the second-level
+ * cache may still have them.
+ *
  * A warp has no reads under way while it computes and waits. To keep memory busy all the same, it
- * asks the second-level cache for its run of a later row.
+ * asks that cache for its next run, or its first of a later row.
  */
 #pragma once
 
 #include "kernels/tuned/launch.cuh"
-#include "kernels/tuned/row_math.cuh"
+#include "kernels/tuned/share.cuh"
 
 namespace tuned {
 
-constexpr int LONG_VECTORS = 8; /* for each thread, in half of its 64 registers */
-constexpr int64_t LONG_MOST_VECTORS = int64_t(MOST_WARPS) * WARP * LONG_VECTORS;
-constexpr int LINE_BYTES = 128;
-/* How far ahead. On an H200, 3 MiB costs 2% and 16 MiB 12%: lines are evicted before their use. */
-constexpr int PREFETCH_BYTES = 8 << 20;
+constexpr int LONG_VECTORS = 8; /* of all inputs, for each thread: half of its 64 registers */
+/* In a cluster two blocks share a multiprocessor, so that one reads while the other writes. */
+constexpr int CLUSTER_THREADS = 512;
+/* How far ahead. Much further, and lines are evicted before their use. */
+constexpr int PREFETCH_BYTES = 6 << 20;
 
-#if TUNED_DEVICE_PASS
+struct long_plan {
+    int run, rounds; /* a warp takes `run` vectors in each */
+    int alignment, rows_ahead;
+    uint32_t zero; /* see forget_widened() */
+};
 
 /* The row's state, from each warp's. */
-inline __device__ state merge_warps(const cluster_team &team, state own) {
+template <bool HasMaximum> __device__ state merge_warps(const cluster_team &team, state own) {
     uint64_t letter;
     memcpy(&letter, &own, sizeof letter);
     team.exchange(letter, team.blocks);
@@ -32,80 +40,131 @@ inline __device__ state merge_warps(const cluster_team &team, state own) {
         memcpy(&theirs, &team.box.letters[warp], sizeof theirs);
         return theirs;
     };
-    float max = -INFINITY;
-#pragma unroll 1
-    for (int warp = team.lane; warp < team.warps; warp += WARP) {
-        max = fmaxf(max, state_of(warp).max);
+    float max = -INFINITY, sum = 0;
+    if constexpr (HasMaximum) {
+        NOT_UNROLLED
+        for (int warp = team.lane; warp < team.warps; warp += WARP) {
+            max = fmaxf(max, state_of(warp).max);
+        }
+        max = max_across_warp(max);
     }
-    max = max_across_warp(max);
-    float sum = 0;
-#pragma unroll 1
+    NOT_UNROLLED
     for (int warp = team.lane; warp < team.warps; warp += WARP) {
-        sum = fmaf(state_of(warp).sum, term(state_of(warp).max, shift_for(max)), sum);
+        const state theirs = state_of(warp);
+        sum = fmaf(theirs.sum, HasMaximum ? term(theirs.max, shift_for(max)) : 1, sum);
     }
     return {max, sum_across(sum, WARP)};
 }
 
-template <typename T> __device__ void prefetch_run(const T *x, row_split<T> split, int first) {
-    const int vectors = min(split.vectors - first, WARP * LONG_VECTORS);
-    if (vectors > 0) {
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(split.body(x) + first),
-                     "r"(vectors * VECTOR_BYTES));
+template <typename Op>
+__device__ void prefetch_run(const Op &op, long_plan plan, int64_t row, int first, int lane) {
+    using T = typename Op::element;
+    const auto split = row_split<T>::of(row_of<T>(op.inputs[0], row), op.columns, plan.alignment);
+    UNROLLED
+    for (const rowcert_input &input : op.inputs) {
+        prefetch(split.body(row_of<T>(input, row)) + first,
+                 least(split.vectors - first, plan.run) * VECTOR_BYTES, lane);
     }
 }
 
-#endif
-
-template <typename T, row_op Op>
-__global__ void __launch_bounds__(1024, 1)
-    long_rows(const rowcert_call call, int alignment, int rows_ahead, bool masked_row_zero) {
-#if TUNED_DEVICE_PASS
-    __shared__ mailbox box;
-    const cluster_team team(box);
-    const int64_t row = team.row();
-    const T *x = x_row<T>(call, row);
-    const row_split<T> split(x, int(call.columns), alignment);
-    const int first = team.warp * WARP * LONG_VECTORS + team.lane;
-
-    team.open();
-    row_share<T, LONG_VECTORS, 1> share;
-    earlier_state<T, Op> earlier;
-    share.read(x, split, first, WARP);
-    if (team.lane == 0 && row + rows_ahead < call.rows) {
-        const T *later = x_row<T>(call, row + rows_ahead);
-        prefetch_run(later, row_split<T>(later, split.columns, alignment), first);
-    }
-    if (team.thread() == 0) {
-        earlier.read(call, row);
-    }
-    share.read_loose(x, split, team.thread(), 0);
-
-    const float max = max_across_warp(fmaxf(share.max(), earlier.max()));
-    const float sum = share.sum(shift_for(max));
-    const state whole = merge_warps(team, {max, sum_across(sum, WARP)});
-
-    const finisher<Op> finish(whole, masked_row_zero);
-    if (sizeof(T) < sizeof(float)) {
-        share.forget_widened(unsigned(call.rows >> 63));
-    }
-    share.write(y_row<T>(call, row), split, first, WARP, finish);
-    share.write_loose(y_row<T>(call, row), split, team.thread(), 0, finish);
-    if (team.thread() == 0) {
-        earlier.update(call, row, whole);
+/* To or from the thread's own places in a cluster's shared memory. */
+template <bool Parks, typename T, int Inputs, int Vectors>
+__device__ void exchange_parked([[maybe_unused]] vector<T> (&held)[Inputs][Vectors]) {
+#if TUNED_CLUSTERS
+    extern __shared__ uint4 parking[];
+    UNROLLED
+    for (int i = 0; i < Inputs * Vectors; i++) {
+        vector<T> &parked =
+            reinterpret_cast<vector<T> *>(parking)[i * CLUSTER_THREADS + threadIdx.x];
+        vector<T> &own = held[i % Inputs][i / Inputs];
+        (Parks ? parked : own) = Parks ? own : parked;
     }
 #endif
 }
 
-/* A row is no longer than LONG_MOST_VECTORS vectors. */
-template <typename T, row_op Op>
-bool launch_long_rows(const char **error, const rowcert_call &call, bool masked_row_zero) {
-    const int64_t warps = divide_up(call.columns, vector<T>::size * WARP * LONG_VECTORS);
-    const grid_shape shape = cluster_for(call.rows, warps);
+template <typename Op>
+__global__ void __launch_bounds__(MAX_THREADS, 1) long_rows(const Op given, const long_plan plan) {
+    using T = typename Op::element;
+    SHARED(mailbox, box, 1);
+    const cluster_team team(box[0]);
+    Op op = given;
+    const auto split =
+        row_split<T>::of(row_of<T>(op.inputs[0], team.row), op.columns, plan.alignment);
+    row_share<Op, LONG_VECTORS / Op::INPUTS, true, true> share;
+    const auto first_of = [&](int round) { return (round * team.warps + team.warp) * plan.run; };
+    const auto turn_to = [&](int round) {
+        share.place(first_of(round) + team.lane, WARP,
+                    least(first_of(round) + plan.run, split.vectors));
+    };
+    const bool parks = team.blocks > 1;
+
+    state own = {-INFINITY, 0};
+    const int last = plan.rounds - 1;
+    NOT_UNROLLED
+    for (int round = 0;; round++) {
+        turn_to(round);
+        share.read(op, team.row, split);
+        const int64_t next_row = team.row + (round < last ? 0 : plan.rows_ahead);
+        if (next_row < op.rows) {
+            prefetch_run(op, plan, next_row, first_of(round < last ? round + 1 : 0), team.lane);
+        }
+        op.begin(team.row, team.thread == 0);
+        /* The loose elements, of which a row has fewer than a line has bytes, count once. */
+        share.read_loose(op, team.row, split, round == last ? team.thread : LINE_BYTES);
+        if constexpr (Op::HAS_MAXIMUM) {
+            const float max = max_across_warp(fmaxf(share.max(op), own.max));
+            own = {max, own.sum * term(own.max, shift_for(max))};
+            if (Op::INPUTS > 1) {
+                share.forget_widened(plan.zero);
+            }
+        }
+        own.sum += share.sum(op, shift_for(own.max));
+        if (round == last) {
+            break;
+        }
+        if (parks && round == last - 1) {
+            exchange_parked<true>(share.held);
+        }
+    }
+    own.sum = sum_across(own.sum, WARP);
+    op.conclude(merge_warps<Op::HAS_MAXIMUM>(team, own), team.row, team.thread == 0);
+
+    if (sizeof(T) < sizeof(float) || Op::INPUTS > 1) {
+        share.forget_widened(plan.zero);
+    }
+    share.write_loose(op, team.row, split, team.thread);
+    NOT_UNROLLED
+    for (int round = last;; round--) {
+        share.write(op, team.row, split);
+        if (round == 0) {
+            break;
+        }
+        turn_to(round - 1);
+        if (parks && round == last) {
+            exchange_parked<false>(share.held);
+        } else {
+            share.read(op, team.row, split);
+        }
+    }
+}
+
+template <typename Op> const char *launch_long_rows(const rowcert_work &work, const Op &op) {
+    using T = typename Op::element;
+    constexpr int64_t longest_run = WARP * LONG_VECTORS / Op::INPUTS;
+    constexpr int64_t line = LINE_BYTES / VECTOR_BYTES;
+    const int64_t vectors = work.columns / vector<T>::size;
+    grid_shape shape = cluster_for(work.rows, divide_up(vectors, longest_run));
+    shape.threads = shape.blocks > 1 ? least(shape.threads, CLUSTER_THREADS) : shape.threads;
+    const int64_t warps = int64_t(shape.blocks) * shape.threads / WARP;
+    const int64_t rounds = divide_up(vectors, warps * longest_run);
+    shape.shared_bytes = rounds > 1 ? shape.threads * LONG_VECTORS * VECTOR_BYTES : 0;
+    const int64_t round_bytes = divide_up(vectors, rounds) * VECTOR_BYTES * Op::INPUTS;
     /* From the start of a cache line, a warp's access covers four lines and not five. */
-    const bool by_lines = shape.blocks * shape.threads >= most_loose<T>(LINE_BYTES);
-    const int64_t rows_ahead = divide_up(PREFETCH_BYTES, call.columns * int64_t(sizeof(T)));
-    return launch<long_rows<T, Op>>(error, shape, call, by_lines ? LINE_BYTES : VECTOR_BYTES,
-                                    int(rows_ahead), masked_row_zero);
+    const bool by_lines = warps * WARP >= most_loose<T>(LINE_BYTES);
+    const long_plan plan = {int(divide_up(vectors, warps * rounds * line) * line), int(rounds),
+                            by_lines ? LINE_BYTES : VECTOR_BYTES,
+                            int(divide_up(PREFETCH_BYTES, round_bytes)), 0};
+    return launch(work, long_rows<Op>, shape, op, plan);
 }
 
 } // namespace tuned

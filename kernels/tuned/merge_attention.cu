@@ -6,14 +6,12 @@
  * which count beside a large output.
  */
 #include "kernels/tuned/launch.cuh"
-#include "kernels/tuned/row_math.cuh"
+#include "kernels/tuned/operations.cuh"
 
 #include <float.h>
 
 namespace tuned {
 namespace {
-
-#if TUNED_DEVICE_PASS
 
 /* A row's log-sum-exps, with every marker of an empty part read as -inf. */
 struct part_weights {
@@ -34,13 +32,13 @@ struct part_weights {
     __device__ state reduce(lane_group group) const {
         const float own = at(group.lane);
         float max = own;
-#pragma unroll 1
+        NOT_UNROLLED
         for (int part = group.lane + group.lanes; part < parts; part += group.lanes) {
             max = fmaxf(max, at(part));
         }
         max = max_across(max, group.lanes);
         float sum = weight(own, shift_for(max));
-#pragma unroll 1
+        NOT_UNROLLED
         for (int part = group.lane + group.lanes; part < parts; part += group.lanes) {
             sum += weight(at(part), shift_for(max));
         }
@@ -48,51 +46,57 @@ struct part_weights {
     }
 };
 
-#endif
+struct merging {
+    int rows, parts, vectors;
+    rowcert_input x;
+    const float *lse_in;
+    rowcert_output y;
+    float *lse;
+    unsigned rules;
+};
 
 /* A row wider than a warp's vectors is cut along the grid, into `pieces`. */
 template <typename T, int Batch>
-__global__ void __launch_bounds__(256)
-    merge_attention(const rowcert_call call, int lane_bits, unsigned pieces, tuned_rules rules) {
-#if TUNED_DEVICE_PASS
+__global__ void __launch_bounds__(SHORT_THREADS)
+    merge_attention(const merging job, int lane_bits, unsigned pieces) {
     const lane_group group(lane_bits);
     const unsigned group_index = blockIdx.x * group.per_block + group.index;
     const int64_t row = group_index / pieces;
-    const int vectors = int(call.columns) / vector<T>::size;
+    const bool is_base_2 = (job.rules & ROWCERT_LSE_BASE_2) != 0;
     const int own = int(group_index % pieces) * group.lanes + group.lane;
-    const part_weights weights = {static_cast<const float *>(call.lse_in) + row * call.parts,
-                                  row < call.rows ? int(call.parts) : 0,
-                                  rules.empty_lse_plus || rules.empty_lse_either,
-                                  rules.lse_base_2 ? 1.0F : float(M_LOG2E)};
-    const int parts = own < vectors ? weights.parts : 0;
-    const vector<T> *from = reinterpret_cast<const vector<T> *>(x_row<T>(call, row)) + own;
+    const part_weights weights = {
+        job.lse_in + row * job.parts, row < job.rows ? job.parts : 0,
+        (job.rules & (ROWCERT_EMPTY_LSE_PLUS | ROWCERT_EMPTY_LSE_EITHER)) != 0,
+        is_base_2 ? 1.0F : float(M_LOG2E)};
+    const int parts = own < job.vectors ? weights.parts : 0;
+    const vector<T> *from = reinterpret_cast<const vector<T> *>(row_of<T>(job.x, row)) + own;
 
     vector<T> batch[Batch] = {};
     float batch_lse[Batch];
     const auto read_batch = [&](int first) {
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < Batch; i++) {
             if (first + i < parts) {
-                batch[i] = load(from + (first + i) * vectors);
+                batch[i] = load(from + int64_t(first + i) * job.vectors);
             }
             batch_lse[i] = weights.at(first + i);
         }
     };
     read_batch(0);
     const state whole = weights.reduce(group);
-    const float reciprocal = __frcp_rn(whole.sum);
+    const float inverse = 1.0F / whole.sum;
 
     float merged[vector<T>::size] = {};
     for (int first = 0; first < parts; first += Batch) {
-#pragma unroll
+        UNROLLED
         for (int i = 0; i < Batch; i++) {
             if (batch_lse[i] != -INFINITY) {
                 /* Never quite 0, so that an infinite output stays infinite. */
-                const float weight = max_of<true>(
-                    weights.weight(batch_lse[i], whole.max) * reciprocal, FLT_TRUE_MIN);
+                const float weight =
+                    max_of<true>(weights.weight(batch_lse[i], whole.max) * inverse, FLT_TRUE_MIN);
                 float values[vector<T>::size];
                 batch[i].widen(values);
-#pragma unroll
+                UNROLLED
                 for (int j = 0; j < vector<T>::size; j++) {
                     merged[j] = fmaf(weight, values[j], merged[j]);
                 }
@@ -104,40 +108,33 @@ __global__ void __launch_bounds__(256)
     }
 
     if (parts > 0) {
-        store(reinterpret_cast<vector<T> *>(y_row<T>(call, row)) + own, vector<T>::narrow(merged));
+        store(reinterpret_cast<vector<T> *>(row_of<T>(job.y, row)) + own,
+              vector<T>::narrow(merged));
     }
     if (parts > 0 && own == 0) {
-        const float lse = whole.max + (rules.lse_base_2 ? log2f(whole.sum) : logf(whole.sum));
-        static_cast<float *>(call.lse)[row] =
-            whole.sum == 0 && rules.empty_lse_plus ? INFINITY : lse;
+        const float lse = whole.max + (is_base_2 ? log2f(whole.sum) : logf(whole.sum));
+        job.lse[row] = whole.sum == 0 && (job.rules & ROWCERT_EMPTY_LSE_PLUS) != 0 ? INFINITY : lse;
     }
-#endif
-}
-
-template <typename T>
-bool launch_merge(const char **error, const rowcert_call &call, tuned_rules rules) {
-    constexpr int threads = 128;
-    constexpr int64_t most = 1 << 30; /* for indices of 32 bits */
-    const int64_t vectors = call.columns / vector<T>::size;
-    const int64_t pieces = divide_up(vectors, WARP);
-    if (call.rows < 1 || call.parts < 1 || vectors < 1 || !whole_vectors<T>(call) ||
-        !aligned_alike<T>(call) || call.rows > most / pieces || call.parts > most / call.columns) {
-        return false;
-    }
-    const int lane_bits = lane_bits_for(vectors);
-    const grid_shape shape = {divide_up(call.rows * pieces, threads >> lane_bits), 1, threads};
-    return call.parts <= 2 ? launch<merge_attention<T, 2>>(error, shape, call, lane_bits,
-                                                           unsigned(pieces), rules)
-                           : launch<merge_attention<T, 4>>(error, shape, call, lane_bits,
-                                                           unsigned(pieces), rules);
 }
 
 } // namespace
 } // namespace tuned
 
-bool tuned_merge_attention(const char **error, const rowcert_call *call, tuned_format format,
-                           tuned_rules rules) {
-    return tuned::with_element(format, [&](auto element) {
-        return tuned::launch_merge<decltype(element)>(error, *call, rules);
+const char *rowcert_launch_merge_attention(rowcert_work work, rowcert_output y, float *lse,
+                                           rowcert_input x, const float *lse_in, int64_t parts) {
+    using namespace tuned;
+    return with_element(work, [&](auto element) {
+        using T = decltype(element);
+        const int64_t vectors = work.columns / vector<T>::size, pieces = divide_up(vectors, WARP);
+        if (parts < 1 || parts > MOST_COUNT / work.columns || !whole_vectors<T>(work, x) ||
+            !aligned_alike<T>(work, x, y) || work.rows > MOST_COUNT / pieces) {
+            return &rowcert_not_served[0];
+        }
+        const int lane_bits = lane_bits_for(vectors);
+        const merging job = {int(work.rows), int(parts), int(vectors), x,
+                             lse_in,         y,          lse,          work.rules};
+        return launch(work, parts <= 2 ? merge_attention<T, 2> : merge_attention<T, 4>,
+                      {divide_up(work.rows * pieces, SHORT_THREADS >> lane_bits), SHORT_THREADS},
+                      job, lane_bits, unsigned(pieces));
     });
 }

@@ -6,63 +6,51 @@
 #pragma once
 
 #include "kernels/tuned/launch.cuh"
-#include "kernels/tuned/row_math.cuh"
+#include "kernels/tuned/share.cuh"
 
 namespace tuned {
 
-constexpr int SHORT_THREADS = 128;
-
 /* Without `Ragged`, every row is aligned and a whole number of vectors. */
-template <typename T, row_op Op, int Lanes, int Vectors, int Rows, bool Ragged>
-__global__ void __launch_bounds__(SHORT_THREADS)
-    short_rows(const rowcert_call call, bool masked_row_zero) {
-#if TUNED_DEVICE_PASS
-    constexpr unsigned groups = SHORT_THREADS / Lanes;
-    const int lane = int(threadIdx.x % Lanes);
-    const unsigned first_row = blockIdx.x * (groups * Rows) + threadIdx.x / Lanes;
-    const auto exists = [&](unsigned row) { return row < unsigned(call.rows); };
-    /* A row past the last is empty: its lanes still take part in the shuffles. */
-    const auto split_of = [&](unsigned row) {
-        return row_split<T>(x_row<T>(call, row), exists(row) ? int(call.columns) : 0,
-                            Ragged ? VECTOR_BYTES : 1);
-    };
-
-    constexpr int loose = Ragged ? (most_loose<T>(VECTOR_BYTES) + Lanes - 1) / Lanes : 0;
-    row_share<T, Vectors, loose> shares[Rows];
-    earlier_state<T, Op> earlier[Rows];
-#pragma unroll
+template <typename Op, int Vectors, int Rows, bool Ragged>
+__global__ void __launch_bounds__(SHORT_THREADS) short_rows(const Op given, int lane_bits) {
+    using T = typename Op::element;
+    const lane_group group(lane_bits);
+    const int first_row = int(blockIdx.x) * group.per_block * Rows + group.index;
+    row_share<Op, Vectors, Ragged> shares[Rows];
+    row_split<T> splits[Rows];
+    Op ops[Rows];
+    const auto row_at = [&](int i) { return first_row + i * group.per_block; };
+    const auto leads = [&](int i) { return group.lane == 0 && row_at(i) < given.rows; };
+    UNROLLED
     for (int i = 0; i < Rows; i++) {
-        const unsigned row = first_row + i * groups;
-        shares[i].read(x_row<T>(call, row), split_of(row), lane, Lanes);
-        shares[i].read_loose(x_row<T>(call, row), split_of(row), lane, Lanes);
-        if (lane == 0 && exists(row)) {
-            earlier[i].read(call, row);
-        }
+        /* A row past the last is empty: its lanes still take part in the shuffles. */
+        const int row = row_at(i), columns = row < given.rows ? given.columns : 0;
+        splits[i] =
+            row_split<T>::of(row_of<T>(given.inputs[0], row), columns, Ragged ? VECTOR_BYTES : 1);
+        shares[i].place(group.lane, group.lanes, splits[i].vectors);
+        shares[i].template read<Vectors == 1>(given, row, splits[i]);
+        shares[i].read_loose(given, row, splits[i], group.lane);
+        ops[i] = given;
+        ops[i].begin(least(row, given.rows - 1), leads(i));
     }
-
-#pragma unroll
+    UNROLLED
     for (int i = 0; i < Rows; i++) {
-        const unsigned row = first_row + i * groups;
-        const float max = max_across(fmaxf(shares[i].max(), earlier[i].max()), Lanes);
-        const state whole = {max, sum_across(shares[i].sum(shift_for(max)), Lanes)};
-
-        const finisher<Op> finish(whole, masked_row_zero);
-        T *y = y_row<T>(call, row);
-        shares[i].write(y, split_of(row), lane, Lanes, finish);
-        shares[i].write_loose(y, split_of(row), lane, Lanes, finish);
-        if (lane == 0 && exists(row)) {
-            earlier[i].update(call, row, whole);
-        }
+        ops[i].conclude(shares[i].across(ops[i], group.lanes), row_at(i), leads(i));
+        shares[i].write(ops[i], row_at(i), splits[i]);
+        shares[i].write_loose(ops[i], row_at(i), splits[i], group.lane);
     }
-#endif
 }
 
-/* A row has at most Lanes * Vectors whole vectors, and there are fewer than 2^31 rows. */
-template <typename T, row_op Op, int Lanes, int Vectors, int Rows, bool Ragged>
-bool launch_short_rows(const char **error, const rowcert_call &call, bool masked_row_zero) {
-    const grid_shape shape = {divide_up(call.rows, SHORT_THREADS / Lanes * Rows), 1, SHORT_THREADS};
-    return launch<short_rows<T, Op, Lanes, Vectors, Rows, Ragged>>(error, shape, call,
-                                                                   masked_row_zero);
+/* A row has at most WARP * Vectors whole vectors. */
+template <int Vectors, int Rows, bool Ragged, typename Op>
+const char *launch_short_rows(const rowcert_work &work, const Op &op) {
+    using T = typename Op::element;
+    const int64_t lanes = divide_up(work.columns / vector<T>::size, Vectors);
+    const int lane_bits = lane_bits_for(most<int64_t>(
+        lanes, Ragged && !whole_vectors<T>(work, op.inputs[0]) ? most_loose<T>(VECTOR_BYTES) : 1));
+    const int64_t blocks = divide_up(work.rows, int64_t(SHORT_THREADS >> lane_bits) * Rows);
+    return launch(work, short_rows<Op, Vectors, Rows, Ragged>, {blocks, SHORT_THREADS}, op,
+                  lane_bits);
 }
 
 } // namespace tuned

@@ -7,16 +7,15 @@
 
 namespace tuned {
 
-/* Combines a value over each aligned group of `lanes` lanes, a power of two. The whole warp calls
+/* Combines a value over each aligned group of `lanes` lanes, a power of two. The whole wave calls
  * it, and every lane gets its group's result. */
 template <typename Value, typename Combine>
 __device__ Value across_lanes(Value value, int lanes, Combine combine) {
-#pragma unroll
+    UNROLLED
     for (int offset = 1; offset < WARP; offset *= 2) {
-        if (offset >= lanes) {
-            break;
+        if (offset < lanes) {
+            value = combine(value, from_partner(value, offset));
         }
-        value = combine(value, __shfl_xor_sync(~0U, value, offset));
     }
     return value;
 }
@@ -25,17 +24,32 @@ inline __device__ float max_across(float value, int lanes) {
     return across_lanes(value, lanes, [](float a, float b) { return fmaxf(a, b); });
 }
 
-#if TUNED_DEVICE_PASS
-/* Of a whole warp, in one instruction, which takes integers only. No value is NaN. */
+inline __device__ float sum_across(float value, int lanes) {
+    return across_lanes(value, lanes, [](float a, float b) { return a + b; });
+}
+
+template <typename Key> __device__ Key best_across(Key key, int lanes) {
+    return across_lanes(key, lanes, [](Key a, Key b) { return most(a, b); });
+}
+
+/* No value is NaN. One instruction does it, for integers only. */
 inline __device__ float max_across_warp(float value) {
+#if TUNED_PTX
     const auto flip_negative = [](int bits) { return bits ^ (bits >> 31 & INT_MAX); };
     return __int_as_float(
         flip_negative(__reduce_max_sync(~0U, flip_negative(__float_as_int(value)))));
-}
+#else
+    return max_across(value, WARP);
 #endif
+}
 
-inline __device__ float sum_across(float value, int lanes) {
-    return across_lanes(value, lanes, [](float a, float b) { return a + b; });
+inline __device__ uint64_t best_across_warp(uint64_t key) {
+#if TUNED_PTX
+    const unsigned high = __reduce_max_sync(~0U, unsigned(key >> 32));
+    return uint64_t(high) << 32 | __reduce_max_sync(~0U, key >> 32 == high ? unsigned(key) : 0);
+#else
+    return best_across(key, WARP);
+#endif
 }
 
 /* A thread's place when each row goes to a group of 2^lane_bits lanes. */
@@ -49,83 +63,67 @@ struct lane_group {
 };
 
 constexpr int MOST_BLOCKS = 16; /* in a cluster */
-constexpr int MOST_WARPS = MOST_BLOCKS * 32;
-
-#if TUNED_DEVICE_PASS
 
 /* In each block's shared memory: eight bytes from every warp of the cluster. */
 struct mailbox {
-    uint64_t letters[MOST_WARPS];
+    uint64_t letters[(TUNED_CLUSTERS ? MOST_BLOCKS : 1) * MAX_THREADS / WARP];
     uint64_t barrier;
 };
 
-/* One exchange among all warps of a cluster. Each warp stores its letter straight into the blocks
- * that want it, where a transaction barrier counts the bytes. That is one trip through the
- * cluster's network, where writing, synchronising and then reading would be three. A block that
- * receives stays until it has every letter, so no store finds its target gone. */
+/* One exchange among all warps of a cluster, which on most cards is one block. Each warp stores its
+ * letter straight into the blocks that want it, where a transaction barrier counts the bytes. That
+ * is one trip through the cluster's network, where writing, synchronising and then reading would be
+ * three. A block that receives stays until it has every letter, so no store finds its target gone.
+ */
 struct cluster_team {
     mailbox &box;
-    int blocks, block;
-    int warps, warp; /* of the cluster */
-    int lane;
+#if TUNED_CLUSTERS
+    int blocks = int(__clusterSizeInBlocks()), block = int(__clusterRelativeBlockRank());
+    int64_t row = blockIdx.x >> (__ffs(blocks) - 1); /* blocks is a power of two */
+#else
+    int blocks = 1, block = 0;
+    int64_t row = blockIdx.x;
+#endif
+    int warps = blocks * int(blockDim.x / WARP);
+    int warp = block * int(blockDim.x / WARP) + int(threadIdx.x / WARP);
+    int lane = int(threadIdx.x % WARP);
+    int thread = warp * WARP + lane;
 
-    __device__ explicit cluster_team(mailbox &shared)
-        : box(shared), blocks(int(__clusterSizeInBlocks())),
-          block(int(__clusterRelativeBlockRank())), warps(blocks * int(blockDim.x / WARP)),
-          warp(block * int(blockDim.x / WARP) + int(threadIdx.x / WARP)),
-          lane(int(threadIdx.x % WARP)) {}
-
-    __device__ int64_t row() const {
-        return blockIdx.x >> (__ffs(blocks) - 1); /* a power of two */
-    }
-    __device__ int thread() const {
-        return warp * WARP + lane;
-    }
-
-    /* Every thread calls it before it touches global memory: a cluster waits here for the launch
+    /* Every thread makes it before it touches global memory: a cluster waits here for the launch
      * before it to end. */
-    __device__ void open() const {
-        if (blocks == 1) {
-            return;
+    __device__ explicit cluster_team(mailbox &shared) : box(shared) {
+#if TUNED_CLUSTERS
+        if (blocks > 1) {
+            if (threadIdx.x == 0) {
+                asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
+                             "fence.mbarrier_init.release.cluster;" ::"r"(address(&box.barrier))
+                             : "memory");
+            }
+            __syncwarp();
+            __cluster_barrier_arrive_relaxed();
+            asm volatile("griddepcontrol.wait;" ::: "memory");
         }
-        if (threadIdx.x == 0) {
-            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
-                         "fence.mbarrier_init.release.cluster;" ::"r"(address(&box.barrier))
-                         : "memory");
-        }
-        __syncwarp();
-        __cluster_barrier_arrive_relaxed();
-        asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
     }
 
     /* Every thread calls it, with its warp's letter. On return, the first `receivers` blocks have
      * box.letters[0..warps). */
-    __device__ void exchange(uint64_t letter, int receivers) const {
-        if (blocks == 1) {
-            if (lane == 0) {
-                box.letters[warp] = letter;
+    __device__ void exchange(uint64_t letter, [[maybe_unused]] int receivers) const {
+#if TUNED_CLUSTERS
+        if (blocks > 1) {
+            send(letter, receivers);
+            while (block < receivers && !delivered()) {
             }
-            __syncthreads();
             return;
         }
-        __cluster_barrier_wait();
-        if (threadIdx.x == 0 && block < receivers) {
-            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(
-                             address(&box.barrier)),
-                         "r"(warps * int(sizeof letter))
-                         : "memory");
+#endif
+        if (lane == 0) {
+            box.letters[warp] = letter;
         }
-        if (lane < receivers) {
-            asm volatile(
-                "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::
-                    "r"(address_in(lane, &box.letters[warp])),
-                "l"(letter), "r"(address_in(lane, &box.barrier))
-                : "memory");
-        }
-        while (block < receivers && !delivered()) {
-        }
+        __syncthreads();
     }
 
+#if TUNED_CLUSTERS
   private:
     static __device__ unsigned address(const void *shared) {
         return unsigned(__cvta_generic_to_shared(shared));
@@ -149,8 +147,24 @@ struct cluster_team {
                      : "memory");
         return done != 0;
     }
-};
 
+    __device__ void send(uint64_t letter, int receivers) const {
+        __cluster_barrier_wait();
+        if (threadIdx.x == 0 && block < receivers) {
+            asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(
+                             address(&box.barrier)),
+                         "r"(warps * int(sizeof letter))
+                         : "memory");
+        }
+        if (lane < receivers) {
+            asm volatile(
+                "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::
+                    "r"(address_in(lane, &box.letters[warp])),
+                "l"(letter), "r"(address_in(lane, &box.barrier))
+                : "memory");
+        }
+    }
 #endif
+};
 
 } // namespace tuned

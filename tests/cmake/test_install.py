@@ -156,6 +156,21 @@ def test_gpu_plugins_conform_or_give_no_verdict(
         assert backend in run(program, "run", "--plugin", plugin, status=NO_VERDICT).stderr.lower()
 
 
+def test_the_tuned_kernels_need_no_harness(cache, prefix, tmp_path):
+    if not (prefix / "lib/librowcert-kernels-cuda.a").exists():
+        pytest.skip("the cuda back end was not built")
+    example = prefix / "share/doc/rowcert/examples/kernels/train_step.cu"
+    flags = [f"-I{prefix}/include", f"-L{prefix}/lib", "-lrowcert-kernels-cuda"]
+    run(cache["CMAKE_CUDA_COMPILER"], example, *flags, "-o", tmp_path / "step")
+    assert "rowcert" not in run("ldd", tmp_path / "step").stdout
+    if shutil.which("nvidia-smi") is None:
+        pytest.skip("it links, but there is no card to run it")
+    assert run(tmp_path / "step").stdout.splitlines() == [
+        "predicted 7, loss 0.2691, gradient at the target -0.2359",
+        "predicted 42, loss 12.2691, gradient at the target -1.0000",
+    ]
+
+
 def test_packages(cache, build_dir, tmp_path):
     if cache["ROWCERT_SANITIZE"] == "ON" or shutil.which("dpkg-shlibdeps") is None:
         pytest.skip("needs dpkg-dev, and a build without sanitizers")

@@ -1,6 +1,7 @@
 """`standard` fails every faulty kernel, and passes the same code with the fault switched off."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -77,6 +78,7 @@ CATCHES = {
 }
 KINDS = range(1, 70)
 ABOUT_WAVES = (1, 11, 15, 24)
+LENGTHY = {("sim32", 13), ("sim64", 11)}
 
 
 def needs_huge(name):
@@ -110,7 +112,10 @@ def verdicts(rowcert, tmp_path):
 
 @pytest.mark.parametrize(
     ("backend", "kind"),
-    [("sim32", kind) for kind in CATCHES] + [("sim64", kind) for kind in ABOUT_WAVES],
+    [
+        pytest.param(*run, marks=[pytest.mark.slow] * (run in LENGTHY))
+        for run in [*product(["sim32"], CATCHES), *product(["sim64"], ABOUT_WAVES)]
+    ],
 )
 def test_standard_catches_the_kind_and_passes_its_controls(controls, verdicts, kind):
     caught, faulty = set(), set()
@@ -127,6 +132,7 @@ def test_standard_catches_the_kind_and_passes_its_controls(controls, verdicts, k
     assert caught == faulty
 
 
+@pytest.mark.slow
 def test_the_controls_pass_smoke(controls, verdicts):
     found = verdicts("--plugin", controls, "--kernel", "*.00-*", "--suite", "smoke")
     assert set(found.values()) == {"pass"}

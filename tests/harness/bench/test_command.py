@@ -34,6 +34,9 @@ def test_the_default_is_each_auto_kernel_with_its_bytes_and_yardstick(bench):
         "softmax.auto.f16.precise": (2 * x, "copy", 2 * x),
         "log_softmax.auto.f16.precise": (2 * x, "copy", 2 * x),
         "flash_update.auto.f16.precise": (2 * x + 3 * (6 + 10), "copy", 2 * x),
+        "softmax_backward.auto.f16.precise": (3 * x, "copy", 2 * x),
+        "cross_entropy.auto.f16.precise": (2 * x + 3 * (8 + 4), "copy", 2 * x),
+        "topk.auto.f16.precise": (x + 3 * 8 * (8 + 4), "read", x),
         "argmax.auto.f16": (x + 3 * 8, "read", x),
         "merge_attention.auto.f16.precise": (parts + 3 * (8 + 16 + 4), "copy", 2 * parts),
     }
