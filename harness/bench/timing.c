@@ -13,6 +13,7 @@ typedef struct {
     uint64_t rows;
     uint64_t set_bytes[MOST_TENSORS]; /* from one set to the next, in each buffer */
     uint64_t sets, next_set;
+    tensor_id copy_to; /* the first output with a value for each column, if there is one */
     failure *wrong;
     reason *why;
 } benchmark;
@@ -40,15 +41,20 @@ static uint64_t tensor_bytes(const benchmark *self, tensor_id tensor, uint64_t r
 
 /* Chooses the yardstick and the number of sets, and counts the bytes. */
 static void plan_sets(benchmark *self, timing *taken) {
-    const bool copies = operation_has(self->op, OP_ELEMENTS);
+    bool copies = false;
+    self->copy_to = self->op->first_output;
+    for (tensor_id tensor = self->op->first_output; !copies && tensor < MOST_TENSORS; tensor++) {
+        copies = self->plan.call.tensors[tensor].at.present &&
+                 tensor_has_axis(self->op, tensor, AXIS_COLUMNS);
+        self->copy_to = copies ? tensor : self->copy_to;
+    }
     const uint64_t input = tensor_bytes(self, LEADING_INPUT, self->rows);
     taken->yardstick = copies ? YARDSTICK_COPY : YARDSTICK_READ;
     taken->plain.bytes = copies ? 2 * input : input;
     uint64_t one_set = 0;
     for (tensor_id tensor = 0; tensor < MOST_TENSORS; tensor++) {
         const uint64_t bytes = tensor_bytes(self, tensor, self->rows);
-        const uint64_t room =
-            tensor == self->op->first_output && copies && input > bytes ? input : bytes;
+        const uint64_t room = tensor == self->copy_to && copies && input > bytes ? input : bytes;
         self->set_bytes[tensor] = (room + SET_ALIGNMENT - 1) / SET_ALIGNMENT * SET_ALIGNMENT;
         one_set += self->set_bytes[tensor];
         taken->kernel.bytes += bytes;
@@ -115,7 +121,7 @@ static step on_next_set(benchmark *self, step launch) {
         launch.call.tensors[tensor].at.offset = set * self->set_bytes[tensor];
     }
     launch.from.offset = set * self->set_bytes[LEADING_INPUT];
-    launch.to.offset = set * self->set_bytes[self->op->first_output];
+    launch.to.offset = set * self->set_bytes[self->copy_to];
     return launch;
 }
 
@@ -166,7 +172,7 @@ static launch_status take_samples(timing *taken, benchmark *self, size_t samples
     const bool copies = taken->yardstick == YARDSTICK_COPY;
     series both[] = {{.launch = layout_launch(&self->plan, self->subject->kernel)},
                      {.launch = {.kind = STEP_STREAM,
-                                 .to = {copies, self->op->first_output, 0},
+                                 .to = {copies, self->copy_to, 0},
                                  .from = {true, LEADING_INPUT, 0},
                                  .bytes = tensor_bytes(self, LEADING_INPUT, self->rows)}}};
     both[0].launch.call.rows = self->rows;
