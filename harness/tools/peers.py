@@ -1,4 +1,4 @@
-"""Times rowcert's softmax and argmax beside PyTorch, torch.compile, Triton, cuDNN and CUB.
+"""Times rowcert's tuned kernels beside PyTorch, torch.compile, Triton, Liger, cuDNN and CUB.
 
     python3 harness/tools/peers.py --out peers
 
@@ -16,7 +16,7 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,30 +24,16 @@ from typing import Any, NamedTuple
 
 import peers_triton
 import torch
+from peers_work import DTYPES, WORK, Function, Job
 
 SOURCE = Path(__file__).resolve().parents[2]
-DTYPES = {"bf16": torch.bfloat16, "f16": torch.float16, "f32": torch.float32}
-FEW_ROWS = ["1x131072", "4x131072"]
-SHAPES = {
-    "softmax": ["4194304x32", "32768x4096", "4096x32768", "2048x50257", "1024x131072"]
-    + ["512x262144", *FEW_ROWS],
-    "argmax": ["1024x131072", *FEW_ROWS],
-}
 # As in timing.c and bench.c.
 CACHES_BETWEEN_USES, MOST_SETS, MOST_LAUNCHES, SAMPLE_SECONDS, SAMPLES = 4, 1024, 64, 0.004, 11
-
-Function = Callable[[torch.Tensor], torch.Tensor]
-
-
-class Job(NamedTuple):
-    op: str
-    dtype: str
-    shape: str
 
 
 class Plugin(NamedTuple):
     peer: str
-    op: str
+    op: str  # and the name of its work
     source: Path
     libraries: tuple[str, ...] = ()
     claims: tuple[str, ...] = ()
@@ -105,56 +91,22 @@ class Timer:
         return seconds.value / launches
 
 
-def time_function(timer: Timer, function: Function, x: torch.Tensor) -> float:
+def time_function(timer: Timer, function: Function, given: tuple[torch.Tensor, ...]) -> float:
     cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
-    sets = min(math.ceil(CACHES_BETWEEN_USES * cache_bytes / x.nbytes), MOST_SETS)
-    inputs = [x.clone() for _ in range(sets)]
-    outputs = [function(one) for one in inputs]  # kept, so that they rotate too
+    sets = min(math.ceil(CACHES_BETWEEN_USES * cache_bytes / given[0].nbytes), MOST_SETS)
+    inputs = [[each.clone() for each in given] for _ in range(sets)]
+    outputs = [function(*one) for one in inputs]  # kept, so that they rotate too
     turn = 0
 
     def launch() -> None:
         nonlocal turn
-        outputs[turn] = function(inputs[turn])
+        outputs[turn] = function(*inputs[turn])
         turn = (turn + 1) % sets
 
     launch()
     launches = min(math.ceil(SAMPLE_SECONDS / timer.sample(launch, 1)), MOST_LAUNCHES)
     timer.sample(launch, launches)
     return statistics.median(timer.sample(launch, launches) for _ in range(SAMPLES))
-
-
-def inputs_of(job: Job) -> torch.Tensor:
-    """Normal logits, with the spreads that `rowcert bench` uses."""
-    rows, columns = map(int, job.shape.split("x"))
-    spreads = torch.tensor([1, 4, 12, 1 / 8], device="cuda").repeat(rows // 4 + 1)[:rows, None]
-    return (torch.randn(rows, columns, device="cuda") * spreads).to(DTYPES[job.dtype])
-
-
-def functions_of(job: Job) -> dict[str, Function]:
-    def eager(x: torch.Tensor) -> torch.Tensor:
-        return x.softmax(-1) if job.op == "softmax" else x.argmax(-1)
-
-    torch.compiler.reset()
-    # Choices made while other processes share the card must not be kept for the timed run.
-    options: dict[str, Any] = {"autotune_local_cache": False, "compile_threads": 1}
-    return {
-        "PyTorch": eager,
-        "torch.compile": torch.compile(eager, dynamic=False, fullgraph=True, options=options),
-        "Triton": getattr(peers_triton, job.op),
-    }
-
-
-def check_functions(job: Job) -> None:
-    """Compiles them into the caches on disk, and makes sure that they compute the operation."""
-    x = inputs_of(job)
-    eager, *others = functions_of(job).values()
-    for function in others:
-        result, expected = function(x), eager(x)
-        if job.op == "argmax":
-            result, expected = x.gather(1, result[:, None]), x.gather(1, expected[:, None])
-            torch.testing.assert_close(result, expected, rtol=0, atol=0)
-        else:
-            torch.testing.assert_close(result[:64], expected[:64], rtol=2**-6, atol=2**-23)
 
 
 def start_build(plugin: Plugin, built: Path) -> subprocess.Popen[bytes]:
@@ -171,17 +123,15 @@ def prepare(jobs: list[Job], plugins: dict[Plugin, Path]) -> None:
     builds = {plugin: start_build(plugin, built) for plugin, built in plugins.items()}
     workers = min(len(jobs), len(os.sched_getaffinity(0)), 16)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(check_functions, jobs))
+        list(pool.map(Job.check, jobs))
     for plugin, build in builds.items():
         if build.wait() != 0:
             sys.exit(f"peers.py: {plugin.source} did not build")
 
 
-def bench(program: Path, op: str, options: argparse.Namespace, *more: str) -> list[dict[str, Any]]:
+def bench(program: Path, shapes: Iterable[str], *more: str) -> list[dict[str, Any]]:
     """The results of `rowcert bench` that have a time. It tells of the others."""
-    command = [str(program), "bench", "--json", f"--op={op}", *more]
-    command += [f"--shape={shape}" for shape in SHAPES[op]]
-    command += [f"--dtype={options.dtype}"] if options.dtype else []
+    command = [str(program), "bench", "--json", *more, *(f"--shape={shape}" for shape in shapes)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if not done.stdout:
         sys.exit(f"peers.py: {' '.join(command)} ended with status {done.returncode}")
@@ -198,39 +148,38 @@ def measure(
 ) -> Iterator[tuple[Job, str, float]]:
     """Each time as it is taken, with whose it is."""
     program = options.build / "rowcert"
-    for op in dict.fromkeys(job.op for job in jobs):
-        for result in bench(program, op, options, "--backend=cuda"):
-            job = Job(op, result["dtype"], result["shape"])
-            yield job, "plain", result["yardstick_time"]["seconds"]
+    for work, dtype in dict.fromkeys(job[:2] for job in jobs):
+        kernel = WORK[work].kernel.format(dtype)
+        for result in bench(program, WORK[work].shapes, "--backend=cuda", f"--kernel={kernel}"):
+            job = Job(work, dtype, result["shape"])
+            yield job, "plain", result["time"]["seconds"] * result["rate_ratio"]
             yield job, "rowcert", result["time"]["seconds"]
     timer = Timer(options.build / "modules/rowcert-cuda.so")
     for job in jobs:
-        x = inputs_of(job)
-        for peer, function in functions_of(job).items():
-            yield job, peer, time_function(timer, function, x)
+        inputs = job.inputs()
+        for peer, function in job.functions().items():
+            yield job, peer, time_function(timer, function, inputs)
     for plugin, built in plugins.items():
-        for result in bench(program, plugin.op, options, f"--plugin={built}", *plugin.claims):
+        chosen = [f"--plugin={built}", f"--op={plugin.op}", *plugin.claims]
+        chosen += [f"--dtype={options.dtype}"] if options.dtype else []
+        for result in bench(program, WORK[plugin.op].shapes, *chosen):
             job = Job(plugin.op, result["dtype"], result["shape"])
             yield job, plugin.peer, result["time"]["seconds"]
 
 
-def table(op: str, seconds: dict[Job, dict[str, float]]) -> str:
-    """Markdown, in microseconds."""
-    plain, library = ("copy", "cuDNN") if op == "softmax" else ("read", "CUB")
-    peers = ["PyTorch", "torch.compile", "Triton", library]
-    lines = [[op, "dtype", plain, "rowcert", *peers, f"of {plain} rate", "best peer / rowcert"]]
+def table(work: str, seconds: dict[Job, dict[str, float]]) -> str:
+    """Markdown, in microseconds. `plain` is the same bytes at the rate of a copy or a read."""
+    rows = {job: times for job, times in seconds.items() if job.work == work}
+    names = dict.fromkeys(["plain", "rowcert", *(name for each in rows.values() for name in each)])
+    lines = [[work, "dtype", *names, "of plain rate", "best peer / rowcert"]]
     lines.append(["---", "---", *["--:"] * (len(lines[0]) - 2)])
-    for job, times in seconds.items():
-        if job.op == op:
-            cells = [
-                f"{times[name] * 1e6:.1f}" if name in times else "not timed"
-                for name in ("plain", "rowcert", *peers)
-            ]
-            ratios = ["", ""]
-            best = min((times[peer] for peer in peers if peer in times), default=None)
-            if best and (own := times.get("rowcert")):
-                ratios = [f"{times['plain'] / own:.0%}", f"{best / own:.2f}"]
-            lines.append([job.shape.replace("x", " × "), job.dtype, *cells, *ratios])
+    for job, times in rows.items():
+        cells = [f"{times[name] * 1e6:.1f}" if name in times else "not timed" for name in names]
+        ratios = ["", ""]
+        best = min((times[peer] for peer in list(names)[2:] if peer in times), default=None)
+        if best and (own := times.get("rowcert")):
+            ratios = [f"{times['plain'] / own:.0%}", f"{best / own:.2f}"]
+        lines.append([job.shape.replace("x", " × "), job.dtype, *cells, *ratios])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -239,9 +188,12 @@ def save(folder: Path, seconds: dict[Job, dict[str, float]]) -> None:
         f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, "
         f"Triton {peers_triton.VERSION}, cuDNN {torch.backends.cudnn.version()}"
     )
-    tables = [table(op, seconds) for op in dict.fromkeys(job.op for job in seconds)]
+    tables = [table(work, seconds) for work in dict.fromkeys(job.work for job in seconds)]
     text = "\n".join([f"{setting}. Microseconds.\n", *tables])
-    results = [{**job._asdict(), "seconds": times} for job, times in seconds.items()]
+    results = [
+        {"op": job.work, "dtype": job.dtype, "shape": job.shape, "seconds": times}
+        for job, times in seconds.items()
+    ]
     document = {"format_version": 1, "setting": setting, "results": results}
     (folder / "peers.md").write_text(text, encoding="utf-8")
     (folder / "peers.json").write_text(json.dumps(document, indent=1), encoding="utf-8")
@@ -251,7 +203,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", type=Path, required=True, help="for peers.md and peers.json")
     parser.add_argument("--build", type=Path, default=SOURCE / "build", help="rowcert's build")
-    parser.add_argument("--op", choices=SHAPES)
+    parser.add_argument("--work", "--op", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--dtype", choices=DTYPES)
     options = parser.parse_args()
     options.build = options.build.resolve()
@@ -261,13 +213,17 @@ def main() -> int:
         parser.error("PyTorch finds no GPU")
     options.out.mkdir(parents=True, exist_ok=True)
 
-    ops = [options.op] if options.op else list(SHAPES)
     dtypes = [options.dtype] if options.dtype else list(DTYPES)
-    jobs = [Job(op, dtype, shape) for op in ops for shape in SHAPES[op] for dtype in dtypes]
+    jobs = [
+        Job(work, dtype, shape)
+        for work in options.work
+        for shape in WORK[work].shapes
+        for dtype in dtypes
+    ]
     plugins = {
         plugin: options.out.resolve() / f"{plugin.source.stem}.so"
         for plugin in PLUGINS
-        if plugin.op in ops
+        if plugin.op in options.work
     }
     prepare(jobs, plugins)
     seconds: dict[Job, dict[str, float]] = {job: {} for job in jobs}
