@@ -5,7 +5,7 @@
 #include <string.h>
 
 const cause_spec causes[CAUSE_COUNT] = {
-#define CAUSE(id, ...) {__VA_ARGS__},
+#define CAUSE(id, title, sort, ...) {.name = (title), .kind = (sort), .fix = __VA_ARGS__},
 #include "harness/diagnose/causes.def"
 };
 

@@ -16,10 +16,34 @@ typedef enum {
     OBSERVED /* an experiment or the device shows it */
 } cause_kind;
 
+/* What a study does to a failing input. Each cause says which of these end its failure, and which
+ * do not. One that cannot be tried, or would not tell for that kernel, refutes nothing. */
+typedef enum {
+    FINITE = 1 << 0,          /* no NaN or infinity is left */
+    UNHIDDEN = 1 << 1,        /* nothing is hidden */
+    NO_MINUS_ZERO = 1 << 2,   /* -0 becomes 0 */
+    NO_SINK = 1 << 3,         /* the sink is -inf */
+    NO_LOSS_TERM = 1 << 4,    /* the smoothing or the z-loss is 0 */
+    NO_SCORES = 1 << 5,       /* q is 0, so that all keys weigh the same */
+    AT_ZERO = 1 << 6,         /* the row is moved until its maximum is 0 */
+    MIRRORED = 1 << 7,        /* or until that has the other sign */
+    SHALLOW = 1 << 8,         /* no entry is more than 2 below the maximum */
+    SORTED = 1 << 9,          /* from the largest */
+    TAME = 1 << 10,           /* slight noise below a maximum of 3/4, with plain terms */
+    TAME_HIGH = 1 << 11,      /* the same below 1,000 */
+    TAME_LOW = 1 << 12,       /* and below -1,000 */
+    NO_SCALE = 1 << 13,       /* the scale is 1 */
+    MERELY_LARGE = 1 << 14,   /* a large finite logit stands for an infinite one */
+    FEWER_ROWS = 1 << 15,     /* the launch has 65,535 rows or fewer */
+    SIMPLE_ROWS = 1 << 16,    /* those of the probes, in which it is no more than a rounding */
+    ITS_DECLARATION = 1 << 17 /* the kernel declares what the cause advises */
+} remedy;
+
 typedef struct {
     const char *name;
     cause_kind kind;
     const char *fix;
+    unsigned ends_with, outlasts; /* remedies */
 } cause_spec;
 
 extern const cause_spec causes[CAUSE_COUNT];

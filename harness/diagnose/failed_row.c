@@ -60,6 +60,35 @@ void failed_row_read_states(failed_row *seen) {
     }
 }
 
+void failed_row_list_merged(quantities *list, const failed_row *seen, tensor_id output, size_t i) {
+    const bool is_part = tensor_has_axis(seen->op, output, AXIS_COLUMNS);
+    double plain = 0, weighed = 0, by_sums = 0, by_maxima = 0, sums = 0, scales = 0;
+    for (size_t j = 0; j < seen->count; j++) {
+        const double x = is_part ? seen->value[LEADING_INPUT][j * seen->row->columns + i] : 0;
+        const double sum = seen->weight != NULL ? seen->weight[j] : 1;
+        const double scale = exp(seen->x[j] - seen->whole.max);
+        plain += x, weighed += x * sum * scale, by_sums += x * sum, by_maxima += x * scale;
+        sums += sum, scales += scale;
+    }
+    quantities_add(list, "the first logit", seen->x[0]);
+    quantities_add(list, "the last logit", seen->x[seen->count - 1]);
+    if (seen->weight != NULL) {
+        quantities_add(list, is_part ? "1/sum(sum_in)" : "sum(sum_in)", is_part ? 1 / sums : sums);
+        quantities_add(list, is_part ? "1/sum(e^(max_in - maximum))" : "sum(e^(max_in - maximum))",
+                       is_part ? 1 / scales : scales);
+        quantities_add(list, "sum(x * sum_in)", by_sums);
+        quantities_add(list, "sum(x * sum_in * e^(max_in - maximum))", weighed);
+    }
+    if (is_part) {
+        const double *x = seen->value[LEADING_INPUT] + i;
+        quantities_add(list, "sum(x)", plain);
+        quantities_add(list, "sum(x * e^(logit - maximum))", by_maxima);
+        quantities_add(list, "x of the first part", x[0]);
+        quantities_add(list, "x of the last part", x[(seen->count - 1) * seen->row->columns]);
+        quantities_add(list, "x of the largest part", x[seen->whole.at * seen->row->columns]);
+    }
+}
+
 static double *decode(array values) {
     double *decoded = calloc(values.count + 1, sizeof *decoded);
     if (decoded != NULL) {

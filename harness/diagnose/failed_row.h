@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/diagnose/causes.h"
+#include "harness/diagnose/quantities.h"
 #include "harness/judge/chunk.h"
 #include "harness/judge/judge.h"
 
@@ -49,8 +50,10 @@ typedef struct {
     /* In place of all the above, where the logits are in no tensor. As hypotheses_try(). */
     bool (*diagnose)(ranking *list, const contract *claim, const batch *row, const failure *wrong,
                      experiments *setup);
-    /* For the same: notes what each column weighs, in place of weights_measure(). */
+    /* Notes what probes show, in place of weights_measure(). */
     void (*measure)(struct lab *on);
+    /* Adds what element `i` of an output may be made of, beyond the tensors and the row's state. */
+    void (*list_quantities)(quantities *list, const failed_row *seen, tensor_id output, size_t i);
 } fault_model;
 
 struct failed_row {
@@ -108,6 +111,9 @@ double state_logit(double max, double sum);
 
 /* The `read` of an operation with OP_WEIGHTS. */
 void failed_row_read_states(failed_row *seen);
+
+/* The `list_quantities` of an operation that merges states or parts. */
+void failed_row_list_merged(quantities *list, const failed_row *seen, tensor_id output, size_t i);
 
 /* The state of the one term weight * e^x, which is at `at`. */
 partial partial_term(double x, double weight, size_t at);

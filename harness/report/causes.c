@@ -205,26 +205,43 @@ static size_t count_fitted(const json_t *cases, const char *cause) {
     return count;
 }
 
-/* A cause that was only inferred must fit a quarter of the cases that it took in. It is not named
- * for a kernel with more cases that nothing explains. A declaration that cures its cases stands
- * against four times as many. A cause that is lenient, or was never tried afresh, otherwise needs
- * two thirds of all the failures. A looser class means nothing without that cure. */
+/* Whether a cause with more cases stands, other than a mere convention. */
+static bool is_outnumbered(const folding *all, size_t count) {
+    bool is_so = false;
+    const char *own;
+    json_t *wrong;
+    json_object_foreach(all->narrowest, own, wrong) {
+        const char *cause = concluded(all, wrong);
+        is_so |= strcmp(cause, "unknown") != 0 && count_cases(all->cases, cause) > count &&
+                 !is_declared_away(all->cases, cause);
+    }
+    return is_so;
+}
+
+/* One fault has many faces, so a cause that was inferred beside a leading one is a guess. It must
+ * also fit a quarter of the cases that it took in, and have four times as many as are unexplained,
+ * or as many if a declaration cures them. A cause that is lenient, or was never tried afresh, needs
+ * two thirds of all the failures, unless a declaration cures its cases. A looser class means
+ * nothing without that cure. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
-    const size_t count = count_cases(all->cases, cause),
-                 unexplained = count_cases(all->cases, "unknown");
+    const size_t count = count_cases(all->cases, cause);
     const bool is_lenient = text_find(lenient, cause) >= 0,
-               is_cured = is_declared_away(all->cases, cause);
-    if (field_is(study, "grounds", "observed") || field_is(study, "grounds", "measured")) {
+               is_cured = is_declared_away(all->cases, cause),
+               is_measured = field_is(study, "grounds", "measured");
+    if (field_is(study, "grounds", "observed")) {
         return false;
     }
-    if (4 * count_fitted(all->cases, cause) < count ||
+    if (is_outnumbered(all, count)) {
+        return true;
+    }
+    if ((!is_measured && 4 * count_fitted(all->cases, cause) < count) ||
         (strcmp(cause, "looser-class") == 0 && !is_cured)) {
         return true;
     }
     if ((is_lenient || field_is(study, "grounds", "reproduced")) && !is_cured) {
         return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));
     }
-    return (field_is(study, "grounds", "declared") && is_cured ? 4 : 1) * count < unexplained;
+    return count < (is_cured ? 1 : 4) * count_cases(all->cases, "unknown");
 }
 
 /* Each that falls adds to what is unexplained. One study with better grounds upholds a cause. */

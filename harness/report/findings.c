@@ -100,15 +100,19 @@ static json_t *tell_values(const json_t *wrong) {
     return sentence_end(&words);
 }
 
-/* The case that tells a finding has a study, and is of that very cause if one is. */
+/* The case that tells a finding has a study, and is of that very cause if one is. Without a cause,
+ * it is one on which a probe has found something. */
 static const json_t *choose_teller(const json_t *own, const char *cause) {
     const json_t *teller = NULL;
     int best = -1;
     for (size_t i = 0; i < json_array_size(own); i++) {
         const json_t *wrong = json_object_get(json_array_get(own, i), "failure");
         const json_t *study = json_object_get(wrong, "study");
-        const int rank = 4 * field_is(study, "cause", cause) + 2 * (study != NULL) +
-                         field_is(wrong, "cause", cause);
+        const size_t facts = json_array_size(json_object_get(study, "computes"));
+        const bool says_more = strcmp(cause, "unknown") == 0 && facts > 1;
+        const int rank = says_more ? 8
+                                   : 4 * field_is(study, "cause", cause) + 2 * (study != NULL) +
+                                         field_is(wrong, "cause", cause);
         teller = rank > best ? json_array_get(own, i) : teller;
         best = rank > best ? rank : best;
     }

@@ -1,5 +1,6 @@
 #include "vectors/operations/argmax.h"
 #include "harness/diagnose/hypotheses.h"
+#include "harness/diagnose/study/fresh.h"
 
 #include <inttypes.h>
 
@@ -149,6 +150,10 @@ static double bits_as_float(format_id format, uint64_t bits) {
                                               : (double)bits);
 }
 
+static double bits_in_format(format_id format, uint64_t bits) {
+    return dtype_round(format, (double)bits);
+}
+
 static double in_bf16(format_id format, uint64_t bits) {
     return dtype_round(FORMAT_BF16, dtype_decode(format, bits));
 }
@@ -162,17 +167,54 @@ static double flushed(format_id format, uint64_t bits) {
     return fabs(value) < ldexp(1, dtypes[format].min_exponent) ? 0 : value;
 }
 
-static bool wins_by(const failed_row *seen, sort_key *key) {
-    const format_id format = seen->format;
-    const array x = batch_array(seen->row, ARGMAX_X);
-    const bool to_last = seen->claim->kind.convention[CONVENTION_TIES] == TIES_TO_LAST;
-    const bool to_any = seen->claim->kind.convention[CONVENTION_TIES] == TIES_TO_ANY;
-    const size_t given = (size_t)index_given(seen);
-    const double best = key(format, array_bits(x, given));
-    for (size_t step = 0; step < seen->count; step++) {
-        const size_t i = (seen->whole.at + step) % seen->count;
-        const double other = key(format, array_bits(x, i));
-        if (other > best || (other == best && !to_any && (to_last ? i > given : i < given))) {
+static double magnitude(format_id format, uint64_t bits) {
+    return fabs(dtype_decode(format, bits));
+}
+
+static double negated(format_id format, uint64_t bits) {
+    return -dtype_decode(format, bits);
+}
+
+static double truncated(format_id format, uint64_t bits) {
+    return trunc(dtype_decode(format, bits));
+}
+
+static const struct {
+    sort_key *key;
+    cause_id cause;
+    const char *words;
+} keys[] = {
+    {flushed, CAUSE_SUBNORMALS, "subnormals count as zero"},
+    {zeros_apart, CAUSE_COMPARES_BITS, "bit patterns are ordered, so that +0 beats -0"},
+    {as_signed, CAUSE_COMPARES_BITS, "bit patterns are compared as signed integers"},
+    {as_unsigned, CAUSE_COMPARES_BITS, "bit patterns are compared as unsigned integers"},
+    {bits_as_float, CAUSE_COMPARES_BITS, "bit patterns are converted to f32 as numbers"},
+    {bits_in_format, CAUSE_COMPARES_BITS, "bit patterns are converted to the format as numbers"},
+    {in_f16, CAUSE_COMPARES_ROUNDED, "values are rounded to f16 before they are compared"},
+    {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"},
+    {magnitude, CAUSE_UNKNOWN, "absolute values are compared"},
+    {negated, CAUSE_UNKNOWN, "the least value is sought"},
+    {truncated, CAUSE_UNKNOWN, "values are cut to integers before they are compared"}};
+
+enum { KEY_COUNT = sizeof keys / sizeof *keys };
+
+/* The search begins at `likely`, which ends most at once. */
+static bool wins_by(const batch *row, sort_key *key, size_t likely) {
+    const array x = batch_array(row, ARGMAX_X);
+    const bool to_last = row->kind.convention[CONVENTION_TIES] == TIES_TO_LAST;
+    const bool to_any = row->kind.convention[CONVENTION_TIES] == TIES_TO_ANY;
+    const uint64_t given = array_bits(batch_array(row, ARGMAX_Y), 0);
+    if (given >= x.count) {
+        return false;
+    }
+    const bool ranks_nan = key == as_signed || key == as_unsigned || key == bits_in_format;
+    const double best = key(x.format, array_bits(x, given));
+    for (size_t turn = 0; turn < x.count; turn++) {
+        const size_t i = (likely + turn) % x.count;
+        const double other = key(x.format, array_bits(x, i));
+        const bool is_unranked = dtype_is_nan(x.format, array_bits(x, i)) && !ranks_nan;
+        if (is_unranked || other > best ||
+            (other == best && !to_any && (to_last ? i > given : i < given))) {
             return false;
         }
     }
@@ -180,25 +222,59 @@ static bool wins_by(const failed_row *seen, sort_key *key) {
 }
 
 static void consider_comparison(ranking *list, const failed_row *seen) {
-    static const struct {
-        sort_key *key;
-        cause_id cause;
-        const char *words;
-    } keys[] = {
-        {flushed, CAUSE_SUBNORMALS, "subnormals count as zero"},
-        {zeros_apart, CAUSE_COMPARES_BITS, "bit patterns are ordered, so that +0 beats -0"},
-        {as_signed, CAUSE_COMPARES_BITS, "bit patterns are compared as signed integers"},
-        {as_unsigned, CAUSE_COMPARES_BITS, "bit patterns are compared as unsigned integers"},
-        {bits_as_float, CAUSE_COMPARES_BITS, "bit patterns are converted to f32 as numbers"},
-        {in_f16, CAUSE_COMPARES_ROUNDED, "values are rounded to f16 before they are compared"},
-        {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"}};
-    for (size_t i = 0; is_in_range(seen) && i < sizeof keys / sizeof *keys; i++) {
-        const bool ranks_nan = keys[i].key == as_signed || keys[i].key == as_unsigned;
-        if ((ranks_nan || seen->first_nan == seen->count) && wins_by(seen, keys[i].key)) {
+    for (size_t i = 0; keys[i].cause != CAUSE_UNKNOWN; i++) {
+        if (wins_by(seen->row, keys[i].key, seen->whole.at)) {
             ranking_add(list, keys[i].cause, FITS, "Column %lld is what wins if %s.",
                         (long long)index_given(seen), keys[i].words);
         }
     }
+}
+
+/* Values near 1 or near 512, which are the closer the higher the seed. */
+static observation observe_close_values(lab *on, size_t seed) {
+    batch row;
+    observation seen = {0};
+    if (fresh_draw(&row, on, PLAIN_NOISE, seed)) {
+        const array x = batch_array(&row, ARGMAX_X);
+        for (size_t i = 0; i < x.count; i++) {
+            array_set(x, i,
+                      (seed % 4 == 0 ? 1 : 512) *
+                          (1 + ldexp(array_value(x, i), -2 - (int)seed / 2)));
+        }
+        seen = lab_observe(on, &row);
+    }
+    batch_free(&row);
+    return seen;
+}
+
+/* A key must give the kernel's index where that is right, too. */
+static void measure(lab *on) {
+    enum { ROWS_TRIED = 32 };
+    bool agrees[KEY_COUNT];
+    size_t wrong = 0;
+    for (size_t i = 0; i < KEY_COUNT; i++) {
+        agrees[i] = wins_by(&on->row, keys[i].key, 0);
+    }
+    for (size_t seed = 0; seed < ROWS_TRIED; seed++) {
+        observation seen = seed % 2 == 0
+                               ? observe_close_values(on, seed)
+                               : fresh_observe(on, seed % 4 == 1 ? PLAIN_NOISE : NEARBY, seed);
+        for (size_t i = 0; seen.has_outputs && i < KEY_COUNT; i++) {
+            agrees[i] = agrees[i] && wins_by(&seen.row, keys[i].key, 0);
+        }
+        wrong += seen.has_outputs && !seen.passes;
+        batch_free(&seen.row);
+    }
+    on->is_refuted[CAUSE_COMPARES_BITS] = on->is_refuted[CAUSE_COMPARES_ROUNDED] = true;
+    const char *words = NULL;
+    for (size_t i = KEY_COUNT; i-- > 0;) {
+        on->is_refuted[keys[i].cause] &= !agrees[i];
+        words = agrees[i] ? keys[i].words : words;
+    }
+    if (words != NULL && wrong > 2) {
+        lab_note(on, "computes", "In every row tried, the index is what wins if %s.", words);
+    }
+    weights_measure(on);
 }
 
 static hypothesis *const hypotheses[] = {
@@ -206,5 +282,7 @@ static hypothesis *const hypotheses[] = {
     consider_conventions, consider_search,    consider_comparison,
     consider_ties,        consider_omissions, NULL};
 
-const fault_model argmax_faults = {
-    .hypotheses = hypotheses, .read = read_ranks, .weigh_without = weigh_without};
+const fault_model argmax_faults = {.hypotheses = hypotheses,
+                                   .read = read_ranks,
+                                   .weigh_without = weigh_without,
+                                   .measure = measure};

@@ -1,6 +1,7 @@
 #include "harness/diagnose/operations/attention_weights.h"
 
 #include "harness/base/fields.h"
+#include "harness/diagnose/operations/attention_logits.h"
 #include "harness/diagnose/operations/attention_model.h"
 #include "harness/diagnose/study/sum_probe.h"
 
@@ -84,6 +85,25 @@ static bool tell_padding(lab *on, const failed_query *seen, double ratio) {
                                                        -cap, CAUSE_CAPPED_PADDING));
 }
 
+/* The keys whose ratio is 0, or those whose ratio is infinite. Returns their number. */
+static size_t tell_keys(lab *on, const double *ratios, double ratio) {
+    size_t count = 0, first = 0, last = 0;
+    for (size_t i = 0; i < on->row.columns; i++) {
+        if (ratios[i] == ratio) {
+            first = count++ == 0 ? i : first;
+            last = i;
+        }
+    }
+    if (count > 0) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "That query gives %s weight to %s%s of %s, which should have %s.",
+                    ratio == 0 ? "no" : "a", count < last - first + 1 ? "some of " : "",
+                    lab_places("key", first, last).text, lab_number(on->row.columns).text,
+                    ratio == 0 ? "one" : "none");
+    }
+    return count;
+}
+
 static void tell_ratios(lab *on, const failed_query *seen, const double *ratios, bool is_whole) {
     const size_t keys = seen->row->columns;
     const double usual = usual_ratio(ratios, keys);
@@ -104,25 +124,21 @@ static void tell_ratios(lab *on, const failed_query *seen, const double *ratios,
                 : read > 0 && tell_padding(on, seen, usual)) {
         return;
     }
-    if (off > 0 && are_alike && (ratios[first] == 0 || isinf(ratios[first]))) {
-        lab_measure(on, CAUSE_UNKNOWN,
-                    "That query gives %s weight to %s%s of %s, which should have %s.",
-                    ratios[first] == 0 ? "no" : "a", some, places.text, all.text,
-                    ratios[first] == 0 ? "one" : "none");
-    } else if (off > 0 && are_alike) {
+    const size_t astray = tell_keys(on, ratios, 0) + tell_keys(on, ratios, INFINITY);
+    if (off > astray && are_alike) {
         lab_measure(on, CAUSE_UNKNOWN,
                     "That query multiplies the weight of %s%s of %s by %.3g, beside the others.",
                     some, places.text, all.text, ratios[first] / usual);
-    } else if (off > 0) {
+    } else if (off > astray) {
         lab_measure(on, CAUSE_UNKNOWN,
                     "That query's weights are off by differing factors for %zu of the %s.", off,
                     places.text);
-    } else if (read > 0 && fabs(usual - 1) > TOLERANCE) {
+    } else if (off == 0 && read > 0 && fabs(usual - 1) > TOLERANCE) {
         lab_measure(
             on, CAUSE_UNKNOWN,
             "That query's weights are in the right ratios, and all %.3g times what they should be.",
             usual);
-    } else if (read > 0 && is_whole) {
+    } else if (off == 0 && read > 0 && is_whole) {
         lab_measure(on, CAUSE_UNKNOWN, "That query's weights are right to %.0f%%.",
                     100 * TOLERANCE);
     }
@@ -138,6 +154,7 @@ void attention_measure(lab *on) {
     if (failed_query_read(&seen, on->setup.claim, &on->row, &on->failed.found.first_failure) &&
         ratios != NULL) {
         (void)failed_query_suppose(&seen, seen.right);
+        attention_measure_logits(on, seen.head, seen.query);
         double largest = 0;
         for (size_t i = 0; i < keys; i++) {
             ratios[i] = NAN;

@@ -266,4 +266,30 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     return is_done;
 }
 
-const fault_model cross_entropy_faults = {.diagnose = diagnose};
+static void list_quantities(quantities *list, const failed_row *seen, tensor_id output, size_t i) {
+    const size_t target =
+        cross_entropy_is_ignored(seen->row) ? 0 : (size_t)seen->value[LOSS_TARGET][0];
+    const double lse = seen->whole.max + log(seen->whole.sum);
+    if (output == LOSS_DX) {
+        const stage_row stage = stage_of(seen->row);
+        const double slope = (double)cross_entropy_derivative(&stage, i, false);
+        quantities_add(list, "(1 at the target)", i == target);
+        quantities_add(list, "the logit's derivative", slope);
+        quantities_add(list, "1/(the logit's derivative)", 1 / slope);
+        quantities_add(list, "the log-sum-exp * the probability", lse * exp(seen->x[i] - lse));
+        return;
+    }
+    double mean = 0;
+    for (size_t j = 0; j < seen->count; j++) {
+        mean += seen->x[j] / (double)seen->count;
+    }
+    quantities_add(list, "x[target]", seen->value[LOSS_X][target]);
+    quantities_add(list, "the target's logit", seen->x[target]);
+    quantities_add(list, "the target's probability", exp(seen->x[target] - lse));
+    quantities_add(list, "the target's log-probability", seen->x[target] - lse);
+    quantities_add(list, "the mean logit", mean);
+    quantities_add(list, "the mean log-probability", mean - lse);
+    quantities_add(list, "(the log-sum-exp)^2", lse * lse);
+}
+
+const fault_model cross_entropy_faults = {.diagnose = diagnose, .list_quantities = list_quantities};

@@ -28,6 +28,22 @@ static void consider_empty_rescale(ranking *list, const failed_row *seen) {
     }
 }
 
+static void list_quantities(quantities *list, const failed_row *seen, tensor_id output, size_t i) {
+    const partial tile = partial_of(seen, 0, seen->count);
+    const double maximum = seen->whole.max, earlier = seen->earlier.max;
+    quantities_add(list, "the tile's maximum", tile.max);
+    quantities_add(list, "e^(max_in - maximum)", exp(earlier - maximum));
+    quantities_add(list, "e^(maximum - max_in)", exp(maximum - earlier));
+    quantities_add(list, "e^(max_in - the tile's maximum)", exp(earlier - tile.max));
+    quantities_add(list, "2^(max_in - maximum)", exp2(earlier - maximum));
+    quantities_add(list, "sum(e^(x - maximum))", tile.sum * exp(tile.max - maximum));
+    quantities_add(list, "sum(e^(x - the tile's maximum))", tile.sum);
+    if (output == FLASH_Y) {
+        quantities_add(list, "e^(x - max_in)", exp(seen->x[i] - earlier));
+        quantities_add(list, "e^(x - the tile's maximum)", exp(seen->x[i] - tile.max));
+    }
+}
+
 static hypothesis *const hypotheses[] = {consider_conventions,     consider_narrow_output,
                                          consider_overflow,        consider_padding,
                                          consider_rounding,        consider_omissions,
@@ -45,4 +61,5 @@ static hypothesis *const hypotheses[] = {consider_conventions,     consider_narr
 const fault_model flash_update_faults = {.hypotheses = hypotheses,
                                          .read = read_earlier_state,
                                          .element = element,
-                                         .rest_fits = rescale_fits};
+                                         .rest_fits = rescale_fits,
+                                         .list_quantities = list_quantities};

@@ -8,5 +8,7 @@ static hypothesis *const hypotheses[] = {
     consider_f32_steps,       consider_prescaling,   consider_depth,
     consider_narrow_sum,      consider_class,        NULL};
 
-const fault_model merge_faults = {
-    .hypotheses = hypotheses, .noun = "state", .read = failed_row_read_states};
+const fault_model merge_faults = {.hypotheses = hypotheses,
+                                  .noun = "state",
+                                  .read = failed_row_read_states,
+                                  .list_quantities = failed_row_list_merged};

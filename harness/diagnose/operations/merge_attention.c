@@ -78,5 +78,8 @@ static hypothesis *const hypotheses[] = {consider_conventions, consider_narrow_o
                                          consider_laundering,  consider_prescaling,
                                          consider_class,       NULL};
 
-const fault_model merge_attention_faults = {
-    .hypotheses = hypotheses, .noun = "part", .read = read_parts, .weigh_without = weigh_without};
+const fault_model merge_attention_faults = {.hypotheses = hypotheses,
+                                            .noun = "part",
+                                            .read = read_parts,
+                                            .weigh_without = weigh_without,
+                                            .list_quantities = failed_row_list_merged};

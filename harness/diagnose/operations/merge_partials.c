@@ -51,4 +51,5 @@ static hypothesis *const hypotheses[] = {
 const fault_model merge_partials_faults = {.hypotheses = hypotheses,
                                            .noun = "part",
                                            .read = failed_row_read_states,
-                                           .weigh_without = weigh_without};
+                                           .weigh_without = weigh_without,
+                                           .list_quantities = failed_row_list_merged};

@@ -189,4 +189,33 @@ bool backward_diagnose(ranking *list, const contract *claim, const batch *row, c
     return is_done;
 }
 
-const fault_model softmax_backward_faults = {.diagnose = backward_diagnose};
+void backward_list_quantities(quantities *list, const failed_row *seen, tensor_id output,
+                              size_t i) {
+    (void)output;
+    const double *y = seen->value[BACKWARD_Y], *dy = seen->value[BACKWARD_DY];
+    double of_y = 0, of_dy = 0, of_both = 0, of_exponentials = 0;
+    for (size_t j = 0; j < seen->count; j++) {
+        of_y += y[j];
+        of_dy += dy[j];
+        of_both += y[j] * dy[j];
+        of_exponentials += exp(y[j]) * dy[j];
+    }
+    quantities_add(list, "e^y", exp(y[i]));
+    quantities_add(list, "(1 - y)", 1 - y[i]);
+    quantities_add(list, "1/y", 1 / y[i]);
+    quantities_add(list, "y * dy", y[i] * dy[i]);
+    quantities_add(list, "sum(y)", of_y);
+    quantities_add(list, "sum(dy)", of_dy);
+    quantities_add(list, "mean(dy)", of_dy / (double)seen->count);
+    quantities_add(list, "sum(y * dy)", of_both);
+    quantities_add(list, "sum(e^y * dy)", of_exponentials);
+    if (batch_has(seen->row, BACKWARD_SCALE)) {
+        const bool is_logarithmic = backward_is_logarithmic(&seen->row->kind);
+        quantities_add(list, is_logarithmic ? "e^y * sum(dy)" : "y * sum(y * dy)",
+                       is_logarithmic ? exp(y[i]) * of_dy : y[i] * of_both);
+        quantities_add(list, "1/scale", 1 / seen->value[BACKWARD_SCALE][0]);
+    }
+}
+
+const fault_model softmax_backward_faults = {.diagnose = backward_diagnose,
+                                             .list_quantities = backward_list_quantities};

@@ -1,5 +1,7 @@
+#include "harness/base/text.h"
 #include "harness/diagnose/experiment.h"
 #include "harness/diagnose/hypotheses.h"
+#include "harness/diagnose/study/fresh.h"
 #include "harness/judge/logits.h"
 #include "harness/judge/operations/topk_choice.h"
 #include "vectors/recipes/number.h"
@@ -78,7 +80,11 @@ static void consider_keys(ranking *list, const contract *claim, const batch *row
     const array x = batch_array(row, TOPK_X);
     const size_t given = (size_t)topk_column(row, verdict.place);
     const double low = array_value(x, given), high = array_value(x, verdict.better);
-    if (setup != NULL && still_prefers(setup, row, verdict, 0)) {
+    bool is_chosen = false;
+    for (size_t slot = 0; slot < row->k; slot++) {
+        is_chosen |= topk_column(row, slot) == (int64_t)verdict.better;
+    }
+    if (setup != NULL && !is_chosen && still_prefers(setup, row, verdict, 0)) {
         ranking_add(list, CAUSE_DROPPED, CONFIRMED,
                     "Column %zu of %zu is passed over, also where it is far above the entry in its "
                     "place.",
@@ -190,4 +196,129 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     return true;
 }
 
-const fault_model topk_faults = {.diagnose = diagnose};
+/* ---- The study ---- */
+
+static void list_quantities(quantities *list, const failed_row *seen, tensor_id output, size_t i) {
+    (void)output;
+    const double lse = seen->whole.max + log(seen->whole.sum), *bias = seen->value[TOPK_BIAS];
+    const size_t own = (size_t)topk_column(seen->row, i);
+    double of_x = 0, of_p = 0, of_exponentials = 0, of_biased = 0, with_bias = 0;
+    for (size_t slot = 0; slot < seen->row->k; slot++) {
+        const size_t column = (size_t)topk_column(seen->row, slot);
+        const double p = exp(seen->x[column] - lse);
+        of_x += seen->x[column], of_p += p, of_exponentials += exp(p);
+        of_biased += bias != NULL ? p + bias[column] : NAN;
+    }
+    const double p = exp(seen->x[own] - lse);
+    quantities_add(list, "the chosen logit", seen->x[own]);
+    quantities_add(list, "the probability", p);
+    quantities_add(list, "ln(probability)", seen->x[own] - lse);
+    quantities_add(list, "e^probability", exp(p));
+    quantities_add(list, "sigmoid(logit)", 1 / (1 + exp(-seen->x[own])));
+    quantities_add(list, "1/(sum of the chosen logits)", 1 / of_x);
+    quantities_add(list, "1/(sum of the chosen probabilities)", 1 / of_p);
+    quantities_add(list, "1/(sum of the chosen e^probability)", 1 / of_exponentials);
+    if (bias != NULL) {
+        for (size_t j = 0; j < seen->count; j++) {
+            with_bias += exp(seen->x[j] + bias[j] - lse);
+        }
+        quantities_add(list, "bias", bias[own]);
+        quantities_add(list, "softmax(x + bias)", p * exp(bias[own]) / with_bias);
+        quantities_add(list, "1/(sum of the chosen probabilities and biases)", 1 / of_biased);
+    }
+}
+
+/* Gives a row of noise the right indices. */
+static void choose_rightly(const batch *row, const failed_row *seen) {
+    const double lse = seen->whole.max + log(seen->whole.sum), *bias = seen->value[TOPK_BIAS];
+    const bool to_last = row->kind.convention[CONVENTION_TIES] == TIES_TO_LAST;
+    double *scores = seen->x;
+    for (size_t j = 0; bias != NULL && j < row->columns; j++) {
+        scores[j] = exp(scores[j] - lse) + bias[j];
+    }
+    for (size_t slot = 0; slot < row->k; slot++) {
+        size_t best = 0;
+        for (size_t j = 1; j < row->columns; j++) {
+            best = scores[j] > scores[best] || (to_last && scores[j] == scores[best]) ? j : best;
+        }
+        array_set_bits(batch_array(row, TOPK_INDEX), slot, best);
+        scores[best] = -INFINITY;
+    }
+}
+
+static void list_choices(char *text, size_t size, const batch *row, size_t first) {
+    enum { MOST_TOLD = 4 };
+    for (size_t slot = first; slot < row->k && slot < first + MOST_TOLD; slot++) {
+        const int64_t column = topk_column(row, slot);
+        text_append(text, size, "%s%lld", slot > first ? ", " : "", (long long)column);
+        if ((uint64_t)column < row->columns) {
+            text_append(text, size, " (%.3g)", batch_value(row, TOPK_X, (size_t)column));
+        }
+    }
+}
+
+/* It puts the row's indices right. */
+static void tell_choice(lab *on, const batch *row, size_t first) {
+    char given[160] = "", right[160] = "";
+    failed_row seen;
+    if (failed_row_read(&seen, &topk_faults, on->setup.claim, row, NULL)) {
+        list_choices(given, sizeof given, row, first);
+        choose_rightly(row, &seen);
+        list_choices(right, sizeof right, row, first);
+        lab_note(on, "computes",
+                 "On %s columns of noise, the indices and their values from place %zu on are %s, "
+                 "in place of %s.%s",
+                 lab_number(row->columns).text, first, given, right,
+                 judge_passes(on->setup.claim, row, NULL)
+                     ? " The weights are those of the right entries."
+                     : "");
+    } else {
+        on->is_short_of_memory = true;
+    }
+    failed_row_free(&seen);
+}
+
+static void measure_choice(lab *on) {
+    enum { EACH = 3 };
+    bool is_told = false;
+    for (size_t i = 0; !is_told && i < (size_t)EACH * NEARBY; i++) {
+        observation seen = fresh_observe(on, (freshness)(i / EACH), i);
+        choice_verdict verdict;
+        is_told = seen.has_outputs && topk_check_choice(&verdict, on->setup.claim, &seen.row) &&
+                  verdict.kind != CHOICE_RIGHT;
+        if (is_told) {
+            tell_choice(on, &seen.row, verdict.place);
+        }
+        batch_free(&seen.row);
+    }
+}
+
+/* Whether it sorts entries whose probabilities underflow. */
+static bool sorts_far_below(lab *on) {
+    batch row;
+    bool sorts = false;
+    if (fresh_draw(&row, on, PLAIN_NOISE, 0) && row.k > 1 && !batch_has(&row, TOPK_BIAS)) {
+        const array x = batch_array(&row, TOPK_X);
+        array_set(x, 0, 1024);
+        sorts = observation_passes(lab_observe(on, &row));
+    }
+    batch_free(&row);
+    return sorts;
+}
+
+static void measure(lab *on) {
+    double sum = 0;
+    for (size_t slot = 0; slot < on->row.k; slot++) {
+        sum += batch_value(&on->row, TOPK_WEIGHT, slot);
+    }
+    if (on->failed.found.first_failure.kind == FAILURE_INDEX) {
+        measure_choice(on);
+        on->is_refuted[CAUSE_SELECTS_PROBABILITIES] = sorts_far_below(on);
+    } else if (isfinite(sum) && on->row.k > 1 && on->row.kind.weights != WEIGHTS_LOGITS) {
+        lab_note(on, "holds", "The %zu weights of that row sum to %.5g.", on->row.k, sum);
+    }
+    weights_measure(on);
+}
+
+const fault_model topk_faults = {
+    .diagnose = diagnose, .measure = measure, .list_quantities = list_quantities};

@@ -153,7 +153,9 @@ void change_special(const batch *data, double amount) {
         const double plain = batch_plain(data, tensor);
         const bool is_logit = tensor == data->kind.op->logits && lab_carries_logits(data);
         /* It keeps its rank. */
-        const double distance = isnan(amount) ? -1 : amount > 0 ? 1 : -30;
+        const bool nan_wins = operation_has_convention(data->kind.op, CONVENTION_NAN) &&
+                              data->kind.convention[CONVENTION_NAN] == NAN_IS_MAXIMUM;
+        const double distance = isnan(amount) ? (nan_wins ? 1 : -1) : amount > 0 ? 1 : -30;
         const double top = change_top(values);
         const double stand_in =
             is_logit && !isfinite(amount) ? top + distance * fmax(1, fabs(top) / 64) : plain;
@@ -173,8 +175,8 @@ void change_special(const batch *data, double amount) {
 
 void change_finite(const batch *data, double amount) {
     (void)amount;
-    change_special(data, NAN);
     change_special(data, INFINITY);
+    change_special(data, NAN);
     change_special(data, -INFINITY);
 }
 
@@ -199,5 +201,37 @@ void change_unhide(const batch *data, double amount) {
         if (stage_takes(&data->kind, term)) {
             change_plain(data, data->kind.op->stage + term);
         }
+    }
+}
+
+void change_redraw(const batch *data, tensor_id input, size_t seed) {
+    const tensor_spec *spec = &data->kind.op->tensors[input];
+    const array values = batch_array(data, input);
+    for (size_t i = 0; i < values.count; i++) {
+        const double noise = draw((double)(seed * MOST_TENSORS + input), i),
+                     share = (1 + noise) / 2;
+        double value = 2 * noise;
+        if (dtype_is_integer(values.format)) { /* a mask, a length or a column */
+            value = floor(share * (values.format == FORMAT_BOOL ? 2 : (double)data->columns));
+        } else if (isnormal(spec->plain)) {
+            value = (spec->plain == MILD_SOFTCAP ? 2 : spec->plain) * exp2(noise);
+        } else if (spec->axes == 0) {
+            value = 0.1 + share / 4;
+        }
+        array_set(values, i, value);
+    }
+}
+
+void change_tame(const batch *data, double amount) {
+    FOR_INPUTS(tensor, data) {
+        if (tensor == lab_carrier(data) || tensor == LEADING_INPUT ||
+            tensor_has_axis(data->kind.op, tensor, AXIS_DIM)) {
+            change_redraw(data, tensor, 1);
+        } else if (!data->kind.op->tensors[tensor].is_column) {
+            change_plain(data, tensor);
+        }
+    }
+    if (lab_carries_logits(data)) {
+        change_level(data, amount);
     }
 }

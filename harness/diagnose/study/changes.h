@@ -25,11 +25,17 @@ change change_finite;
 /* Puts `amount` in place of the logits that are the infinity of its sign. */
 change change_infinity;
 
+/* Slight noise below a maximum of `amount`, with nothing special or hidden, and plain terms. */
+change change_tame;
+
 /* Hides nothing, by a mask, a length or -inf. */
 change change_unhide;
 
 /* Gives input number `amount` its plain value. */
 change change_plain;
+
+/* Puts noise of a usual size in one input. */
+void change_redraw(const batch *data, tensor_id input, size_t seed);
 
 /* The largest finite value, or else 0. */
 double change_top(array values);

@@ -37,7 +37,7 @@ static outcome try_rows(lab *on, int64_t rows, void *unused) {
     return lab_try(on, next, NULL);
 }
 
-static void bisect_rows(lab *on) {
+static void bisect_rows(lab *on, tally *fresh) {
     const size_t distinct = on->base->data.rows, row = on->failed.evidence_row % distinct;
     int64_t passing = 0, failing = (int64_t)problem_rows(on->base);
     if (failing <= (int64_t)on->base->claim.rows.first || failing < 2) {
@@ -62,7 +62,7 @@ static void bisect_rows(lab *on) {
         failing = result == FAILS ? usual[i] : failing;
     }
     lab_bisect(on, &passing, &failing, try_rows, NULL);
-    on->rows_failing = (size_t)failing;
+    tally_note(fresh, FEWER_ROWS, failing > UINT16_MAX ? PASSES : FAILS);
     const uint64_t right = passing > 0 ? (uint64_t)passing : 1;
     lab_put(on, "rows_right", count_to_json(right));
     lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
@@ -180,9 +180,9 @@ static void find_multiple(lab *on) {
     }
 }
 
-void extent_measure(lab *on, const tally *fresh) {
+void extent_measure(lab *on, tally *fresh) {
     undo_placements(on);
-    bisect_rows(on);
+    bisect_rows(on, fresh);
     simplify_heads(on, fresh->is_common);
     find_multiple(on);
     bisect_size(on);

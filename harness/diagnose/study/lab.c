@@ -3,10 +3,12 @@
 #include "harness/base/fields.h"
 #include "harness/base/text.h"
 #include "harness/diagnose/investigate.h"
+#include "harness/judge/judge.h"
 #include "vectors/stage.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 /* In values: what any launch costs, and one that ends its process. */
 static const double LAUNCH_COST = 2e4, CRASH_COST = 5e5;
@@ -60,6 +62,12 @@ problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size) {
         }
     }
     return next;
+}
+
+bool lab_serves(const lab *on, size_t width) {
+    problem other = *on->base;
+    other.data.size[operation_axis(on->row.kind.op)] = width;
+    return problem_excluded(&other) == NULL && other.data.k <= width;
 }
 
 double lab_cost(const batch *data, uint64_t rows) {
@@ -146,6 +154,34 @@ bool lab_bisect(lab *on, int64_t *passing, int64_t *failing,
         *(result == PASSES ? passing : failing) = middle;
     }
     return true;
+}
+
+span *lab_allowed(lab *on, const contract *claim, const batch *row, tensor_id output) {
+    const size_t count = batch_width(row, output);
+    double *ends = calloc(2 * count + 1, sizeof *ends);
+    span *allowed = calloc(count + 1, sizeof *allowed);
+    bool is_conclusive;
+    reason unasked;
+    on->is_short_of_memory |= ends == NULL || allowed == NULL;
+    if (ends != NULL && allowed != NULL &&
+        judge_range(ends, ends + count, &is_conclusive, claim, row, output, &unasked)) {
+        for (size_t i = 0; i < count; i++) {
+            allowed[i] = (span){ends[i], ends[count + i]};
+        }
+    } else {
+        free(allowed);
+        allowed = NULL;
+    }
+    free(ends);
+    return allowed;
+}
+
+bool lab_is_wrong(array got, size_t i, span allowed) {
+    const double value = array_value(got, i);
+    const bool is_open = allowed.low == -INFINITY && allowed.high == INFINITY;
+    return !is_open && (isnan(allowed.low) ? !isnan(value)
+                                           : !(dtype_round(got.format, allowed.low) <= value &&
+                                               value <= dtype_round(got.format, allowed.high)));
 }
 
 tensor_id lab_carrier(const batch *data) {

@@ -3,25 +3,26 @@
 
 #include "harness/diagnose/causes.h"
 #include "harness/diagnose/experiment.h"
+#include "harness/judge/chunk.h"
 #include "harness/run/trial.h"
 
 typedef enum { UNTRIED, PASSES, FAILS } outcome;
 
-/* For each cause, the weight of the fresh failures that it explains, or at least might. */
+/* For each cause, the number of fresh failures that it explains, or at least might. */
 typedef struct {
     int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
     char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
-    /* What cures it: sorting the row, moving its maximum to 0, taking out NaN, an infinity or -0.
-     */
-    bool needs_order, needs_level, needs_special, needs_minus_zero;
-    bool needs_input[MOST_TENSORS]; /* giving that input its plain value cures it */
-    /* What does not: showing all that is hidden, making all finite, giving its maximum the other
-     * sign, noise. */
-    bool fails_unhidden, fails_finite, fails_mirrored, is_common;
-    double level_edge; /* the maximum from which it fails, if it needs one */
+    unsigned cured, uncured;         /* remedies after which it passed, and failed */
+    bool needs_special, is_common;   /* NaN or an infinity; noise fails too */
     /* Facts about its values. They would be accidents of the input if a column were to blame. */
     char hints[3][120];
 } tally;
+
+static inline outcome tally_note(tally *fresh, remedy tried, outcome result) {
+    fresh->cured |= result == PASSES ? tried : 0;
+    fresh->uncured |= result == FAILS ? tried : 0;
+    return result;
+}
 
 typedef struct lab {
     experiments setup;
@@ -30,10 +31,10 @@ typedef struct lab {
     trial_result failed;   /* of the base */
     batch row;             /* a view of the row that failed, with its outputs if it has any */
     double budget;         /* in values, for the part that is at work */
-    size_t rows_failing;   /* the fewest rows with which it was seen to fail, if rows matter */
     cause_id measured;     /* a cause that a probe has shown, and the fact that says so */
     char measurement[200];
-    bool sees_peak; /* a peak that it misses still sways the index that it gives */
+    bool is_refuted[CAUSE_COUNT]; /* by a probe */
+    bool has_gross_error;         /* in some columns or in a formula, which no rounding explains */
     json_t *record;
     bool is_short_of_memory;
 } lab;
@@ -46,6 +47,10 @@ void lab_note(lab *on, const char *list, const char *format, ...)
 void lab_measure(lab *on, cause_id cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+static inline bool lab_blames_columns(const lab *on) {
+    return json_object_get(on->record, "run") != NULL;
+}
+
 /* Takes over `value`. */
 void lab_put(lab *on, const char *key, json_t *value);
 
@@ -57,6 +62,9 @@ static inline problem lab_copy(lab *on) {
     return lab_resized(on, on->base, AXIS_ROWS, on->base->data.rows);
 }
 
+/* Whether the kernel claims the base with so many columns, or parts. */
+bool lab_serves(const lab *on, size_t width);
+
 /* What a launch takes from the budget. */
 double lab_cost(const batch *data, uint64_t rows);
 
@@ -66,6 +74,10 @@ outcome lab_try(lab *on, problem next, diagnosis *found);
 
 /* Launches one row in the manner of the base. It has no outputs if the budget is spent. */
 observation lab_observe(lab *on, const batch *row);
+
+/* What each element of an output may be the rounding of; free() it. NULL if that is not known. */
+span *lab_allowed(lab *on, const contract *claim, const batch *row, tensor_id output);
+bool lab_is_wrong(array got, size_t i, span allowed);
 
 /* Narrows the gap between a whole number that passes and one that fails. True once they meet. */
 bool lab_bisect(lab *on, int64_t *passing, int64_t *failing,
@@ -90,9 +102,12 @@ lab_words lab_places(const char *noun, size_t first, size_t last);
 /* The parts, in the order in which they work. */
 void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
-void extent_measure(lab *on, const tally *fresh);
+void extent_measure(lab *on, tally *fresh);
 void weights_measure(lab *on);
+bool logit_measure(lab *on); /* this and the next are true if they find a formula */
+bool formula_measure(lab *on);
+void curve_measure(lab *on);
 
 /* `has_advice` says that the case passes under the declaration that the cause advises. */
 bool confirm_cure(const lab *on, const tally *fresh, cause_id cause, bool has_advice);
-cause_id confirm_best(const lab *on, const tally *fresh, cause_id own, bool has_advice);
+cause_id confirm_best(const lab *on, const tally *fresh, const diagnosis *found, bool has_advice);

@@ -2,6 +2,7 @@
 #include "harness/diagnose/study/lab.h"
 
 #include "harness/base/text.h"
+#include "harness/diagnose/hypotheses.h"
 #include "harness/judge/judge.h"
 
 #include <math.h>
@@ -46,27 +47,17 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
 
 static errors find_errors(lab *on, const contract *claim, const batch *row, tensor_id tensor) {
     const array got = batch_array(row, tensor);
-    double *least = calloc(2 * got.count + 1, sizeof *least), *greatest = least + got.count;
+    span *allowed = lab_allowed(on, claim, row, tensor);
     errors seen = {0};
-    bool is_conclusive;
-    reason unasked;
-    const bool is_known =
-        least != NULL && judge_range(least, greatest, &is_conclusive, claim, row, tensor, &unasked);
-    on->is_short_of_memory |= least == NULL;
-    for (size_t i = 0; is_known && i < got.count; i++) {
-        const double value = array_value(got, i);
-        const bool is_open = least[i] == -INFINITY && greatest[i] == INFINITY;
-        /* The ends are reals, and a result is their rounding. */
-        const bool is_right = isnan(least[i]) ? isnan(value)
-                                              : dtype_round(got.format, least[i]) <= value &&
-                                                    value <= dtype_round(got.format, greatest[i]);
-        if (!is_right && !is_open) {
+    for (size_t i = 0; allowed != NULL && i < got.count; i++) {
+        const double value = array_value(got, i), least = allowed[i].low;
+        if (lab_is_wrong(got, i, allowed[i])) {
             const double room =
-                isfinite(value) && isfinite(least[i]) ? dtype_ulp(got.format, least[i]) / 2 : 0;
-            add_error(&seen, i, value, least[i] - room, greatest[i] + room, got.format);
+                isfinite(value) && isfinite(least) ? dtype_ulp(got.format, least) / 2 : 0;
+            add_error(&seen, i, value, least - room, allowed[i].high + room, got.format);
         }
     }
-    free(least);
+    free(allowed);
     return seen;
 }
 
@@ -173,6 +164,57 @@ static void describe_queries(lab *on) {
     }
 }
 
+static void describe_hidden(lab *on) {
+    failed_row seen;
+    const bool is_read =
+        failed_row_read(&seen, hypotheses_of(on->row.kind.op), on->setup.claim, &on->row, NULL);
+    on->is_short_of_memory |= !is_read;
+    const failure *wrong = &on->failed.found.first_failure;
+    if (is_read && seen.masked == seen.count && seen.count > 0) {
+        lab_note(on, "holds", "Every entry of that row is -inf, hidden or empty.");
+    } else if (is_read && seen.masked > 0 && tensor_is_elementwise(seen.op, wrong->tensor) &&
+               seen.x[wrong->column] == -INFINITY) {
+        lab_note(on, "holds", "The wrong result is at an entry that is -inf or hidden.");
+    }
+    failed_row_free(&seen);
+}
+
+/* Whole tensors of several values are not equal by chance. */
+static bool is_copy(array got, array source) {
+    bool is_so = source.count >= got.count && got.count > 1, is_varied = false;
+    for (size_t i = 0; is_so && i < got.count; i++) {
+        const double value = array_value(got, i);
+        is_so = dtype_same(got.format, array_bits(got, i),
+                           dtype_encode(got.format, array_value(source, i)));
+        is_varied |= isnormal(value) && value != array_value(got, 0);
+    }
+    return is_so && is_varied;
+}
+
+static void describe_copy(lab *on) {
+    const tensor_id output = on->failed.found.first_failure.tensor;
+    const tensor_spec *specs = on->row.kind.op->tensors;
+    const array got = batch_array(&on->row, output);
+    FOR_INPUTS(input, &on->row) {
+        const array source = batch_array(&on->row, input);
+        if (is_copy(got, source)) {
+            lab_note(on, "computes", "%s is a copy of %s%s.", specs[output].name,
+                     source.count > got.count ? "the first values of " : "", specs[input].name);
+            return;
+        }
+    }
+    const batch *all = &on->failed.evidence;
+    for (size_t i = 0; i < all->rows && i < on->failed.evidence_row; i++) {
+        const batch other = batch_rows(all, i, 1);
+        if (is_copy(got, batch_array(&other, output)) &&
+            judge_passes(on->setup.claim, &other, NULL)) {
+            lab_note(on, "computes", "Row %zu has the %s of row %zu.", on->failed.evidence_row,
+                     specs[output].name, i);
+            return;
+        }
+    }
+}
+
 void outputs_describe(lab *on) {
     const failure *wrong = &on->failed.found.first_failure;
     if (!wrong->has_values || batch_input_width(&on->row) > MOST_VALUES) {
@@ -180,6 +222,7 @@ void outputs_describe(lab *on) {
     }
     if (batch_queries(&on->row) > 0) {
         describe_queries(on);
+        describe_copy(on);
         return;
     }
     char subject[100] = "";
@@ -190,5 +233,9 @@ void outputs_describe(lab *on) {
         lab_note(on, "computes", "In %s, %s.", subject, wrong->text);
     } else {
         describe_row(on, on->setup.claim, &on->row, subject);
+        describe_copy(on);
+        if (lab_carries_logits(&on->row)) {
+            describe_hidden(on);
+        }
     }
 }

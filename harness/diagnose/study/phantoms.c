@@ -17,12 +17,6 @@ static size_t width_of(const lab *on) {
     return on->row.size[operation_axis(on->row.kind.op)];
 }
 
-static bool serves(const lab *on, size_t width) {
-    problem other = *on->base;
-    other.data.size[operation_axis(on->row.kind.op)] = width;
-    return problem_excluded(&other) == NULL && other.data.k <= width;
-}
-
 static format_id format_of(const lab *on) {
     return signature_format(&on->row.kind, on->row.kind.op->logits);
 }
@@ -50,7 +44,7 @@ static void tell_entries(lab *on, double count, double doubt, double value) {
 
 /* A factor, or a column that counts twice, would add more to a sum of several terms. */
 static bool is_added_once(lab *on, double extra) {
-    const size_t width = width_of(on) < 4 && serves(on, 4) ? 4 : width_of(on);
+    const size_t width = width_of(on) < 4 && lab_serves(on, 4) ? 4 : width_of(on);
     const reading flat = sum_probe(on, width, 0, 0, 0);
     return width > 2 &&
            fabs(flat.sum - (double)width - extra) <
@@ -106,7 +100,7 @@ static double find_level(lab *on, low_row *row) {
 
 static bool find_stand_in(lab *on) {
     low_row row = {width_of(on) > 1 ? width_of(on) : 2, true};
-    const double level = serves(on, row.width) ? find_level(on, &row) : NAN;
+    const double level = lab_serves(on, row.width) ? find_level(on, &row) : NAN;
     if (isnan(level) || sum_probe(on, row.width, 0, level, level).result != PASSES) {
         return false;
     }

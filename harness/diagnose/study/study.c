@@ -87,9 +87,31 @@ static void conclude(lab *on, cause_id cause, const char *grounds, const char *e
     }
 }
 
+/* `best` is the cause that the variations leave. */
+static void probe(lab *on, const tally *fresh, cause_id best) {
+    const fault_model *model = hypotheses_of(on->row.kind.op);
+    on->budget = BUDGET;
+    /* The probes hold no special value, so what they show would be another fault. */
+    if (!fresh->needs_special || best == CAUSE_UNKNOWN || best == CAUSE_MASKED_ROW_RULE ||
+        best == CAUSE_FINITE_PADDING) {
+        (model->measure != NULL ? model->measure : weights_measure)(on);
+    }
+    on->has_gross_error |= lab_blames_columns(on);
+}
+
+static void find_formulas(lab *on, bool may_probe) {
+    on->budget = BUDGET / 4;
+    on->failed.style.poison = POISON_LARGE; /* NaN would hide what is done with an old output */
+    if (on->measured == CAUSE_UNKNOWN && !lab_blames_columns(on) && !logit_measure(on) &&
+        !formula_measure(on) && may_probe && *on->measurement == '\0') {
+        curve_measure(on);
+    }
+}
+
 static void study_failure(lab *on, const diagnosis *found) {
     const cause_id own = cause_find(found->cause);
-    const bool has_advice = *advice_of(found) != '\0';
+    const bool has_advice = *advice_of(found) != '\0',
+               is_index = found->failure.kind == FAILURE_INDEX;
     tally fresh = {0};
     outputs_describe(on);
     /* It takes two fresh failures to confirm a cause, however large they are. */
@@ -99,29 +121,26 @@ static void study_failure(lab *on, const diagnosis *found) {
     extent_measure(on, &fresh);
     const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
     const bool harms = has_advice && advice_harms(on, advice_of(found));
-    const bool is_declared =
+    bool is_declared =
         has_advice && !harms && causes[own].kind != LENIENT && confirm_cure(on, &fresh, own, true);
-    cause_id best = confirm_best(on, &fresh, own, has_advice);
-    on->budget = BUDGET;
-    /* The probes hold no special value, so what they show would be another fault. */
-    if (found->failure.has_values && !is_declared && !is_seen &&
-        (!fresh.needs_special || best == CAUSE_UNKNOWN || best == CAUSE_MASKED_ROW_RULE ||
-         best == CAUSE_FINITE_PADDING)) {
-        const fault_model *model = hypotheses_of(on->row.kind.op);
-        (model->measure != NULL ? model->measure : weights_measure)(on);
-        best = confirm_best(on, &fresh, own, has_advice);
+    if (found->failure.has_values && !is_seen && (!is_declared || is_index)) {
+        probe(on, &fresh, confirm_best(on, &fresh, found, has_advice));
+        is_declared = is_declared && !on->is_refuted[own];
     }
-    if (fresh.needs_minus_zero && found->failure.kind == FAILURE_INDEX) {
+    if (found->failure.has_values && !is_index &&
+        (!is_seen || own == CAUSE_OUTPUT_READ || own == CAUSE_ROW_LEAK)) {
+        find_formulas(on, !is_seen && !fresh.needs_special);
+    }
+    if ((fresh.cured & NO_MINUS_ZERO) && is_index) {
+        on->is_refuted[CAUSE_COMPARES_BITS] = false;
         lab_measure(on, CAUSE_COMPARES_BITS, "-0 and +0 are told apart, though they are equal.");
     }
     for (size_t i = 0; i < sizeof fresh.hints / sizeof *fresh.hints; i++) {
-        if (*fresh.hints[i] != '\0' && json_object_get(on->record, "run") == NULL) {
+        if (*fresh.hints[i] != '\0' && !lab_blames_columns(on)) {
             lab_note(on, "holds", "%s", fresh.hints[i]);
         }
     }
-    if (best == CAUSE_UNKNOWN && found->is_confirmed && confirm_cure(on, &fresh, own, false)) {
-        best = own;
-    }
+    const cause_id best = confirm_best(on, &fresh, found, has_advice);
     const bool has_vain_advice = !is_declared && found->advice[0].cause == causes[own].name;
     /* With a free choice of columns, leaving out or counting twice can mimic much else. */
     const bool is_open = best == CAUSE_UNKNOWN || causes[best].kind == LENIENT ||

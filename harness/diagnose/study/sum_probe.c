@@ -45,39 +45,53 @@ static void read_sum(reading *read, const batch *row, size_t column) {
     read->doubt /= fabs(got);
 }
 
-reading sum_probe(lab *on, size_t width, size_t column, double value, double others) {
+bool sum_probe_draw(batch *row, lab *on, size_t width, size_t column) {
     const operation *op = on->row.kind.op;
-    reading read = {UNTRIED, NAN, 0, -1};
-    batch row = batch_sizes(&on->row);
-    row.size[operation_axis(op)] = width;
-    row.omits_optional = operation_has(op, OP_OPTIONAL_INPUTS);
-    observation seen = {0};
-    if (batch_allocate_inputs(&row)) {
-        FOR_INPUTS(tensor, &row) {
-            change_plain(&row, tensor);
-            if (op->tensors[tensor].is_column) {
-                array_set_bits(batch_array(&row, tensor), 0, column);
-            }
-        }
-        const array x = batch_array(&row, LEADING_INPUT),
-                    carrier = batch_array(&row, lab_carrier(&row));
-        for (size_t i = 0; operation_has(op, OP_PARTS) && i < x.count; i++) {
-            array_set(x, i, (double)(1 + i / row.columns % 3));
-        }
-        array_fill(carrier, dtype_encode(carrier.format, others));
-        array_set(carrier, column, value);
-        seen = lab_observe(on, &row);
+    *row = batch_sizes(&on->row);
+    row->size[operation_axis(op)] = width;
+    row->omits_optional = operation_has(op, OP_OPTIONAL_INPUTS);
+    if (!batch_allocate_inputs(row)) {
+        on->is_short_of_memory = true;
+        return false;
     }
+    FOR_INPUTS(tensor, row) {
+        change_plain(row, tensor);
+        if (op->tensors[tensor].is_column) {
+            array_set_bits(batch_array(row, tensor), 0, column);
+        }
+    }
+    const array x = batch_array(row, LEADING_INPUT);
+    for (size_t i = 0; operation_has(op, OP_PARTS) && i < x.count; i++) {
+        array_set(x, i, (double)(1 + i / row->columns % 3));
+    }
+    return true;
+}
+
+reading sum_probe_read(lab *on, const batch *row, size_t column) {
+    reading read = {UNTRIED, NAN, 0, -1};
+    observation seen = lab_observe(on, row);
     if (seen.has_outputs) {
         read.result = seen.passes ? PASSES : FAILS;
-        (lab_carries_logits(&row) ? read_sum : read_gradient)(&read, &seen.row, column);
-        const array first = batch_array(&seen.row, op->first_output);
+        (lab_carries_logits(row) ? read_sum : read_gradient)(&read, &seen.row, column);
+        const array first = batch_array(&seen.row, row->kind.op->first_output);
         read.index = dtype_is_integer(first.format)
                          ? dtype_integer(first.format, array_bits(first, 0))
                          : (int64_t)column;
         read.sum = read.index == (int64_t)column ? read.sum : NAN;
     }
     batch_free(&seen.row);
+    return read;
+}
+
+reading sum_probe(lab *on, size_t width, size_t column, double value, double others) {
+    reading read = {UNTRIED, NAN, 0, -1};
+    batch row;
+    if (sum_probe_draw(&row, on, width, column)) {
+        const array carrier = batch_array(&row, lab_carrier(&row));
+        array_fill(carrier, dtype_encode(carrier.format, others));
+        array_set(carrier, column, value);
+        read = sum_probe_read(on, &row, column);
+    }
     batch_free(&row);
     return read;
 }

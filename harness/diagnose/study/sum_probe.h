@@ -13,6 +13,10 @@ typedef struct {
 
 reading sum_probe(lab *on, size_t width, size_t column, double value, double others);
 
+/* Its two halves. The row is plain, with any target at `column`; batch_free() it in either case. */
+bool sum_probe_draw(batch *row, lab *on, size_t width, size_t column);
+reading sum_probe_read(lab *on, const batch *row, size_t column);
+
 /* Notes entries that the sum has and the row does not, or a finite value that stands in for -inf.
  * False if there are none. */
 bool phantoms_measure(lab *on);

@@ -4,21 +4,18 @@
 
 #include "harness/base/text.h"
 #include "harness/diagnose/study/changes.h"
+#include "vectors/stage.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Without the values that a cause blames, on noise or near an edge, a failure speaks so much
- * louder. */
-enum { DECISIVE = 3 };
-
-static void count_failure(lab *on, tally *fresh, const diagnosis *found, int weight) {
+static void count_failure(lab *on, tally *fresh, const diagnosis *found) {
     const cause_id leader = cause_find(found->cause);
-    fresh->failures += weight;
-    fresh->fits[leader] += weight;
+    fresh->failures++;
+    fresh->fits[leader]++;
     for (size_t i = 0; i < OTHER_CAUSES; i++) {
-        fresh->fits[found->also_fits[i] ? cause_find(found->also_fits[i]) : 0] += weight;
-        fresh->allows[found->not_ruled_out[i] ? cause_find(found->not_ruled_out[i]) : 0] += weight;
+        fresh->fits[found->also_fits[i] ? cause_find(found->also_fits[i]) : 0]++;
+        fresh->allows[found->not_ruled_out[i] ? cause_find(found->not_ruled_out[i]) : 0]++;
     }
     if (fresh->explanations[leader] == NULL) {
         fresh->explanations[leader] = strdup(found->explanation);
@@ -36,27 +33,27 @@ static bool is_changed(const batch *next, const batch *base) {
     return false;
 }
 
-/* Takes over `next`. With `fresh` NULL, a failure is not looked into. */
-static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount,
-                           bool is_decisive) {
+/* Takes over `next`. A change that changes nothing FAILS, and is no fresh input. With `fresh` NULL,
+ * a failure is not looked into. */
+static outcome try_changed(lab *on, tally *fresh, problem next, change *how, double amount) {
     if (next.data.rows > 0) {
         how(&next.data, amount);
     }
     if (next.data.rows == 0 || !is_changed(&next.data, &on->base->data)) {
+        const outcome same = next.data.rows > 0 ? FAILS : UNTRIED;
         batch_free(&next.data);
-        return UNTRIED;
+        return same;
     }
     diagnosis found;
     const outcome result = lab_try(on, next, fresh != NULL ? &found : NULL);
     if (result == FAILS && fresh != NULL) {
-        count_failure(on, fresh, &found, is_decisive ? DECISIVE : 1);
+        count_failure(on, fresh, &found);
     }
     return result;
 }
 
 static outcome vary(lab *on, tally *fresh, change *how, double amount) {
-    return try_changed(on, fresh, lab_copy(on), how, amount,
-                       how == change_noise || how == change_special);
+    return try_changed(on, fresh, lab_copy(on), how, amount);
 }
 
 /* ---- Edges among values ---- */
@@ -113,17 +110,39 @@ static void take_out_specials(lab *on, tally *fresh) {
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
             fresh->needs_special |= !isfinite(classes[i].example);
-            fresh->needs_minus_zero |= classes[i].example == 0;
+            fresh->cured |= classes[i].example == 0 ? NO_MINUS_ZERO : 0;
             double edge[] = {0, classes[i].example};
             if (isinf(edge[1]) && lab_carries_logits(&on->row) &&
                 find_edge(on, change_infinity, edge)) {
+                tally_note(fresh, MERELY_LARGE, fabs(edge[1]) < 1e30 ? FAILS : UNTRIED);
                 lab_note(on, "holds", "It needs %s in the input, or a value from %.4g on.",
                          classes[i].name, edge[1]);
+                if (stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+                    const stage_row stage = stage_of(&on->row);
+                    lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
+                             edge[1] * stage.scale / stage.softcap);
+                }
             } else {
                 lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
             }
         }
     }
+}
+
+static remedy remedy_without(const char *input) {
+    static const struct {
+        const char *input;
+        remedy without;
+    } inputs[] = {{"sink", NO_SINK},
+                  {"smoothing", NO_LOSS_TERM},
+                  {"z_loss", NO_LOSS_TERM},
+                  {"q", NO_SCORES},
+                  {"scale", NO_SCALE}};
+    remedy found = 0;
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
+        found |= strcmp(inputs[i].input, input) == 0 ? inputs[i].without : 0;
+    }
+    return found;
 }
 
 static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
@@ -134,11 +153,9 @@ static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
         const bool is_idle =
             tensor == lab_carrier(data) ||
             tensor == (operation_has(data->kind.op, OP_QUERIES) ? KEYS_INPUT : LEADING_INPUT);
-        if (is_idle || vary(on, fresh, change_plain, tensor) != PASSES) {
-            continue;
-        }
-        fresh->needs_input[tensor] = true;
-        if (!is_telling || tensor == LEADING_INPUT) {
+        const outcome result = is_idle ? UNTRIED : vary(on, fresh, change_plain, tensor);
+        if (tally_note(fresh, remedy_without(spec->name), result) != PASSES || !is_telling ||
+            tensor == LEADING_INPUT) {
             continue;
         }
         int64_t passing = 0, failing = (int64_t)batch_value(&on->row, tensor, 0);
@@ -153,39 +170,66 @@ static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
             lab_note(on, "holds", "It passes if %s is %g.", spec->name, batch_plain(data, tensor));
         }
     }
+    fresh->uncured &= ~(fresh->cured & NO_LOSS_TERM); /* either will do */
 }
 
 #define HINT(fresh, i, ...) text_append((fresh)->hints[i], sizeof *(fresh)->hints, __VA_ARGS__)
 
-static void move_logits(lab *on, tally *fresh, bool is_telling) {
+static void move_level(lab *on, tally *fresh, bool is_telling) {
     const double top = change_top(batch_array(&on->row, lab_carrier(&on->row)));
-    fresh->needs_level = vary(on, fresh, change_level, 0) == PASSES;
+    const bool needs_level = tally_note(fresh, AT_ZERO, vary(on, fresh, change_level, 0)) == PASSES;
     double edge[] = {0, top};
-    const bool has_edge = fresh->needs_level && find_edge(on, change_level, edge);
-    fresh->level_edge = has_edge ? edge[1] : top;
+    const bool has_edge = needs_level && find_edge(on, change_level, edge);
     if (has_edge && (is_telling || fabs(edge[1]) > 8)) {
         HINT(fresh, 0, "It passes with the row's maximum at %.5g, and fails at %.5g.", edge[0],
              edge[1]);
-    } else if (fresh->needs_level && is_telling) {
+    } else if (needs_level && is_telling) {
         HINT(fresh, 0, "It passes with the row's maximum at 0, and fails at %.5g.", top);
     }
-    static const double levels[] = {-3, 20, 200};
+    /* Far out, many faults give the same NaN. Each begins at a level of its own. */
+    const double levels[] = {-3, 20, has_edge ? 1.5 * fabs(edge[1]) : 200};
     for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
         vary(on, fresh, change_level, top < 0 ? -levels[i] : levels[i]);
     }
-    for (int i = 0; fresh->needs_level && i < 3; i++) {
-        fresh->fails_mirrored |= vary(on, fresh, change_level, -top * (1 - 0.11 * i)) == FAILS;
+    for (int i = 0; needs_level && i < 2; i++) {
+        tally_note(fresh, MIRRORED, vary(on, fresh, change_level, -top * (1 - 0.11 * i)));
     }
+}
+
+static void move_logits(lab *on, tally *fresh, bool is_telling) {
+    move_level(on, fresh, is_telling);
     double depth[] = {2, 1e38};
-    if (vary(on, fresh, change_depth, depth[0]) == PASSES && is_telling && !fresh->needs_level &&
-        find_edge(on, change_depth, depth)) {
+    if (tally_note(fresh, SHALLOW, vary(on, fresh, change_depth, depth[0])) == PASSES &&
+        is_telling && !(fresh->cured & AT_ZERO) && find_edge(on, change_depth, depth)) {
         HINT(fresh, 1, "It needs an entry %.4g or more below the maximum.", depth[1]);
         for (int i = 1; i <= 2; i++) {
-            try_changed(on, fresh, lab_copy(on), change_depth, depth[1] * (1 + i / 4.0), true);
+            vary(on, fresh, change_depth, depth[1] * (1 + i / 4.0));
         }
     }
-    fresh->needs_order = vary(on, fresh, change_sort, 0) == PASSES;
+    tally_note(fresh, SORTED, vary(on, fresh, change_sort, 0));
     vary(on, fresh, change_reverse, 0);
+}
+
+/* These owe the failing input nothing but its shape. */
+static void try_tame_rows(lab *on, tally *fresh) {
+    const outcome tame = tally_note(fresh, TAME, vary(on, fresh, change_tame, 0.75));
+    if (fresh->is_common && tame == FAILS) {
+        lab_note(on, "holds", "Plain noise fails too.");
+    }
+    if (lab_carries_logits(&on->row) && !stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+        tally_note(fresh, TAME_HIGH, vary(on, NULL, change_tame, 1000));
+        tally_note(fresh, TAME_LOW, vary(on, NULL, change_tame, -1000));
+    }
+}
+
+/* The remedies that leave in place what they are meant to take away. */
+static unsigned idle_remedies(const lab *on, const tally *fresh) {
+    const signature *kind = &on->row.kind;
+    const bool hides_by_place = kind->causal != CAUSAL_NO || kind->window_keys > 0;
+    const bool has_other_logits =
+        stage_terms(kind) != 0 || fresh->needs_special || operation_has(kind->op, OP_TAKES_STATES);
+    return (hides_by_place ? UNHIDDEN | TAME : 0) | (has_other_logits ? AT_ZERO | SHALLOW : 0) |
+           (kind->op->maximum != 0 ? SHALLOW : 0);
 }
 
 /* The narrowest failure is often too small to tell two causes apart. */
@@ -195,24 +239,22 @@ static void widen(lab *on, tally *fresh) {
     const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
     const size_t sizes[] = {size + 2 * unit, size + 32 * unit, size + 256 * unit};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i,
-                    false);
+        try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i);
         problem noisy = lab_resized(on, on->base, axis, sizes[i]);
         if (noisy.data.rows > 0) {
             change_noise(&noisy.data, (double)i);
         }
         const bool sorts = i > 0 && lab_carries_logits(&noisy.data);
-        if (try_changed(on, fresh, noisy, sorts ? change_sort : change_scatter, 0, true) == FAILS &&
+        if (try_changed(on, fresh, noisy, sorts ? change_sort : change_scatter, 0) == FAILS &&
             sorts) {
-            fresh->needs_order = false;
+            tally_note(fresh, SORTED, FAILS);
         }
     }
 }
 
 void variations_try(lab *on, tally *fresh) {
     take_out_specials(on, fresh);
-    const outcome finite = vary(on, NULL, change_finite, 0);
-    fresh->fails_finite = finite == FAILS;
+    tally_note(fresh, FINITE, vary(on, NULL, change_finite, 0));
     /* A failure at the edge of its bound passes after any change, so no change is telling. */
     int passing = 0;
     for (int seed = 1; seed <= 3; seed++) {
@@ -221,24 +263,24 @@ void variations_try(lab *on, tally *fresh) {
     const bool is_robust = passing < 2;
     const bool gives_index = on->failed.found.first_failure.kind == FAILURE_INDEX;
     fresh->is_common = vary(on, fresh, change_noise, 1) == FAILS;
-    if (fresh->is_common && !fresh->needs_special && finite != PASSES) {
-        lab_note(on, "holds", "Plain noise fails too.");
-    }
     const outcome scattered = vary(on, fresh, change_scatter, 1);
     if (vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index) {
         HINT(fresh, 2, "It needs values that are equal, or nearly so.");
     }
-    if (gives_index && !fresh->needs_special && !fresh->needs_minus_zero &&
+    if (gives_index && !fresh->needs_special && !(fresh->cured & NO_MINUS_ZERO) &&
         *fresh->hints[2] == '\0' && vary(on, NULL, change_positive, 1) == PASSES) {
         HINT(fresh, 2, "It passes if no value is negative.");
     }
     if (lab_carries_logits(&on->row)) {
         move_logits(on, fresh, is_robust && !fresh->is_common && !fresh->needs_special);
     }
-    fresh->fails_unhidden = vary(on, fresh, change_unhide, 0) == FAILS;
+    tally_note(fresh, UNHIDDEN, vary(on, fresh, change_unhide, 0));
     make_terms_plain(on, fresh, is_robust);
+    try_tame_rows(on, fresh);
     widen(on, fresh);
-    if (fresh->needs_order && is_robust && !gives_index && !fresh->needs_special) {
+    fresh->uncured &= ~idle_remedies(on, fresh);
+    if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && !gives_index &&
+        !fresh->needs_special) {
         HINT(fresh, 2,
              "It passes once the row is sorted from the largest, so that its maximum never rises.");
     }

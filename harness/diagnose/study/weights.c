@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { FAR = 40, OVERFLOWING = 120, ALL_TRIED = 160 };
+enum { FAR = 40, OVERFLOWING = 120, ALL_TRIED = 160, SOME_TRIED = 48, LONGEST_TURN = 1 << 15 };
 
 typedef struct {
     size_t width;
@@ -63,8 +63,9 @@ static size_t halve_to_suspect(lab *on, size_t end) {
 static size_t find_column(lab *on, search *with, size_t suspect) {
     const size_t width = with->width, seen_at = on->failed.found.first_failure.column % width;
     const size_t usual[] = {suspect, seen_at, width - 1, 0};
-    for (size_t i = 0; i < 4 + (width <= ALL_TRIED ? width : 0); i++) {
-        const size_t column = i < 4 ? usual[i] : i - 4;
+    const size_t spread = width <= ALL_TRIED ? width : with->is_for_maximum ? 0 : SOME_TRIED;
+    for (size_t i = 0; i < 4 + spread; i++) {
+        const size_t column = i < 4 ? usual[i] : (i - 4) * width / spread;
         with->first = read_column(on, with, column);
         if (with->first.result == FAILS) {
             return column;
@@ -98,10 +99,21 @@ static size_t find_period(lab *on, search *with, size_t first, size_t last) {
     return 0;
 }
 
+/* Lanes take turns, so the first of them comes again in a wider row, at some power of two. It FAILS
+ * if none of those columns counts. */
+static outcome try_later_turns(lab *on, search with, size_t first) {
+    outcome result = UNTRIED;
+    for (size_t column = LONGEST_TURN; result != PASSES && column > first; column /= 2) {
+        with.width = 2 * column;
+        result = lab_serves(on, with.width) ? read_column(on, &with, column).result : result;
+    }
+    return result;
+}
+
 static void tell_run(lab *on, const search *with, size_t column, const char *places) {
     const double weight = with->first.sum;
     if (with->first.index != (int64_t)column) {
-        lab_measure(on, CAUSE_UNKNOWN, "A lone peak is missed in %s: at %s, index %lld is given.",
+        lab_measure(on, CAUSE_DROPPED, "A lone peak is missed in %s: at %s, index %lld is given.",
                     places, lab_number(column).text, (long long)with->first.index);
     } else if (with->is_for_maximum && !(weight > 0 && weight < INFINITY)) {
         lab_measure(on, CAUSE_PARTIAL_MAXIMUM, "The sum has %s, and the maximum does not.", places);
@@ -134,6 +146,7 @@ static bool measure_run(lab *on, search *with, size_t suspect) {
     const size_t period = find_period(on, with, first, last);
     const size_t beside = first > 0 ? first - 1 : last + 1;
     if (beside >= with->width || read_column(on, with, beside).result != PASSES) {
+        on->is_refuted[CAUSE_PARTIAL_MAXIMUM] |= with->is_for_maximum && beside >= with->width;
         return true;
     }
     char places[120] = "";
@@ -144,39 +157,29 @@ static bool measure_run(lab *on, search *with, size_t suspect) {
         text_append(places, sizeof places, " (and again every %s)", lab_number(period).text);
     }
     const int64_t given[] = {read_column(on, with, first).index, read_column(on, with, last).index};
-    on->sees_peak = with->first.index != (int64_t)column && given[0] != given[1];
-    if (on->sees_peak) {
+    const bool is_missed = with->first.index != (int64_t)column;
+    /* A peak that is never looked at does not sway the index. */
+    if (is_missed &&
+        (given[0] != given[1] || given[0] != read_column(on, with, first + (last > first)).index ||
+         given[0] != sum_probe(on, with->width, column, -FAR, -FAR).index)) {
+        on->is_refuted[CAUSE_DROPPED] = on->is_refuted[CAUSE_MISSING_LANES] = true;
+        on->is_refuted[CAUSE_ARGMAX_START] = true;
         lab_measure(on, CAUSE_UNKNOWN,
                     "A lone peak gets a wrong index in %s: %lld for the first of them, and %lld "
                     "for the last.",
                     places, (long long)given[0], (long long)given[1]);
     } else {
+        if (period == 0 && last == with->width - 1 && !with->is_for_maximum &&
+            (is_missed || fabs(with->first.sum) < 0.01)) {
+            const outcome later = try_later_turns(on, *with, first);
+            on->is_refuted[CAUSE_MISSING_LANES] = later != PASSES;
+            text_append(places, sizeof places, "%s",
+                        later == FAILS ? " (and later ones of wider rows)" : "");
+        }
         tell_run(on, with, column, places);
     }
     lab_put(on, "run", json_pack("[oo]", count_to_json(first), count_to_json(last)));
     return true;
-}
-
-/* Where no column is to blame, the sum of the simplest row that fails may speak for itself. */
-static void measure_simple_sum(lab *on, size_t width) {
-    static const double others[] = {0, -1, -4, -9, -20};
-    for (size_t i = 0; width > 1 && i < sizeof others / sizeof *others; i++) {
-        const reading read = sum_probe(on, width, 0, 0, others[i]);
-        const double right = 1 + (double)(width - 1) * exp(others[i]);
-        if (read.result == FAILS && fabs(read.sum / right - 1) > 2 * read.doubt) {
-            const char *format = "";
-            for (format_id narrow = FORMAT_BF16; narrow <= FORMAT_F16; narrow++) {
-                const bool fits = read.doubt < 1e-4 && fabs(read.sum / dtype_round(narrow, right) -
-                                                            1) <= read.doubt + 1e-6;
-                format = fits ? dtypes[narrow].name : format;
-            }
-            lab_measure(on, CAUSE_UNKNOWN,
-                        "For a 0 and then %s x %g, the sum acts as %.6g in place of %.6g%s%s.",
-                        lab_number(width - 1).text, others[i], read.sum, right,
-                        *format ? ", as if rounded to " : "", format);
-            return;
-        }
-    }
 }
 
 void weights_measure(lab *on) {
@@ -186,11 +189,15 @@ void weights_measure(lab *on) {
         return;
     }
     const size_t suspect = halve_to_suspect(on, with.width);
-    if (!measure_run(on, &with, suspect) && has_logits && operation_has(on->row.kind.op, OP_SUMS)) {
+    const bool is_off = measure_run(on, &with, suspect);
+    /* Columns that are left out, or counted twice, differ from the others. */
+    const bool is_clear = on->budget > 0 && with.width > 1 && !lab_blames_columns(on) &&
+                          (is_off || with.width <= ALL_TRIED);
+    on->is_refuted[CAUSE_DROPPED] |= is_clear;
+    on->is_refuted[CAUSE_COUNTED_TWICE] |= is_clear;
+    on->is_refuted[CAUSE_MISSING_LANES] |= is_clear;
+    if (!is_off && has_logits && operation_has(on->row.kind.op, OP_SUMS)) {
         with.is_for_maximum = true;
         measure_run(on, &with, suspect);
-    }
-    if (has_logits && *on->measurement == '\0' && !stage_takes(&on->row.kind, TERM_SOFTCAP)) {
-        measure_simple_sum(on, with.width);
     }
 }

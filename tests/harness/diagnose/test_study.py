@@ -137,6 +137,38 @@ def test_the_faults_from_public_reports_still_apply(source_dir):
         assert len({(patched(fault), fault.op) for fault in faults}) >= 60
 
 
+def judge_listed(judged, source_dir, file, name, **options):
+    (fault,) = (f for f in read_faults([source_dir / f"tests/blind/{file}.toml"]) if f.name == name)
+    return fault, judged(fault.op, fault.dtype, *fault.edits, declares=fault.declares, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "cases", "words"),
+    [
+        ("probability-added-to-gradient", "*x2", "dx = dy + e^y."),
+        ("softmax-only-when-renormalizing", "*x7x?", "weight = the chosen logit."),
+        ("linear-exp2", "*-gaps-*x2", "an amount that depends on x - max alone"),
+        ("assumes-in-place", "*x2", "y does not change with x."),
+        ("key-heads-tiled", "*x17x17x*", "key heads 0, 1, 0, 1, in place of 0, 0, 1, 1."),
+        ("largest-magnitude", "*x7", "if absolute values are compared."),
+        ("single-block-argmax", "*-low-peak-*", "(and later ones of wider rows)"),
+        ("linear-space-underflow", "*-finite-mask-*", "at -736, and fails at -740."),
+    ],
+)
+def test_a_fault_is_measured_and_gets_no_wrong_cause(judged, source_dir, name, cases, words):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
+    fault, kernel = judge_listed(judged, source_dir, "third", name, flags=flags)
+    assert words in kernel["findings"][0]["description"]
+    assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
+
+
+def test_a_wrong_logit_has_a_formula(judged):
+    twice = ["value + factor * added", "value + 2 * factor * added"]
+    flags = ["--suite", "smoke", "--case", "*x2-*", "--no-shrink"]
+    finding = only_finding(judged("softmax", "f16", twice, declares="takes=bias", flags=flags))
+    assert "a logit = x + 2 * bias." in finding["description"]
+
+
 # Each mimics a cause that is not its own.
 MIMICS = {
     "first": ["softmax-vector-path-unshifted", "argmax-float-countdown", "topk-signed-zero-keys"],
@@ -148,6 +180,5 @@ MIMICS = {
 @pytest.mark.slow
 @pytest.mark.parametrize(("file", "name"), [(f, n) for f, names in MIMICS.items() for n in names])
 def test_a_mimic_is_not_given_the_cause_that_it_resembles(judged, source_dir, file, name):
-    (fault,) = (f for f in read_faults([source_dir / f"tests/blind/{file}.toml"]) if f.name == name)
-    kernel = judged(fault.op, fault.dtype, *fault.edits, declares=fault.declares)
+    fault, kernel = judge_listed(judged, source_dir, file, name)
     assert only_finding(kernel)["cause"] in ["unknown", *fault.causes]

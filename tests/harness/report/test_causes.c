@@ -48,8 +48,39 @@ static void a_lenient_cause_does_not_take_numbers_from_an_exact_one(void **state
           {"special-value", "prescaled", "", "prescaled"});
 }
 
+/* So many cases of each cause, all of which a study has predicted. Returns what the first and the
+ * last case are counted as, joined by a space. */
+static json_t *fold_studied(const char *first, size_t count, const char *second, size_t others) {
+    json_t *cases = json_array();
+    for (size_t i = 0; i < count + others; i++) {
+        const char *cause = i < count ? first : second;
+        json_t *entry = json_pack("{s{ss ss s{ss ss}}}", "failure", "kind", "value", "cause", cause,
+                                  "study", "cause", cause, "grounds", "predicted");
+        assert_int_equal(json_array_append_new(cases, entry), 0);
+    }
+    assert_true(causes_fold(cases));
+    json_t *counted = json_sprintf(
+        "%s %s", cause_counted(json_object_get(json_array_get(cases, 0), "failure")),
+        cause_counted(json_object_get(json_array_get(cases, count + others - 1), "failure")));
+    json_decref(cases);
+    return counted;
+}
+
+static void expect_text(json_t *got, const char *expected) {
+    assert_string_equal(json_string_value(got), expected);
+    json_decref(got);
+}
+
+static void an_inferred_cause_must_explain_nearly_all(void **state) {
+    (void)state;
+    expect_text(fold_studied("no-maximum", 8, "masked-group", 2), "no-maximum unknown");
+    expect_text(fold_studied("no-maximum", 7, "masked-group", 2), "unknown unknown");
+    expect_text(fold_studied("no-maximum", 7, "unknown", 2), "unknown unknown");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_inferred_cause_must_explain_nearly_all),
         cmocka_unit_test(a_lenient_cause_needs_two_thirds_of_the_cases),
         cmocka_unit_test(a_lenient_cause_does_not_take_numbers_from_an_exact_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,87 @@
+/* Where no column is to blame, the sums of the simplest rows may speak for themselves. A row of one
+ * peak and equal others gives the kernel's exponential at their distance. */
+#include "harness/diagnose/study/sum_probe.h"
+
+#include "vectors/stage.h"
+
+#include <math.h>
+
+enum { STEPS = 12 };
+static const double STEP = -0.125;
+
+/* The logarithm of the factor by which e^gap is off. */
+typedef struct {
+    double error, doubt;
+} deviation;
+
+static deviation read_exponential(lab *on, size_t width, double level, double gap) {
+    const reading read = sum_probe(on, width, 0, level, level + gap);
+    return (deviation){log((read.sum - 1) / (double)(width - 1)) - gap,
+                       read.doubt * read.sum / fabs(read.sum - 1) + 1e-6};
+}
+
+static bool are_alike(deviation one, deviation other) {
+    return fabs(one.error - other.error) < fmin(fabs(one.error) / 4, one.doubt + other.doubt);
+}
+
+static bool measure_exponential(lab *on, size_t width) {
+    deviation at[STEPS + 1] = {read_exponential(on, width, 0, 0)};
+    size_t worst = 0, best = 1;
+    for (size_t i = 1; i <= STEPS && !isnan(at[0].error); i++) {
+        at[i] = read_exponential(on, width, 0, STEP * (double)i);
+        worst = fabs(at[i].error) > fabs(at[worst].error) ? i : worst;
+        best = fabs(at[i].error) < fabs(at[best].error) ? i : best;
+    }
+    /* An error of the sum would change with the width, and one of the logits with the level. */
+    const double gap = STEP * (double)worst;
+    const size_t wider = width + 32 * on->base->claim.columns.multiple;
+    if (!(fabs(at[worst].error - at[0].error) > 3 * at[worst].doubt + fabs(at[0].error)) ||
+        !are_alike(at[worst], read_exponential(on, width, 3, gap)) ||
+        (lab_serves(on, wider) && !are_alike(at[worst], read_exponential(on, wider, 0, gap)))) {
+        return false;
+    }
+    bool is_scaled = true;
+    for (size_t i = 0; i <= STEPS; i++) {
+        const double line = at[worst].error * (double)i / (double)worst;
+        is_scaled &= fabs(at[i].error - line) <= at[i].doubt + at[worst].doubt;
+    }
+    if (is_scaled) {
+        lab_note(on, "computes", "Each exponential acts as e^(%.6g (x - max)).",
+                 1 + at[worst].error / gap);
+    } else {
+        lab_note(on, "computes",
+                 "Each exponential is off by an amount that depends on x - max alone: a relative "
+                 "%+.2g at %g, and %+.2g at %g.",
+                 expm1(at[worst].error), gap, expm1(at[best].error), STEP * (double)best);
+    }
+    return true;
+}
+
+static void measure_simple_sum(lab *on, size_t width) {
+    static const double others[] = {0, -1, -4, -9, -20};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        const reading read = sum_probe(on, width, 0, 0, others[i]);
+        const double right = 1 + (double)(width - 1) * exp(others[i]);
+        if (read.result == FAILS && fabs(read.sum / right - 1) > 2 * read.doubt) {
+            const char *format = "";
+            for (format_id narrow = FORMAT_BF16; narrow <= FORMAT_F16; narrow++) {
+                const bool fits = read.doubt < 1e-4 && fabs(read.sum / dtype_round(narrow, right) -
+                                                            1) <= read.doubt + 1e-6;
+                format = fits ? dtypes[narrow].name : format;
+            }
+            lab_note(on, "computes",
+                     "For a 0 and then %s x %g, the sum acts as %.6g in place of %.6g%s%s.",
+                     lab_number(width - 1).text, others[i], read.sum, right,
+                     *format ? ", as if rounded to " : "", format);
+            return;
+        }
+    }
+}
+
+void curve_measure(lab *on) {
+    const size_t width = on->row.size[operation_axis(on->row.kind.op)];
+    if (width > 1 && batch_queries(&on->row) == 0 && lab_carries_logits(&on->row) &&
+        !stage_takes(&on->row.kind, TERM_SOFTCAP) && !measure_exponential(on, width)) {
+        measure_simple_sum(on, width);
+    }
+}

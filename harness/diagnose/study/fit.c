@@ -1,0 +1,217 @@
+#include "harness/diagnose/study/fit.h"
+
+#include "harness/base/text.h"
+#include "vectors/dtype.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A factor is 1, the right value, or a quantity. */
+enum { ONE, RIGHT, FIRST_QUANTITY, MOST_FACTORS = FIRST_QUANTITY + MOST_QUANTITIES };
+
+/* A formula needs so many samples, and must be so many times nearer to them than the right one. */
+enum { FEWEST_SAMPLES = 10, CLEARLY = 12 };
+
+typedef struct {
+    size_t factors[2];
+    double values[MOST_SAMPLES]; /* in units of each sample's doubt */
+    double square, along;        /* its products with itself, and with what is fitted */
+} term;
+
+typedef struct {
+    bool adds_to_right;
+    size_t count;
+    const term *terms[2];
+    double constants[2];
+    int length; /* in factors and constants */
+} formula;
+
+typedef struct {
+    const sample *samples;
+    size_t count;
+    bool are_alike;
+    double wanted[MOST_SAMPLES];
+    formula best;
+} search;
+
+static double factor_of(const sample *one, size_t factor) {
+    return factor == ONE     ? 1
+           : factor == RIGHT ? one->right
+                             : one->of.values[factor - FIRST_QUANTITY];
+}
+
+static double dot(const double *left, const double *right, size_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) {
+        sum += left[i] * right[i];
+    }
+    return sum;
+}
+
+static size_t list_terms(term *terms, const sample *samples, size_t count) {
+    size_t listed = 0;
+    for (size_t first = ONE; first < FIRST_QUANTITY + samples->of.count; first++) {
+        for (size_t second = first; second < FIRST_QUANTITY + samples->of.count; second++) {
+            term *next = &terms[listed];
+            *next = (term){.factors = {first, second}};
+            for (size_t i = 0; i < count; i++) {
+                next->values[i] = factor_of(&samples[i], first) * factor_of(&samples[i], second) /
+                                  samples[i].doubt;
+            }
+            next->square = dot(next->values, next->values, count);
+            listed += isnormal(next->square);
+        }
+    }
+    return listed;
+}
+
+static bool gives_all(const search *on, const formula *tried) {
+    for (size_t i = 0; i < on->count; i++) {
+        double left = on->wanted[i];
+        for (size_t t = 0; t < tried->count; t++) {
+            left -= tried->constants[t] * tried->terms[t]->values[i];
+        }
+        if (!(fabs(left) <= 1.5)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Makes constants 1 or -1 where that fits as well, and first both of them. */
+static formula with_plain_constants(const search *on, formula tried) {
+    for (unsigned which = (1U << tried.count) - 1; which > 0; which--) {
+        formula plainer = tried;
+        for (size_t t = 0; t < tried.count; t++) {
+            plainer.constants[t] =
+                which >> t & 1U ? copysign(1, tried.constants[t]) : tried.constants[t];
+        }
+        if (gives_all(on, &plainer)) {
+            return plainer;
+        }
+    }
+    return tried;
+}
+
+static void consider(search *on, formula tried) {
+    if (!gives_all(on, &tried)) {
+        return;
+    }
+    tried = with_plain_constants(on, tried);
+    tried.length = tried.adds_to_right;
+    int free_constants = 0;
+    for (size_t t = 0; t < tried.count; t++) {
+        const size_t *factors = tried.terms[t]->factors;
+        const bool is_alone = factors[1] == ONE && tried.count == 1 && !tried.adds_to_right;
+        const bool is_free = fabs(tried.constants[t]) != 1 && !is_alone;
+        free_constants += is_free;
+        tried.length += 1 + (factors[0] != ONE) + 2 * is_free;
+    }
+    /* Long formulas with free constants come near to anything. */
+    const bool is_sure = free_constants == 0 || (!on->are_alike && tried.length <= 6);
+    if (is_sure && (on->best.count == 0 || tried.length < on->best.length)) {
+        on->best = tried;
+    }
+}
+
+static void try_terms(search *on, term *terms, size_t listed, bool adds_to_right) {
+    for (size_t i = 0; i < on->count; i++) {
+        const sample *one = &on->samples[i];
+        on->wanted[i] = (one->got - (adds_to_right ? one->right : 0)) / one->doubt;
+    }
+    for (term *a = terms; a < terms + listed; a++) {
+        a->along = dot(a->values, on->wanted, on->count);
+        consider(on, (formula){adds_to_right, 1, {a}, {a->along / a->square}, 0});
+    }
+    for (const term *a = terms; a < terms + listed; a++) {
+        const bool can_be_shorter = on->best.count == 0 || on->best.length > 2 + adds_to_right;
+        for (const term *b = a + 1; can_be_shorter && b < terms + listed; b++) {
+            const double shared = dot(a->values, b->values, on->count);
+            const double volume = a->square * b->square - shared * shared;
+            if (volume > 1e-9 * a->square * b->square) { /* or else they are one term */
+                const double of_a = (a->along * b->square - b->along * shared) / volume;
+                const double of_b = (b->along * a->square - a->along * shared) / volume;
+                consider(on, (formula){adds_to_right, 2, {a, b}, {of_a, of_b}, 0});
+            }
+        }
+    }
+}
+
+static void tell_term(fitted *found, const quantities *of, const term *which, double constant) {
+    const char *sign = *found->text ? (constant < 0 ? " - " : " + ") : (constant < 0 ? "-" : "");
+    const bool has_constant = fabs(constant) != 1 || which->factors[1] == ONE;
+    text_append(found->text, sizeof found->text, has_constant ? "%s%.*g" : "%s", sign,
+                fabs(constant) > 1000 || fabs(fabs(constant) - 1) < 0.01 ? 7 : 4, fabs(constant));
+    const char *joint = has_constant ? " * " : "";
+    for (size_t i = 0; i < 2; i++) {
+        const size_t factor = which->factors[i];
+        if (factor != ONE) {
+            text_append(found->text, sizeof found->text, "%s%s", joint,
+                        factor == RIGHT ? "the right value" : of->names[factor - FIRST_QUANTITY]);
+            joint = " * ";
+        }
+    }
+}
+
+fitted fit_formula(const sample *samples, size_t count, bool are_alike) {
+    fitted found = {"", false};
+    size_t clear = 0;
+    for (size_t i = 0; i < count; i++) {
+        clear += !(fabs(samples[i].got - samples[i].right) < CLEARLY * samples[i].doubt);
+    }
+    if (clear < FEWEST_SAMPLES) {
+        return found;
+    }
+    term *terms = calloc(MOST_FACTORS * (MOST_FACTORS + 1) / 2, sizeof *terms);
+    search on = {.samples = samples, .count = count, .are_alike = are_alike};
+    found.is_short_of_memory = terms == NULL;
+    if (terms != NULL) {
+        const size_t listed = list_terms(terms, samples, count);
+        try_terms(&on, terms, listed, true);
+        try_terms(&on, terms, listed, false);
+    }
+    text_append(found.text, sizeof found.text, "%s",
+                on.best.adds_to_right ? "the right value" : "");
+    for (size_t i = 0; i < on.best.count; i++) {
+        const size_t t = on.best.count == 2 && on.best.constants[0] < 0 ? 1 - i : i;
+        tell_term(&found, &samples->of, on.best.terms[t], on.best.constants[t]);
+    }
+    free(terms);
+    return found;
+}
+
+static bool is_rounded(const sample *samples, size_t count, format_id format, size_t factor,
+                       double sign) {
+    size_t clear = 0;
+    for (const sample *one = samples; one < samples + count; one++) {
+        const double added = sign * factor_of(one, factor), held = one->got + added;
+        const double ulp = dtype_ulp(format, held);
+        if (!(fabs(held - dtype_round(format, held)) <= one->doubt &&
+              fabs(one->got - one->right) <= ulp + one->doubt)) {
+            return false;
+        }
+        clear += ulp > CLEARLY * one->doubt && fabs(held) > ulp;
+    }
+    return clear >= FEWEST_SAMPLES;
+}
+
+fitted fit_rounding(const sample *samples, size_t count, const char *result) {
+    fitted found = {"", false};
+    for (size_t way = 0; count > 0 && way <= 2 * samples->of.count; way++) {
+        const size_t factor = way == 0 ? ONE : FIRST_QUANTITY + (way - 1) / 2;
+        const double sign = way == 0 ? 0 : way % 2 == 1 ? 1 : -1;
+        for (format_id format = FORMAT_BF16; format <= FORMAT_F16; format++) {
+            if (is_rounded(samples, count, format, factor, sign)) {
+                text_append(found.text, sizeof found.text, "%s%s%s is rounded to %s", result,
+                            sign == 0  ? ""
+                            : sign > 0 ? " + "
+                                       : " - ",
+                            sign == 0 ? "" : samples->of.names[factor - FIRST_QUANTITY],
+                            dtypes[format].name);
+                return found;
+            }
+        }
+    }
+    return found;
+}

@@ -1,0 +1,27 @@
+/* The simplest formula that gives some measured results, found by least squares. */
+#pragma once
+
+#include "harness/diagnose/quantities.h"
+
+#include <stdbool.h>
+
+enum { MOST_SAMPLES = 96 };
+
+/* All the samples of a fit list the same quantities. */
+typedef struct {
+    double got, right, doubt;
+    quantities of;
+} sample;
+
+typedef struct {
+    char text[200]; /* empty if nothing fits */
+    bool is_short_of_memory;
+} fitted;
+
+/* One or two terms, perhaps added to the right value. A term is a constant, times up to two of the
+ * quantities and the right value. Over a narrow range any function is a line, so samples that are
+ * `alike` get no constant but 1 and -1, unless they are one. */
+fitted fit_formula(const sample *samples, size_t count, bool are_alike);
+
+/* A rounding to 16 bits of the result, or of its sum with a quantity, that explains the errors. */
+fitted fit_rounding(const sample *samples, size_t count, const char *result);
