@@ -191,7 +191,8 @@ static bool is_rounded(const sample *samples, size_t count, format_id format, si
               fabs(one->got - one->right) <= ulp + one->doubt)) {
             return false;
         }
-        clear += ulp > CLEARLY * one->doubt && fabs(held) > ulp;
+        /* A result that vanishes beside what is added would pass for any rounding. */
+        clear += ulp > CLEARLY * one->doubt && fabs(one->got) > ulp / 2;
     }
     return clear >= FEWEST_SAMPLES;
 }

@@ -17,7 +17,7 @@ enum { MOST_VALUES = 1 << 13 };
 /* The wrong results of each output, and the first row that had any. */
 typedef struct {
     size_t counts[MOST_TENSORS];
-    sample *samples[MOST_TENSORS];
+    sample (*samples)[MOST_SAMPLES];
     batch first;
     size_t rows;
 } evidence;
@@ -157,9 +157,9 @@ static bool ignores(lab *on, const batch *row, tensor_id output, tensor_id input
 }
 
 static void tell_ignored(char *text, size_t size, lab *on, const batch *row, tensor_id output) {
-    const tensor_spec *specs = row->kind.op->tensors;
+    const tensor_spec *specs = on->row.kind.op->tensors;
     bool is_first = true;
-    FOR_INPUTS(input, row) {
+    FOR_INPUTS(input, &on->row) {
         if (!ignores(on, row, output, input)) {
             continue;
         }
@@ -218,19 +218,17 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
 
 /* Leaves `text` empty if such rows show nothing. True if it has a formula. */
 static bool measure_on(char *text, size_t size, lab *on, freshness how) {
-    evidence found = {0};
-    FOR_OUTPUTS(output, &on->row) {
-        found.samples[output] = calloc(MOST_SAMPLES, sizeof(sample));
-        on->is_short_of_memory |= found.samples[output] == NULL;
+    evidence found = {.samples = calloc(MOST_TENSORS, sizeof *found.samples)};
+    if (found.samples == NULL) {
+        on->is_short_of_memory = true;
+        return false;
     }
-    if (!on->is_short_of_memory) {
-        gather(on, &found, how);
-    }
+    gather(on, &found, how);
     bool has_formula = false;
     FOR_OUTPUTS(output, &on->row) {
-        has_formula |= tell_output(text, size, on, &found, output, how == NEARBY);
-        free(found.samples[output]);
+        has_formula |= found.rows > 0 && tell_output(text, size, on, &found, output, how == NEARBY);
     }
+    free(found.samples);
     batch_free(&found.first);
     return has_formula;
 }

@@ -37,6 +37,7 @@ static bool draw_row(batch *row, const lab *on, freshness how, size_t seed) {
         change_plain(row, tensor);
         const bool hides = signature_format(&row->kind, tensor) == FORMAT_BOOL ||
                            row->kind.op->tensors[tensor].plain == INFINITY;
+        /* An input that others are derived from must vary, though it is a term. */
         const bool is_source =
             row->kind.op->derive != NULL && row->kind.op->tensors[tensor].axes != 0;
         if (!hides &&

@@ -173,7 +173,8 @@ static void describe_hidden(lab *on) {
     if (is_read && seen.masked == seen.count && seen.count > 0) {
         lab_note(on, "holds", "Every entry of that row is -inf, hidden or empty.");
     } else if (is_read && seen.masked > 0 && tensor_is_elementwise(seen.op, wrong->tensor) &&
-               seen.x[wrong->column] == -INFINITY) {
+               seen.x[wrong->column] == -INFINITY &&
+               !isnan(seen.value[wrong->tensor][seen.whole.at % seen.count])) {
         lab_note(on, "holds", "The wrong result is at an entry that is -inf or hidden.");
     }
     failed_row_free(&seen);
