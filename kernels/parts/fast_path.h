@@ -5,8 +5,8 @@
 #include "kernels/tuned/launch.cuh"
 
 /* The widths after which the tuned kernels change their method, in any format. */
-#define TUNED_ROW_EDGES "8,64,128,131,224,263,515,1031,2051,4099,8199,65543,131075,262147,524295"
-#define TUNED_ARGMAX_EDGES "15,127,255,2051,4103,16384,65536,131072,1048576"
+#define TUNED_ROW_EDGES "8,64,128,131,156,263,515,1031,2051,4099,8199,65543,131075,262147,524295"
+#define TUNED_ARGMAX_EDGES "15,63,87,167,2051,4103,16384,65536,131072,1048576"
 #define TUNED_TOPK_EDGES "32,64,128,256,512,1024,2048,16384"
 
 template <typename T> rowcert_work work_of(const rowcert_call &call, choices chosen) {

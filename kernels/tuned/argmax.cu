@@ -182,11 +182,11 @@ __global__ void __launch_bounds__(MAX_THREADS, 1) long_argmax(const search job) 
 
 template <typename T, bool NanWins>
 const char *launch_short_argmax(const rowcert_work &work, const search &job, bool is_whole) {
-    /* A lane takes up to eight vectors, and four loose elements, which it reads one by one. */
+    /* A lane takes up to eight vectors, and eight loose elements, which it reads one by one. */
     const int64_t vectors = work.columns / vector<T>::size;
     const int64_t loose = is_whole ? 0 : smaller(work.columns, most_loose<T>(VECTOR_BYTES));
-    const int64_t each = vectors <= 32 ? 4 : 8;
-    const int lane_bits = lane_bits_for(most(divide_up(loose, 4), divide_up(vectors, each)));
+    const int64_t each = vectors <= 20 ? 5 : 8;
+    const int lane_bits = lane_bits_for(most(divide_up(loose, 8), divide_up(vectors, each)));
     const int64_t share = divide_up(vectors, 1 << lane_bits);
     const auto kernel = share % 5 == 0                ? short_argmax<T, NanWins, 5>
                         : share < 3 || share % 3 == 0 ? short_argmax<T, NanWins, 3>
@@ -200,8 +200,8 @@ const char *launch_argmax(const rowcert_work &work, const search &job) {
     const int64_t vectors = work.columns / vector<T>::size;
     const bool is_whole = whole_vectors<T>(work, job.x);
     constexpr int longest_run = TILE_VECTORS * vector<T>::size - 1;
-    if (job.x.stride == work.columns && vectors < (is_whole ? 2 : 32)) {
-        const tile_plan plan = tile_plan::of<T>(work.columns, longest_run);
+    if (job.x.stride == work.columns && (is_whole ? vectors < 2 : work.columns < 64)) {
+        const tile_plan plan = tile_plan::of<T>(work.columns, longest_run, WARP);
         return launch(work, narrow_argmax<T, NanWins>, plan.shape(work), job, plan);
     }
     if (vectors <= int64_t(WARP) * 2 * LONG_BATCH) {

@@ -149,14 +149,11 @@ inline __device__ void order_warp() {
 #endif
 }
 
-/* Asks the second-level cache for up to a line a lane. The whole warp calls it. */
+/* Asks the second-level cache for up to a line a lane. The whole warp calls it. Hopper's bulk
+ * prefetch is slower, since it needs a branch and a loop. */
 inline __device__ void prefetch([[maybe_unused]] const void *from, [[maybe_unused]] int bytes,
                                 [[maybe_unused]] int lane) {
-#if TUNED_CLUSTERS
-    if (lane == 0 && bytes > 0) {
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
-    }
-#elif TUNED_PTX
+#if TUNED_PTX
     if (lane * LINE_BYTES < bytes) {
         asm volatile(
             "prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(from) + lane * LINE_BYTES));

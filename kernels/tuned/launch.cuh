@@ -59,10 +59,7 @@ int most_blocks();
  * and they put a lone row on more multiprocessors. A block is whole waves, on any card. */
 inline grid_shape cluster_for(int64_t rows, int64_t warps, bool spreads = true) {
     const int limit = spreads && warps > 4 ? most_blocks() : 1;
-    int blocks = 1;
-    while (blocks < limit && int64_t(blocks) * 4 < warps) {
-        blocks *= 2;
-    }
+    const int blocks = int(smaller(divide_up(warps, 4), limit));
     const int wave = TUNED_FOR_CUDA ? WARP : 2 * WARP;
     const int64_t waves = divide_up(divide_up(warps, blocks) * WARP, wave);
     return {rows, int(smaller(waves * wave, MAX_THREADS)), blocks};

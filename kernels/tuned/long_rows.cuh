@@ -19,8 +19,9 @@
 namespace tuned {
 
 constexpr int LONG_VECTORS = 8; /* of all inputs, for each thread: half of its 64 registers */
-/* In a cluster two blocks share a multiprocessor, so that one reads while the other writes. */
-constexpr int CLUSTER_THREADS = 512;
+/* In a cluster, a larger block gets half the threads and parks half of its share. So several fit on
+ * a multiprocessor, and one reads while another writes. */
+constexpr int CLUSTER_THREADS = 256;
 /* How far ahead. Much further, and lines are evicted before their use. */
 constexpr int PREFETCH_BYTES = 6 << 20;
 
@@ -74,15 +75,15 @@ __device__ void exchange_parked([[maybe_unused]] vector<T> (&held)[Inputs][Vecto
     extern __shared__ uint4 parking[];
     UNROLLED
     for (int i = 0; i < Inputs * Vectors; i++) {
-        vector<T> &parked =
-            reinterpret_cast<vector<T> *>(parking)[i * CLUSTER_THREADS + threadIdx.x];
+        vector<T> &parked = reinterpret_cast<vector<T> *>(parking)[i * blockDim.x + threadIdx.x];
         vector<T> &own = held[i % Inputs][i / Inputs];
         (Parks ? parked : own) = Parks ? own : parked;
     }
 #endif
 }
 
-template <typename Op>
+/* Without `ByRounds` there is one round. The loops' bookkeeping would make it spill. */
+template <typename Op, bool ByRounds>
 __global__ void __launch_bounds__(MAX_THREADS, 1) long_rows(const Op given, const long_plan plan) {
     using T = typename Op::element;
     SHARED(mailbox, box, 1);
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1) long_rows(const Op given, cons
     const bool parks = team.blocks > 1;
 
     state own = {-INFINITY, 0};
-    const int last = plan.rounds - 1;
+    const int last = ByRounds ? plan.rounds - 1 : 0;
     NOT_UNROLLED
     for (int round = 0;; round++) {
         turn_to(round);
@@ -154,7 +155,9 @@ template <typename Op> const char *launch_long_rows(const rowcert_work &work, co
     constexpr int64_t line = LINE_BYTES / VECTOR_BYTES;
     const int64_t vectors = work.columns / vector<T>::size;
     grid_shape shape = cluster_for(work.rows, divide_up(vectors, longest_run));
-    shape.threads = shape.blocks > 1 ? least(shape.threads, CLUSTER_THREADS) : shape.threads;
+    if (shape.blocks > 1 && shape.threads > CLUSTER_THREADS) {
+        shape.threads = int(divide_up(shape.threads, int64_t(2) * WARP)) * WARP;
+    }
     const int64_t warps = int64_t(shape.blocks) * shape.threads / WARP;
     const int64_t rounds = divide_up(vectors, warps * longest_run);
     shape.shared_bytes = rounds > 1 ? shape.threads * LONG_VECTORS * VECTOR_BYTES : 0;
@@ -164,7 +167,7 @@ template <typename Op> const char *launch_long_rows(const rowcert_work &work, co
     const long_plan plan = {int(divide_up(vectors, warps * rounds * line) * line), int(rounds),
                             by_lines ? LINE_BYTES : VECTOR_BYTES,
                             int(divide_up(PREFETCH_BYTES, round_bytes)), 0};
-    return launch(work, long_rows<Op>, shape, op, plan);
+    return launch(work, rounds > 1 ? long_rows<Op, true> : long_rows<Op, false>, shape, op, plan);
 }
 
 } // namespace tuned

@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(TILE_THREADS)
         op.conclude({max, sum_across(sum, group.lanes)}, own.first_row + at, leads);
         order_warp();
         const auto owns = [&](int column) { return at < own.rows && column / Run == group.lane; };
-        write_with_target(op, own.first_row + at, row, row, owns, [&] {
+        write_with_target(op, own.first_row + at, row, owns, [&] {
             UNROLLED
             for (int i = 0; i < Run; i++) {
                 const T result = narrow_one<T>(op.result(z[i], other[i]));
@@ -74,7 +74,8 @@ __global__ void __launch_bounds__(TILE_THREADS)
 }
 
 /* A multiprocessor's cycles for each element: for the instructions, as counted on Hopper, or else
- * for shared memory, where lanes that meet in a bank take turns. */
+ * for shared memory, where lanes that meet in a bank take turns. Half of the turns count again,
+ * since the two never overlap fully. */
 template <typename T> float narrow_cost(int columns, int run, bool is_dealt) {
     const int lane_bits = lane_bits_for(divide_up(columns, run)), lanes = 1 << lane_bits;
     if (columns < run || columns > lanes * run) {
@@ -92,7 +93,8 @@ template <typename T> float narrow_cost(int columns, int run, bool is_dealt) {
         }
         turns += fullest;
     }
-    return float(most(13 + 2 * lane_bits + 4 * run, turns * run) * lanes) / float(WARP * columns);
+    const int cycles = 2 * most(13 + 2 * lane_bits + 4 * run, turns * run) + turns * run;
+    return float(cycles * lanes) / float(2 * WARP * columns);
 }
 
 /* A row has from RUNS[0] to WARP * RUNS[2] columns. */
@@ -110,7 +112,7 @@ template <typename Op> const char *launch_narrow_rows(const rowcert_work &work, 
     }
     const decltype(&narrow_rows<Op, RUNS[0]>) kernels[] = {
         narrow_rows<Op, RUNS[0]>, narrow_rows<Op, RUNS[1]>, narrow_rows<Op, RUNS[2]>};
-    const tile_plan plan = tile_plan::of<T>(work.columns, RUNS[best / 2]);
+    const tile_plan plan = tile_plan::of<T>(work.columns, RUNS[best / 2], TILE_THREADS);
     return launch(work, kernels[best / 2], plan.shape(work), op, plan, best % 2 != 0);
 }
 

@@ -99,7 +99,8 @@ template <typename T> struct softmax_backward : softmax<T, 2> {
     }
 };
 
-/* The thread that holds the target's logit writes the loss, so dx may be x. */
+/* Every thread reads the target's logit early. Only the one that will overwrite it, if dx is x,
+ * makes use of it. */
 template <typename T> struct cross_entropy : softmax<T> {
     static constexpr bool HAS_TARGET = true;
     static constexpr int IGNORED = -1, INVALID = -2;
@@ -107,13 +108,14 @@ template <typename T> struct cross_entropy : softmax<T> {
     int64_t ignore_index;
     float *loss;
     int target = INVALID;
-    float sum = 0;
+    float sum = 0, target_logit = 0;
 
     __device__ void begin(int64_t row, bool /* leads */) {
         const int64_t given = targets[row];
         target = given == ignore_index                 ? IGNORED
                  : given >= 0 && given < this->columns ? int(given)
                                                        : INVALID;
+        target_logit = float(row_of<T>(this->inputs[0], row)[most(target, 0)]);
     }
 
     __device__ void conclude(state whole, int64_t row, bool leads) {
@@ -130,20 +132,18 @@ template <typename T> struct cross_entropy : softmax<T> {
     }
 };
 
-/* Calls write(), which writes the thread's results from x to y. If the row has a target, and
+/* Calls write(), which writes the thread's results to y. If the row has a target, and
  * owns(target), its result is then put right. */
 template <typename Op, typename T, typename Owns, typename Write>
 __device__ void write_with_target([[maybe_unused]] const Op &op, [[maybe_unused]] int64_t row,
-                                  [[maybe_unused]] const T *x, [[maybe_unused]] T *y,
-                                  [[maybe_unused]] Owns owns, Write write) {
+                                  [[maybe_unused]] T *y, [[maybe_unused]] Owns owns, Write write) {
     if constexpr (Op::HAS_TARGET) {
-        const bool is_own = op.target >= 0 && owns(op.target);
-        const float z = is_own ? float(x[op.target]) : 0;
         /* Elements and vectors have different types, which a compiler may reorder. */
         asm volatile("" ::: "memory");
         write();
         asm volatile("" ::: "memory");
-        if (is_own) {
+        if (op.target >= 0 && owns(op.target)) {
+            const float z = op.target_logit;
             op.loss[row] = logf(op.sum) + (op.shift - z);
             y[op.target] = narrow_one<T>(op.result(z, z) - 1);
         }

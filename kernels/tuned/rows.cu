@@ -6,7 +6,7 @@
 namespace tuned {
 namespace {
 
-constexpr int NARROW_COLUMNS = 224;
+constexpr int NARROW_COLUMNS = 156;
 
 template <typename Op> const char *launch_rows(const rowcert_work &work, const Op &op) {
     using T = typename Op::element;
@@ -19,7 +19,7 @@ template <typename Op> const char *launch_rows(const rowcert_work &work, const O
     }
     const int64_t vectors = work.columns / vector<T>::size;
     const bool is_whole = whole_vectors<T>(work, op.inputs[0]);
-    const bool fills_lanes = is_whole && 4 * vectors > 3 << lane_bits_for(vectors);
+    const bool fills_lanes = is_whole && 3 * vectors > 2 << lane_bits_for(vectors);
     if (is_dense && work.columns >= RUNS[0] && work.columns <= NARROW_COLUMNS && !fills_lanes) {
         return launch_narrow_rows(work, op);
     }

@@ -118,7 +118,7 @@ template <typename Op, int Vectors, bool Ragged, bool Skips = false> struct row_
     __device__ void forget_widened(uint32_t zero) {
         UNROLLED
         for (int i = 0; i < Vectors * Op::INPUTS * 4; i++) {
-            held[i / 4 / Vectors][i / 4 % Vectors].words[i % 4] ^= zero;
+            held[i / 4 / Vectors][i / 4 % Vectors].words[i % 4] += zero;
         }
     }
 
@@ -128,7 +128,7 @@ template <typename Op, int Vectors, bool Ragged, bool Skips = false> struct row_
             const int at = (column - split.head) / SIZE - first;
             return column >= split.head && at >= 0 && at < left && (at & (step - 1)) == 0;
         };
-        write_with_target(op, row, row_of<T>(op.inputs[0], row), y, owns, [&] {
+        write_with_target(op, row, y, owns, [&] {
             UNROLLED
             for (int i = 0; i < Vectors; i++) {
                 if (!Skips || has(i)) {
@@ -150,7 +150,7 @@ template <typename Op, int Vectors, bool Ragged, bool Skips = false> struct row_
         if (Ragged && own < split.columns) {
             T *y = row_of<T>(op.output, row);
             write_with_target(
-                op, row, row_of<T>(op.inputs[0], row), y, [&](int column) { return column == own; },
+                op, row, y, [&](int column) { return column == own; },
                 [&] { y[own] = narrow_one<T>(op.result(loose_logit(op), loose[OTHER])); });
         }
     }

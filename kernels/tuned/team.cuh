@@ -79,7 +79,7 @@ struct cluster_team {
     mailbox &box;
 #if TUNED_CLUSTERS
     int blocks = int(__clusterSizeInBlocks()), block = int(__clusterRelativeBlockRank());
-    int64_t row = blockIdx.x >> (__ffs(blocks) - 1); /* blocks is a power of two */
+    int64_t row = __clusterIdx().x;
 #else
     int blocks = 1, block = 0;
     int64_t row = blockIdx.x;

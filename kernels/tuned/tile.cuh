@@ -13,10 +13,10 @@ constexpr int TILE_ROOM = TILE_THREADS * TILE_VECTORS + 2;
 struct tile_plan {
     int rows, lane_bits;
 
-    /* A run for each thread fits in a tile. */
-    template <typename T> static tile_plan of(int64_t columns, int longest_run) {
+    /* A run for each thread fits in a tile. Its rows keep `threads` busy at a time. */
+    template <typename T> static tile_plan of(int64_t columns, int longest_run, int threads) {
         const int lane_bits = lane_bits_for(divide_up(columns, longest_run));
-        const int groups = TILE_THREADS >> lane_bits;
+        const int groups = threads >> lane_bits;
         const int64_t fit = int64_t(TILE_THREADS) * TILE_VECTORS * vector<T>::size / columns;
         return {int(fit / groups) * groups, lane_bits};
     }
