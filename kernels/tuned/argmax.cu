@@ -51,7 +51,7 @@ template <typename T> __device__ int place_of(vector<T> held, float value, bool 
 }
 
 /* The best score in one thread's share of a row. */
-template <typename T, bool NanWins, int Batch, bool Cached>
+template <typename T, bool NanWins, int Batch>
 __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threads,
                                   scoring<uint64_t> scores) {
     const auto split = row_split<T>::of(x, columns, VECTOR_BYTES);
@@ -68,7 +68,7 @@ __device__ uint64_t best_of_share(const T *x, int columns, int thread, int threa
         vector<T> batch[Batch];
         UNROLLED
         for (int i = 0; i < Batch; i++) {
-            batch[i] = load<Cached>(split.body(x) + index_of(i));
+            batch[i] = load(split.body(x) + index_of(i));
         }
         UNROLLED
         for (int i = 0; i < Batch; i++) {
@@ -152,9 +152,9 @@ template <typename T, bool NanWins, int Batch>
 __global__ void __launch_bounds__(SHORT_THREADS, 8) short_argmax(const search job, int lane_bits) {
     const lane_group group(lane_bits);
     const int row = int(blockIdx.x) * group.per_block + group.index;
-    const uint64_t own = best_of_share<T, NanWins, Batch, true>(
-        row_of<T>(job.x, row), row < job.rows ? job.columns : 0, group.lane, group.lanes,
-        job.scores);
+    const uint64_t own =
+        best_of_share<T, NanWins, Batch>(row_of<T>(job.x, row), row < job.rows ? job.columns : 0,
+                                         group.lane, group.lanes, job.scores);
     const uint64_t score = best_across(own, group.lanes);
     if (group.lane == 0 && row < job.rows) {
         job.index[row] = job.scores.column(score);
@@ -165,8 +165,8 @@ template <typename T, bool NanWins, int Batch>
 __global__ void __launch_bounds__(MAX_THREADS, 1) long_argmax(const search job) {
     SHARED(mailbox, box, 1);
     const cluster_team team(box[0]);
-    uint64_t score = best_of_share<T, NanWins, Batch, false>(
-        row_of<T>(job.x, team.row), job.columns, team.thread, team.warps * WARP, job.scores);
+    uint64_t score = best_of_share<T, NanWins, Batch>(row_of<T>(job.x, team.row), job.columns,
+                                                      team.thread, team.warps * WARP, job.scores);
     team.exchange(best_across_warp(score), 1);
     if (team.thread < wave_size()) {
         NOT_UNROLLED

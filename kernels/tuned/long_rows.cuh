@@ -23,7 +23,7 @@ constexpr int LONG_VECTORS = 8; /* of all inputs, for each thread: half of its 6
  * a multiprocessor, and one reads while another writes. */
 constexpr int CLUSTER_THREADS = 256;
 /* How far ahead. Much further, and lines are evicted before their use. */
-constexpr int PREFETCH_BYTES = 6 << 20;
+constexpr int PREFETCH_BYTES = 4 << 20;
 
 struct long_plan {
     int run, rounds; /* a warp takes `run` vectors in each */
@@ -164,9 +164,10 @@ template <typename Op> const char *launch_long_rows(const rowcert_work &work, co
     const int64_t round_bytes = divide_up(vectors, rounds) * VECTOR_BYTES * Op::INPUTS;
     /* From the start of a cache line, a warp's access covers four lines and not five. */
     const bool by_lines = warps * WARP >= most_loose<T>(LINE_BYTES);
+    /* With no exponentials to compute, the reads follow one another closely enough. */
+    const int64_t rows_ahead = Op::HAS_MAXIMUM ? divide_up(PREFETCH_BYTES, round_bytes) : work.rows;
     const long_plan plan = {int(divide_up(vectors, warps * rounds * line) * line), int(rounds),
-                            by_lines ? LINE_BYTES : VECTOR_BYTES,
-                            int(divide_up(PREFETCH_BYTES, round_bytes)), 0};
+                            by_lines ? LINE_BYTES : VECTOR_BYTES, int(rows_ahead), 0};
     return launch(work, rounds > 1 ? long_rows<Op, true> : long_rows<Op, false>, shape, op, plan);
 }
 

@@ -28,7 +28,6 @@ template <typename Op, int Vectors, bool Ragged, bool Skips = false> struct row_
         left = end - start;
     }
 
-    template <bool Cached = false>
     __device__ void read(const Op &op, int64_t row, row_split<T> split) {
         UNROLLED
         for (int i = 0; i < Vectors; i++) {
@@ -37,7 +36,7 @@ template <typename Op, int Vectors, bool Ragged, bool Skips = false> struct row_
                 const vector<T> *from = split.body(row_of<T>(op.inputs[input], row)) + first;
                 held[input][i] = vector<T>::filled(input == 0 && Op::HAS_MAXIMUM);
                 if (has(i)) {
-                    held[input][i] = load<Cached>(from + i * step);
+                    held[input][i] = load(from + i * step);
                 }
             }
         }

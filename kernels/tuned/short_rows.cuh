@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(SHORT_THREADS) short_rows(const Op given, int 
         splits[i] =
             row_split<T>::of(row_of<T>(given.inputs[0], row), columns, Ragged ? VECTOR_BYTES : 1);
         shares[i].place(group.lane, group.lanes, splits[i].vectors);
-        shares[i].template read<Vectors == 1>(given, row, splits[i]);
+        shares[i].read(given, row, splits[i]);
         shares[i].read_loose(given, row, splits[i], group.lane);
         ops[i] = given;
         ops[i].begin(least(row, given.rows - 1), leads(i));

@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(SHORT_THREADS)
     softmax<T> op = given;
     row_share<softmax<T>, VECTORS, false> share;
     share.place(lane, Lanes, split.vectors);
-    share.template read<true>(op, row, split);
+    share.read(op, row, split);
 
     typename choice<T>::score of_vectors[VECTORS], of_elements[SIZE];
     UNROLLED
@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(SHORT_THREADS)
     const bool has_vector = lane < least(asked.k, split.vectors);
     const int best_vector = has_vector ? scores.column(best) : 0;
     float values[SIZE];
-    load<true>(split.body(x) + best_vector).widen(values);
+    load(split.body(x) + best_vector).widen(values);
     UNROLLED
     for (int i = 0; i < SIZE; i++) {
         const uint32_t rank = rank_under<NanWins>(values[i]);

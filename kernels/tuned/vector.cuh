@@ -65,24 +65,14 @@ template <typename T> __device__ T narrow_one(float value) {
     return one;
 }
 
-/* Unless `Cached`, nothing is kept in the first-level cache. On an H200 that is 3% faster on rows
- * of 8 KiB, and 2% slower on rows of 64 bytes. */
-template <bool Cached = false, typename T> __device__ vector<T> load(const vector<T> *from) {
+/* With no hint for the caches: on an H200, L1::no_allocate and .cs both cost up to 10%. */
+template <typename T> __device__ vector<T> load(const vector<T> *from) {
 #if TUNED_PTX
     vector<T> got;
-    if constexpr (Cached) {
-        asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(got.words[0]), "=r"(got.words[1]), "=r"(got.words[2]),
-                       "=r"(got.words[3])
-                     : "l"(from)
-                     : "memory");
-    } else {
-        asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(got.words[0]), "=r"(got.words[1]), "=r"(got.words[2]),
-                       "=r"(got.words[3])
-                     : "l"(from)
-                     : "memory");
-    }
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(got.words[0]), "=r"(got.words[1]), "=r"(got.words[2]), "=r"(got.words[3])
+                 : "l"(from)
+                 : "memory");
     return got;
 #else
     return load_aligned<vector<T>>(from);
@@ -91,7 +81,7 @@ template <bool Cached = false, typename T> __device__ vector<T> load(const vecto
 
 template <typename T> __device__ void store(vector<T> *to, vector<T> value) {
 #if TUNED_PTX
-    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(value.words[0]),
+    asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(value.words[0]),
                  "r"(value.words[1]), "r"(value.words[2]), "r"(value.words[3])
                  : "memory");
 #else
