@@ -65,7 +65,7 @@ template <typename T> __device__ T narrow_one(float value) {
     return one;
 }
 
-/* With no hint for the caches: on an H200, L1::no_allocate and .cs both cost up to 10%. */
+/* With no hint for the caches: on an H200, L1::no_allocate and .cs both cost several percent. */
 template <typename T> __device__ vector<T> load(const vector<T> *from) {
 #if TUNED_PTX
     vector<T> got;
