@@ -195,12 +195,13 @@ static bool is_declared_away(const json_t *cases, const char *cause) {
     return is_so;
 }
 
-/* The cases that it gives the results of, and not merely might. */
-static size_t count_fitted(const json_t *cases, const char *cause) {
+/* The cases that it gives the results of, and if `or_might`, those that do not rule it out. */
+static size_t count_fitted(const json_t *cases, const char *cause, bool or_might) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *wrong = failure_of(cases, i);
-        count += field_is(wrong, "cause", cause) || lists(wrong, "also_fits", cause);
+        count += field_is(wrong, "cause", cause) || lists(wrong, "also_fits", cause) ||
+                 (or_might && lists(wrong, "not_ruled_out", cause));
     }
     return count;
 }
@@ -219,10 +220,10 @@ static bool is_outnumbered(const folding *all, size_t count) {
 }
 
 /* One fault has many faces, so a cause that was inferred beside a leading one is a guess. It must
- * also fit a quarter of the cases that it took in, and have four times as many as are unexplained,
- * or as many if a declaration cures them. A cause that is lenient, or was never tried afresh, needs
- * two thirds of all the failures, unless a declaration cures its cases. A looser class means
- * nothing without that cure. */
+ * also fit a fifth of the cases that it took in, be ruled out by at most a seventh, and have four
+ * times as many as are unexplained, or as many if a declaration cures them. A cause that is
+ * lenient, or was never tried afresh, needs two thirds of all the failures, unless a declaration
+ * cures its cases. A looser class means nothing without that cure. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
     const size_t count = count_cases(all->cases, cause);
     const bool is_lenient = text_find(lenient, cause) >= 0,
@@ -234,7 +235,10 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     if (is_outnumbered(all, count)) {
         return true;
     }
-    if ((!is_measured && 4 * count_fitted(all->cases, cause) < count) ||
+    /* A probe's row cannot tell columns that are left out from much else. */
+    const bool stands_alone = is_measured && strcmp(cause, "dropped-element") != 0;
+    if ((!stands_alone && 5 * count_fitted(all->cases, cause, false) < count) ||
+        (!is_measured && !is_lenient && 7 * count_fitted(all->cases, cause, true) < 6 * count) ||
         (strcmp(cause, "looser-class") == 0 && !is_cured)) {
         return true;
     }

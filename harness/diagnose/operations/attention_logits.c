@@ -125,14 +125,14 @@ static size_t read_logits(sample *samples, const batch *row, size_t head, key_ra
 }
 
 /* Returns the number of samples, which is 0 if the row passes. */
-static size_t sample_logits(sample *samples, lab *on, size_t head, size_t seed) {
+static size_t sample_logits(sample *samples, lab *on, size_t head, size_t seed, double gain) {
     batch row;
     observation seen = {0};
     key_range keys = {0, 0};
     if (fresh_draw(&row, on, NOISE, seed)) {
         const array q = batch_array(&row, ATTENTION_Q);
         for (size_t i = 0; i < q.count; i++) { /* so that no weight underflows */
-            array_set(q, i, array_value(q, i) / sqrt(2.0 * (double)row.dim));
+            array_set(q, i, gain * array_value(q, i) / sqrt(2.0 * (double)row.dim));
         }
         keys = attention_visible(&row, row.queries - 1);
         const size_t most = row.dim < MOST_KEYS ? row.dim : MOST_KEYS;
@@ -177,8 +177,11 @@ void attention_measure_logits(lab *on, size_t head, size_t query) {
     }
     sample samples[MOST_SAMPLES];
     size_t count = 0;
-    for (size_t seed = 0; seed < MOST_SAMPLES / MOST_KEYS && (seed == 0 || count > 0); seed++) {
-        count += sample_logits(samples + count, on, head, seed);
+    /* Small scores may hide the fault within the bound. */
+    for (int gain = 1; gain <= 4 && count == 0; gain *= 4) {
+        for (size_t seed = 0; seed < MOST_SAMPLES / MOST_KEYS && (seed == 0 || count > 0); seed++) {
+            count += sample_logits(samples + count, on, head, seed, gain);
+        }
     }
     const fitted found = fit_formula(samples, count, false);
     on->is_short_of_memory |= found.is_short_of_memory;

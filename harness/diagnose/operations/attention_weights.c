@@ -1,6 +1,7 @@
 #include "harness/diagnose/operations/attention_weights.h"
 
 #include "harness/base/fields.h"
+#include "harness/base/text.h"
 #include "harness/diagnose/operations/attention_logits.h"
 #include "harness/diagnose/operations/attention_model.h"
 #include "harness/diagnose/study/sum_probe.h"
@@ -141,10 +142,54 @@ static void tell_ratios(lab *on, const failed_query *seen, const double *ratios,
     } else if (off == 0 && read > 0 && is_whole) {
         lab_measure(on, CAUSE_UNKNOWN, "That query's weights are right to %.0f%%.",
                     100 * TOLERANCE);
+        /* So it sees the right keys. */
+        on->is_refuted[CAUSE_LENGTH_OFF] = on->is_refuted[CAUSE_WINDOW_EDGE] = true;
+        on->is_refuted[CAUSE_CAUSAL_EDGE] = on->is_refuted[CAUSE_CAUSAL_ALIGNMENT] = true;
     }
     if (off > 0) {
         lab_put(on, "run", json_pack("[oo]", count_to_json(first), count_to_json(last)));
     }
+}
+
+/* Where all keys have one value, the weights do not matter. False unless dimensions change places.
+ */
+static bool measure_dimensions(lab *on, size_t line) {
+    enum { MARKS = 64, MOST_TOLD = 8 };
+    const batch inputs = batch_inputs(&on->row);
+    const size_t dim = inputs.dim;
+    batch marked;
+    observation result = {0};
+    if (batch_repeat(&marked, &inputs, 1)) {
+        const array v = batch_array(&marked, ATTENTION_V);
+        for (size_t i = 0; i < v.count; i++) {
+            array_set(v, i, (double)(i % dim % MARKS + 1));
+        }
+        result = lab_observe(on, &marked);
+    }
+    double unit = 0, total = 0;
+    for (size_t d = 0; result.has_outputs && d < dim; d++) {
+        unit += batch_value(&result.row, ATTENTION_O, line * dim + d);
+        total += (double)(d % MARKS + 1);
+    }
+    char held[80] = "";
+    size_t first = 0, told = 0;
+    bool is_clear = result.has_outputs && !result.passes &&
+                    dtypes[signature_format(&inputs.kind, ATTENTION_V)].bytes > 1;
+    for (size_t d = 0; is_clear && d < dim; d++) {
+        const double mark = batch_value(&result.row, ATTENTION_O, line * dim + d) * total / unit;
+        is_clear = fabs(mark - round(mark)) < 0.3 && mark > 0.5;
+        if (told > 0 ? told < MOST_TOLD : round(mark) != (double)(d % MARKS + 1)) {
+            first = told++ == 0 ? d : first;
+            text_append(held, sizeof held, "%s%.0f", told > 1 ? ", " : "", mark - 1);
+        }
+    }
+    if (is_clear && told > 0) {
+        lab_measure(on, CAUSE_MISPLACED, "In its %s, o has v's dimensions %s (modulo %d).",
+                    lab_places("dimension", first, first + told - 1).text, held, MARKS);
+    }
+    batch_free(&result.row);
+    batch_free(&marked);
+    return is_clear && told > 0;
 }
 
 void attention_measure(lab *on) {
@@ -162,7 +207,8 @@ void attention_measure(lab *on) {
         }
         /* From both ends, since the budget may not last. */
         size_t done = 0;
-        while (done < windows &&
+        const bool can_read = !measure_dimensions(on, seen.head * on->row.queries + seen.query);
+        while (can_read && done < windows &&
                read_window(on, &seen, ratios,
                            (done % 2 == 0 ? done / 2 : windows - 1 - done / 2) * dim, largest)) {
             done++;

@@ -16,7 +16,8 @@ static bool chooses_rightly(const contract *claim, batch row) {
 
 /* ---- The choice ---- */
 
-static void consider_declarations(ranking *list, const contract *claim, const batch *row) {
+static void consider_declarations(ranking *list, const contract *claim, const batch *row,
+                                  choice_verdict verdict) {
     static const struct {
         const char *option, *value;
         cause_id cause;
@@ -42,7 +43,11 @@ static void consider_declarations(ranking *list, const contract *claim, const ba
     unbiased.kind.declared = 0;
     unbiased.selects_probabilities = true;
     if (batch_has(row, TOPK_BIAS) && chooses_rightly(&unbiased, *row)) {
-        ranking_add(list, CAUSE_TERM_IGNORED, FITS, "The choice is that without the bias.");
+        /* Biases that are nearly equal may as well have been rounded. */
+        const double own = batch_value(row, TOPK_BIAS, (size_t)topk_column(row, verdict.place)),
+                     better = batch_value(row, TOPK_BIAS, verdict.better);
+        ranking_add(list, CAUSE_TERM_IGNORED, fits_if(fabs(better - own) > 0x1p-7 * fabs(better)),
+                    "The choice is that without the bias.");
     }
 }
 
@@ -166,6 +171,15 @@ static void consider_weights(ranking *list, const contract *claim, const batch *
     ranking_keep(list, CAUSE_WEIGHTS_RULE);
 }
 
+/* These beat any value that a search would start from. */
+static size_t count_positive(const batch *row) {
+    size_t count = 0;
+    for (size_t i = 0; i < row->columns; i++) {
+        count += batch_value(row, TOPK_X, i) > 0;
+    }
+    return count;
+}
+
 static bool diagnose(ranking *list, const contract *claim, const batch *row, const failure *wrong,
                      experiments *setup) {
     choice_verdict verdict;
@@ -176,7 +190,7 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     if (verdict.kind == CHOICE_RIGHT) {
         consider_weights(list, claim, row, wrong);
     } else if (verdict.kind == CHOICE_OUTRANKED) {
-        consider_declarations(list, claim, row);
+        consider_declarations(list, claim, row, verdict);
         consider_keys(list, claim, row, verdict, setup);
     } else if (verdict.kind == CHOICE_REPEATED) {
         ranking_add(list, CAUSE_REPEATED_INDEX, FITS,
@@ -187,7 +201,7 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
         ranking_add(list, CAUSE_PADDING_INDEX, FITS,
                     "Index %lld is past the %zu columns: padding takes part in the choice.", given,
                     row->columns);
-    } else {
+    } else if (count_positive(row) <= verdict.place) {
         ranking_add(list, CAUSE_ARGMAX_START, LAST_RESORT,
                     "Index %lld is no column: a search keeps the index that it starts from when "
                     "nothing beats its first value.",

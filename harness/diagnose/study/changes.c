@@ -194,6 +194,17 @@ void change_plain(const batch *data, double amount) {
     array_fill(values, dtype_encode(values.format, batch_plain(data, (tensor_id)amount)));
 }
 
+void change_coarse(const batch *data, double amount) {
+    const array values = batch_array(data, (tensor_id)amount);
+    for (size_t i = 0; !dtype_is_integer(values.format) && i < values.count; i++) {
+        const double value = array_value(values, i);
+        if (isnormal(value)) {
+            const int shift = dtypes[FORMAT_BF16].precision - 1 - ilogb(value);
+            array_set(values, i, ldexp(trunc(ldexp(value, shift)), -shift));
+        }
+    }
+}
+
 void change_unhide(const batch *data, double amount) {
     (void)amount;
     change_special(data, -INFINITY);

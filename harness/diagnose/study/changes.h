@@ -34,6 +34,9 @@ change change_unhide;
 /* Gives input number `amount` its plain value. */
 change change_plain;
 
+/* Cuts the values of input number `amount` to the 8 significant bits of bf16. */
+change change_coarse;
+
 /* Puts noise of a usual size in one input. */
 void change_redraw(const batch *data, tensor_id input, size_t seed);
 

@@ -2,7 +2,10 @@
 #include "harness/diagnose/study/lab.h"
 
 #include "harness/base/fields.h"
+#include "harness/base/text.h"
 #include "harness/diagnose/study/changes.h"
+#include "harness/diagnose/study/fresh.h"
+#include "vectors/stage.h"
 #include "vectors/suite.h"
 
 #include <stdlib.h>
@@ -67,6 +70,45 @@ static void bisect_rows(lab *on, tally *fresh) {
     lab_put(on, "rows_right", count_to_json(right));
     lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
              lab_number(right).text, lab_number((uint64_t)failing).text);
+}
+
+/* A row that fails alone may pass in some places of a launch, or beside a row of another kind. */
+static void try_company(lab *on) {
+    enum { COPIES = 11 };
+    problem many = lab_resized(on, on->base, AXIS_ROWS, COPIES);
+    const double cost = (COPIES + 1) * lab_cost(&many.data, COPIES);
+    batch other = {0};
+    if (many.data.rows > 0 && problem_excluded(&many) == NULL && 4 * cost < on->budget) {
+        on->budget -= cost;
+        char failing[64] = "";
+        size_t count = 0;
+        for (size_t row = 0; row < COPIES; row++) {
+            if (!observation_passes(
+                    experiment_run(&on->setup, &many.data, row, on->failed.style))) {
+                text_append(failing, sizeof failing, "%s%zu", count++ > 0 ? ", " : "", row);
+            }
+        }
+        if (count < COPIES) {
+            lab_note(on, "holds", "In a launch of %d copies of that row, it fails in %s%s.", COPIES,
+                     count == 0   ? "none"
+                     : count == 1 ? "row "
+                                  : "rows ",
+                     failing);
+        } else if (fresh_draw(&other, on, NOISE_OF_ITS_SIZE, 0)) {
+            if (other.kind.op->derive != NULL) {
+                other.kind.op->derive(&other);
+            }
+            /* The second copy brings back what all rows share. */
+            batch_copy(&many.data, 1, &other, 0, AXIS_ROWS, 1);
+            batch_copy(&many.data, 0, &on->base->data, 0, AXIS_ROWS, 1);
+            if (batch_refusal(&many.data) == NULL &&
+                observation_passes(experiment_run(&on->setup, &many.data, 0, on->failed.style))) {
+                lab_note(on, "holds", "It passes if another row of the launch holds noise.");
+            }
+        }
+    }
+    batch_free(&other);
+    batch_free(&many.data);
 }
 
 /* Cutting an axis may cut the failure out of the input, so noise must pass there as well. */
@@ -175,6 +217,8 @@ static void find_multiple(lab *on) {
             try_size(on, (int64_t)(next + tile), &one) == PASSES &&
             try_size(on, (int64_t)(next + tile + start % tile), &one) == FAILS) {
             lab_put(on, "right_at_multiples_of", count_to_json(tile));
+            /* Padding acts like a start that is too high, but only where there is some. */
+            on->is_refuted[CAUSE_ARGMAX_START] = on->is_refuted[CAUSE_FINITE_START] = true;
             return;
         }
     }
@@ -183,6 +227,10 @@ static void find_multiple(lab *on) {
 void extent_measure(lab *on, tally *fresh) {
     undo_placements(on);
     bisect_rows(on, fresh);
+    if (problem_rows(on->base) == 1 && on->base->placement == 0 && on->base->chain_steps == 0 &&
+        on->failed.found.first_failure.has_values) {
+        try_company(on);
+    }
     simplify_heads(on, fresh->is_common);
     find_multiple(on);
     bisect_size(on);

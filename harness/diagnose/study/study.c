@@ -123,7 +123,8 @@ static void study_failure(lab *on, const diagnosis *found) {
     const bool harms = has_advice && advice_harms(on, advice_of(found));
     bool is_declared =
         has_advice && !harms && causes[own].kind != LENIENT && confirm_cure(on, &fresh, own, true);
-    if (found->failure.has_values && !is_seen && (!is_declared || is_index)) {
+    if (found->failure.has_values && !is_seen &&
+        (!is_declared || is_index || batch_queries(&on->row) > 0)) {
         probe(on, &fresh, confirm_best(on, &fresh, found, has_advice));
         is_declared = is_declared && !on->is_refuted[own];
     }

@@ -4,6 +4,7 @@
 
 #include "harness/base/text.h"
 #include "harness/diagnose/study/changes.h"
+#include "harness/diagnose/study/fresh.h"
 #include "vectors/stage.h"
 
 #include <math.h>
@@ -173,6 +174,22 @@ static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
     fresh->uncured &= ~(fresh->cured & NO_LOSS_TERM); /* either will do */
 }
 
+/* An input that is narrowed on its way in is harmless once it is narrow already, in any row. */
+static void make_inputs_coarse(lab *on, bool needs_ties) {
+    FOR_INPUTS(tensor, &on->base->data) {
+        batch noise = {0};
+        if (!(needs_ties && tensor == lab_carrier(&on->row)) &&
+            vary(on, NULL, change_coarse, tensor) == PASSES && fresh_draw(&noise, on, NOISE, 0)) {
+            change_coarse(&noise, tensor);
+            if (observation_passes(lab_observe(on, &noise))) {
+                lab_note(on, "holds", "It passes if %s has only 8 significant bits.",
+                         noise.kind.op->tensors[tensor].name);
+            }
+        }
+        batch_free(&noise);
+    }
+}
+
 #define HINT(fresh, i, ...) text_append((fresh)->hints[i], sizeof *(fresh)->hints, __VA_ARGS__)
 
 static void move_level(lab *on, tally *fresh, bool is_telling) {
@@ -264,7 +281,9 @@ void variations_try(lab *on, tally *fresh) {
     const bool gives_index = on->failed.found.first_failure.kind == FAILURE_INDEX;
     fresh->is_common = vary(on, fresh, change_noise, 1) == FAILS;
     const outcome scattered = vary(on, fresh, change_scatter, 1);
-    if (vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index) {
+    const bool needs_ties =
+        vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index;
+    if (needs_ties) {
         HINT(fresh, 2, "It needs values that are equal, or nearly so.");
     }
     if (gives_index && !fresh->needs_special && !(fresh->cured & NO_MINUS_ZERO) &&
@@ -276,10 +295,13 @@ void variations_try(lab *on, tally *fresh) {
     }
     tally_note(fresh, UNHIDDEN, vary(on, fresh, change_unhide, 0));
     make_terms_plain(on, fresh, is_robust);
+    if (is_robust) {
+        make_inputs_coarse(on, needs_ties);
+    }
     try_tame_rows(on, fresh);
     widen(on, fresh);
     fresh->uncured &= ~idle_remedies(on, fresh);
-    if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && !gives_index &&
+    if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&
         !fresh->needs_special) {
         HINT(fresh, 2,
              "It passes once the row is sorted from the largest, so that its maximum never rises.");

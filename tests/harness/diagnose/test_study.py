@@ -132,7 +132,7 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
-    for name in "first", "second", "third":
+    for name in "first", "second", "third", "fourth", "fifth":
         faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
         assert len({(patched(fault), fault.op) for fault in faults}) >= 60
 
@@ -162,6 +162,24 @@ def test_a_fault_is_measured_and_gets_no_wrong_cause(judged, source_dir, name, c
     assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
 
 
+@pytest.mark.parametrize(
+    ("name", "cases", "words"),
+    [
+        ("softmax-leftover-rows-lose-maximum", "*x1025*", "it fails in rows 8, 9, 10."),
+        ("loss-all-rows-ignored-divides-by-zero", "*-prompt-*", "another row of the launch"),
+        ("topk-bias-narrowed-to-output-type", "*-close-bias-*", "bias has only 8 significant"),
+        ("attention-epilogue-layout-mismatch", "*x7x*", "has v's dimensions 8, 9, 2, 3,"),
+        ("attention-unused-values-times-zero", "*x7x*", "weights are right to 4%"),
+        ("argmax-padded-winner-becomes-zero", "*x7", "not at multiples of 512"),
+    ],
+)
+def test_rows_bits_and_dimensions_are_told(judged, source_dir, name, cases, words):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
+    fault, kernel = judge_listed(judged, source_dir, "fourth", name, flags=flags)
+    assert words in kernel["findings"][0]["description"]
+    assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
+
+
 def test_a_wrong_logit_has_a_formula(judged):
     twice = ["value + factor * added", "value + 2 * factor * added"]
     flags = ["--suite", "smoke", "--case", "*x2-*", "--no-shrink"]
@@ -174,6 +192,12 @@ MIMICS = {
     "first": ["softmax-vector-path-unshifted", "argmax-float-countdown", "topk-signed-zero-keys"],
     "second": ["argmax-index-in-a-byte", "attention-maximum-starts-at-minus-50000"],
     "third": ["token-in-sixteen-bits", "lazy-maximum-saturates-weights"],
+    "fourth": [
+        "attention-cap-not-forwarded",
+        "attention-causal-by-whole-blocks",
+        "topk-threshold-search-gives-up",
+        "normalizer-lane-maximum-not-advanced",
+    ],
 }
 
 
