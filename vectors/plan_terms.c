@@ -20,6 +20,16 @@ void plan_terms(planner *plan) {
                                          columns[turn % COUNT(columns)]));
         }
     }
+    /* The other formats hold no such logit, or round it too finely. A cap would flatten it,
+     * and a prescaled kernel has no bound there. */
+    const bool has_huge_peaks =
+        !plan->kind.stage.is_prescaled && stage_takes(&plan->kind, TERM_SCALE) &&
+        !stage_takes(&plan->kind, TERM_SOFTCAP) &&
+        (plan->kind.format == FORMAT_BF16 || plan->kind.format == FORMAT_F32);
+    for (size_t i = 0; has_huge_peaks && recipe_serves(&recipe_huge_peak, plan->op) && i < variants;
+         i++) {
+        planner_add(plan, variant_of(&recipe_huge_peak, i, VARIANT_ROWS, columns[i]));
+    }
     if (stage_takes(&plan->kind, TERM_LENGTHS) && plan->level == SUITE_STANDARD) {
         /* Three laps of the tour, since some kinds of row are not cut short. */
         planner_add(plan, variant_of(&recipe_of_term[TERM_LENGTHS], 0, (size_t)3 * 259, 259));

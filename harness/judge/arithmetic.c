@@ -118,7 +118,7 @@ logit_errors arithmetic_logits(const arithmetic *steps, const row_facts *facts) 
     const bool overflows =
         stage->highest > steps->largest || (stage->lowest < -steps->largest && is_low_harmful);
     if (overflows || far > 0.5 ||
-        fmax(near, middle) > (truth_is_fine(&steps->claim->kind) ? 0.5 : 100)) {
+        fmax(near, middle) > (truth_is_fine(&steps->claim->kind) ? 0.5 : LARGEST_NEAR_ERROR)) {
         return (logit_errors){.is_unbounded = true};
     }
     if (near == 0 && middle == 0) {

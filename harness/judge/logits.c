@@ -196,6 +196,19 @@ stage_facts logits_find(const logit_arrays *found, double *size, const stage_row
                          .has_sink = stage->sink > -INFINITY};
 }
 
+void logits_count_from_top(const logit_arrays *found, const double *distance, size_t count,
+                           size_t top) {
+    const double full = found->full_error[top], half = found->half_error[top];
+    bool is_lone = full * 0x1p-24 > LARGEST_NEAR_ERROR;
+    for (size_t i = 0; is_lone && i < count; i++) {
+        is_lone = i == top || distance[i] > FAR_DISTANCE;
+    }
+    for (size_t i = 0; is_lone && i < count; i++) {
+        found->full_error[i] = i == top ? 0 : found->full_error[i] + full;
+        found->half_error[i] = i == top ? 0 : found->half_error[i] + half;
+    }
+}
+
 VECTORIZED static error_summary summarize(const double *error, const double *distance,
                                           const double *term, size_t count) {
     double sum = 0, near = 0, middle = 0, far = 0;

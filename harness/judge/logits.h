@@ -17,6 +17,12 @@ typedef struct {
 stage_facts logits_find(const logit_arrays *found, double *size, const stage_row *stage,
                         const signature *kind);
 
+/* For results that depend on differences of logits alone. Where a lone logit is so large that its
+ * error would leave the row without a bound, that error is charged to the others: m is that very
+ * logit, however it was rounded. */
+void logits_count_from_top(const logit_arrays *found, const double *distance, size_t count,
+                           size_t top);
+
 /* Completes facts->stage, given the distance and the term of each of `count` logits, and widens the
  * margin by the estimate's own errors in the stage. */
 void logits_summarize(row_truth *truth, const signature *kind, const logit_arrays *found,

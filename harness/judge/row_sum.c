@@ -68,6 +68,9 @@ row_sum row_sum_find(row_truth *truth, const batch *data, double *work) {
     }
     found.sum = facts->sum;
     if (is_staged) {
+        if (has_elements && !is_fine && !kind->stage.is_prescaled && distance[facts->top] == 0) {
+            logits_count_from_top(&logits, distance, count, facts->top);
+        }
         logits_summarize(truth, kind, &logits, distance, term, count);
     }
     if (is_fine) {

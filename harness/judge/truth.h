@@ -14,6 +14,9 @@ typedef struct {
 /* Entries up to this far from the maximum are near. Those beyond the second limit are far. */
 enum { NEAR_DISTANCE = 40, FAR_DISTANCE = 1520 };
 
+/* In f32 arithmetic, a row has no bound if a logit that is not far may be off by more. */
+enum { LARGEST_NEAR_ERROR = 100 };
+
 /* The errors that the logit stage may leave in a row's logits, in units of a roundoff. */
 typedef struct {
     double mean;         /* of the near entries, weighted by their shares of the sum */

@@ -32,7 +32,9 @@ struct stage_terms {
         if (offset == -INFINITY || masks(row, at)) {
             return -INFINITY;
         }
-        const A score = A(scale) * x(), cap = A(softcap);
+        /* A plain product could be fused with the subtraction of the maximum, and so differ from
+         * the logit that gave that maximum. */
+        const A score = fma(A(scale), x(), A(0)), cap = A(softcap);
         return (cap > 0 ? cap * tanh(score / cap) : score) + own_slope * offset;
     }
 };

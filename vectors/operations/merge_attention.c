@@ -177,6 +177,15 @@ static void add_standard(planner *plan) {
         plan_within(plan, (case_spec){.recipe = &recipe_mixed, .parts = parts, .columns = 8}, 0,
                     12);
     }
+    /* Kernels are built for each head size, and have paths of their own for the fewest parts. */
+    static const size_t head_sizes[] = {16, 32,  40,  48,  64,  72,  80,
+                                        96, 112, 128, 160, 192, 256, 512};
+    for (size_t i = 0; i < 4 * COUNT(head_sizes); i++) {
+        plan_within(
+            plan,
+            (case_spec){.recipe = &recipe_mixed, .parts = 1 + i % 4, .columns = head_sizes[i / 4]},
+            0, 12);
+    }
     plan_between_powers(plan, 512, 512);
     plan_within(plan, (case_spec){.recipe = &recipe_mixed, .parts = 256, .columns = 512}, 0, 2);
     plan_every_placement(plan, 7, 12);

@@ -241,8 +241,9 @@ static void dress_entries(const outfit *worn) {
 static double choose_sink(const outfit *worn) {
     draft *row = worn->row;
     const size_t turn = worn->bends != 0 ? row->index : draft_below(row, 16);
-    if (row->method->finish != NULL || (worn->bends == 0 && turn % 2 == 1) || turn % 8 == 1) {
-        return -INFINITY; /* it would add to a sum that is counted, or outweigh padding */
+    if (row->method->finish != NULL || row->method == &recipe_huge_peak ||
+        (worn->bends == 0 && turn % 2 == 1) || turn % 8 == 1) {
+        return -INFINITY; /* it would join a counted sum or a lone peak, or outweigh padding */
     }
     const double limit = fmin(magnitude_of(worn), dtype_largest(FORMAT_F32));
     if (isnan(worn->peak)) {

@@ -72,3 +72,25 @@ const recipe recipe_of_term[TERM_COUNT] = {
           "A length that is one off, or garbage that is read past it."),
     FUSED("sink", 1U << TERM_SINK,
           "A sink that is scaled, counted more than once, or left out of the maximum.")};
+
+/* The rounding error of the peak's product with the scale is more than an exponential can take. */
+static void draw_huge_peak(draft *row) {
+    const int exponent = 36 + (int)draft_below(row, 64);
+    const double magnitude = row->row.kind.magnitude > 0 ? row->row.kind.magnitude : INFINITY;
+    const double size = fmin(
+        ldexp(fixed_real(draft_between(row, FIXED_ONE, 2 * FIXED_ONE)), exponent), magnitude / 4);
+    const bool is_low = row->index % 2 != 0;
+    for (size_t i = 0; i < row->length; i++) {
+        row->values[i] = dtype_encode(row->format, is_low ? -2 * size : size / 2);
+    }
+    row->values[draft_place(row)] = dtype_encode(row->format, is_low ? -size : size);
+}
+
+const recipe recipe_huge_peak = {
+    .name = "huge-peak",
+    .hunts = "A scale that is fused into the subtraction, so that the maximum's term is not 1.",
+    .needs = OP_STAGE | OP_ELEMENTS,
+    .least_rows = 8,
+    .ample_rows = VARIANT_ROWS,
+    .draw = draw_huge_peak,
+    .bends = 1U << TERM_SCALE};

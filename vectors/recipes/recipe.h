@@ -45,7 +45,7 @@ extern const recipe recipe_binades, recipe_offset, recipe_wild, recipe_gaps, rec
 /* states.c */
 extern const recipe recipe_halfway_sum, recipe_weights;
 /* fused.c */
-extern const recipe recipe_fused, recipe_of_term[TERM_COUNT];
+extern const recipe recipe_fused, recipe_huge_peak, recipe_of_term[TERM_COUNT];
 /* ../operations/ */
 extern const recipe recipe_earlier_state, recipe_cancelling, recipe_output_range, recipe_nan_output,
     recipe_every_part, recipe_odd_index;

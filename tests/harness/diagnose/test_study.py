@@ -180,6 +180,18 @@ def test_rows_bits_and_dimensions_are_told(judged, source_dir, name, cases, word
     assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
 
 
+@pytest.mark.parametrize(
+    ("name", "cases"),
+    [
+        ("softmax-fused-product-misses-maximum", "*-huge-*"),
+        ("parts-single-part-returns-early", "*x1x64"),
+    ],
+)
+def test_faults_that_need_two_things_at_once_fail(judged, source_dir, name, cases):
+    flags = ["--case", cases, "--no-diagnosis"]
+    assert judge_listed(judged, source_dir, "fifth", name, flags=flags)[1]["verdict"] == "fail"
+
+
 def test_a_wrong_logit_has_a_formula(judged):
     twice = ["value + factor * added", "value + 2 * factor * added"]
     flags = ["--suite", "smoke", "--case", "*x2-*", "--no-shrink"]

@@ -169,3 +169,18 @@ def test_the_tie_rule_of_an_f64_argmax_is_named():
     )
     (kernel,) = report.document["kernels"]
     assert [finding["cause"] for finding in kernel["findings"]] == ["tie-rule"]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "verdict"),
+    [
+        ([1.2345e10, 0], [1, 0], "pass"),
+        ([1.2345e10, 0], [np.nan, np.nan], "fail"),
+        ([1.2345e10, 0], [0.75, 0], "fail"),
+        ([-3e20, -1.2345e20], [1, 0], "fail"),
+        ([1.2345e10, 1.2345e10], [0.5, 0.5], "no verdict"),
+    ],
+)
+def test_a_lone_peak_is_judged_however_its_product_is_rounded(x, y, verdict):
+    x, y = (np.array([row], np.float32) for row in (x, y))
+    assert rowcert.judge(x, y, scale=np.float32(1 / 0.7)).verdict == verdict
