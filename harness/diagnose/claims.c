@@ -65,7 +65,14 @@ void consider_prescaling(ranking *list, const failed_row *seen) {
     if (seen->wrong->kind == FAILURE_SPECIAL || main_output_is(seen, 0)) {
         const format_id format = signature_format(&seen->row->kind, seen->wrong->tensor);
         const double got = dtype_decode(format, seen->wrong->got);
-        if (worst > 64 && (!isfinite(got) || got == 0)) {
+        /* It spoils the maximum's own term first. */
+        const tensor_id output = seen->wrong->tensor;
+        const bool spares_maximum =
+            tensor_is_elementwise(seen->op, output) && seen->whole.at < seen->count &&
+            seen->model->element != NULL &&
+            model_rounds_to(seen, output, seen->whole.at,
+                            model_element(seen, seen->whole, seen->whole.at));
+        if (worst > 64 && (!isfinite(got) || got == 0) && !spares_maximum) {
             ranking_add(list, CAUSE_PRESCALED, fits_if(fabs(left_over) > 100),
                         "x * log2(e) - round(m * log2(e)) is %.4g at the maximum, %.9g, instead "
                         "of 0, which is beyond the range of exp2." ADVISING "prescaled=yes",

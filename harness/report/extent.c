@@ -32,7 +32,7 @@ static spread spread_of(const json_t *cases, const char *axis, const char *verdi
 }
 
 static void tell_main_axis(sentence *words, const json_t *own, const json_t *all,
-                           const json_t *study, const char *axis) {
+                           const json_t *study, const char *axis, const char *noun) {
     const spread wrong = spread_of(own, axis, "fail", 0, LLONG_MAX);
     const json_int_t below = field_count(study, "right_up_to"),
                      top = field_count(study, "wrong_up_to");
@@ -44,12 +44,12 @@ static void tell_main_axis(sentence *words, const json_t *own, const json_t *all
     if (has_lower_edge && below > 1) {
         const bool is_shown = spread_of(all, axis, "pass", 0, below).count > 0;
         sentence_add(words, " ", "%s %s %s.", is_shown ? "Right up to" : "It passes at",
-                     phrase_number(below).text, axis);
+                     phrase_number(below).text, noun);
     }
     sentence_add(words, " ", "Wrong %s %s", first < last ? "from" : "at",
                  phrase_number(first).text);
     sentence_add(words, "", first < last ? " to %s" : "%.0s", phrase_number(last).text);
-    sentence_add(words, " ", "%.*s", (int)strlen(axis) - (last == 1), axis);
+    sentence_add(words, " ", "%.*s", (int)strlen(noun) - (last == 1), noun);
     if (tile > wrong.roundest) {
         sentence_add(words, ", ", "but not at multiples of %s", phrase_number(tile).text);
     } else if (wrong.count >= ENOUGH_CASES && first < last && wrong.common > 1 &&
@@ -87,7 +87,8 @@ json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
     /* Only narrow rows come in such numbers. */
     const bool needs_many_rows = field_count(study, "rows_right") >= 1 << 14;
     if (!needs_many_rows && (json_array_size(all) > 1 || json_object_get(study, "wrong_from"))) {
-        tell_main_axis(&words, own, all, study, axis_names[main]);
+        tell_main_axis(&words, own, all, study, axis_names[main],
+                       op != NULL && operation_has(op, OP_QUERIES) ? "keys" : axis_names[main]);
     }
     for (axis_id axis = AXIS_ROWS + 1; op != NULL && axis < AXIS_COUNT; axis++) {
         if (axis != main && operation_has_axis(op, axis)) {

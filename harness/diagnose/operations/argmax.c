@@ -167,18 +167,6 @@ static double flushed(format_id format, uint64_t bits) {
     return fabs(value) < ldexp(1, dtypes[format].min_exponent) ? 0 : value;
 }
 
-static double magnitude(format_id format, uint64_t bits) {
-    return fabs(dtype_decode(format, bits));
-}
-
-static double negated(format_id format, uint64_t bits) {
-    return -dtype_decode(format, bits);
-}
-
-static double truncated(format_id format, uint64_t bits) {
-    return trunc(dtype_decode(format, bits));
-}
-
 static const struct {
     sort_key *key;
     cause_id cause;
@@ -191,10 +179,7 @@ static const struct {
     {bits_as_float, CAUSE_COMPARES_BITS, "bit patterns are converted to f32 as numbers"},
     {bits_in_format, CAUSE_COMPARES_BITS, "bit patterns are converted to the format as numbers"},
     {in_f16, CAUSE_COMPARES_ROUNDED, "values are rounded to f16 before they are compared"},
-    {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"},
-    {magnitude, CAUSE_UNKNOWN, "absolute values are compared"},
-    {negated, CAUSE_UNKNOWN, "the least value is sought"},
-    {truncated, CAUSE_UNKNOWN, "values are cut to integers before they are compared"}};
+    {in_bf16, CAUSE_COMPARES_ROUNDED, "values are rounded to bf16 before they are compared"}};
 
 enum { KEY_COUNT = sizeof keys / sizeof *keys };
 
@@ -222,7 +207,7 @@ static bool wins_by(const batch *row, sort_key *key, size_t likely) {
 }
 
 static void consider_comparison(ranking *list, const failed_row *seen) {
-    for (size_t i = 0; keys[i].cause != CAUSE_UNKNOWN; i++) {
+    for (size_t i = 0; i < KEY_COUNT; i++) {
         if (wins_by(seen->row, keys[i].key, seen->whole.at)) {
             ranking_add(list, keys[i].cause, FITS, "Column %lld is what wins if %s.",
                         (long long)index_given(seen), keys[i].words);

@@ -224,6 +224,27 @@ static void find_multiple(lab *on) {
     }
 }
 
+/* One query of noise, if that fails too, leaves the budget for many more keys. */
+static void measure_sizes(lab *on, bool is_common) {
+    const problem *base = on->base;
+    problem single = {0};
+    if (is_common && batch_queries(&base->data) > 0) {
+        single = lab_resized(on, base, AXIS_QUERIES, 1);
+    }
+    if (single.data.rows > 0) {
+        change_noise(&single.data, 1);
+        on->base =
+            lab_try(on, lab_resized(on, &single, AXIS_QUERIES, 1), NULL) == FAILS ? &single : base;
+    }
+    const double kept = on->budget * 3 / 4;
+    on->budget -= kept;
+    find_multiple(on);
+    on->budget = fmax(on->budget, 0) + kept;
+    bisect_size(on);
+    on->base = base;
+    batch_free(&single.data);
+}
+
 void extent_measure(lab *on, tally *fresh) {
     undo_placements(on);
     bisect_rows(on, fresh);
@@ -232,6 +253,5 @@ void extent_measure(lab *on, tally *fresh) {
         try_company(on);
     }
     simplify_heads(on, fresh->is_common);
-    find_multiple(on);
-    bisect_size(on);
+    measure_sizes(on, fresh->is_common);
 }

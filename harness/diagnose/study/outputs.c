@@ -19,6 +19,7 @@ typedef struct {
     double right, factor[2], offset[2];
     double worst;   /* in ULPs */
     size_t smaller; /* how many are nearer to 0 than is right */
+    size_t source;  /* if they are right values out of place: one more than the first one's place */
 } errors;
 
 static void narrow(double common[2], double one, double other) {
@@ -31,7 +32,8 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
     const double right = isfinite(least) ? least / 2 + greatest / 2 : least;
     if (seen->count++ == 0) {
         *seen = (errors){
-            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY}, 0, 0};
+            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY},
+            0, 0, 0};
     }
     const size_t gap = i - seen->last;
     seen->stride = seen->count <= 2 || gap == seen->stride ? gap : 1;
@@ -43,6 +45,25 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
     seen->worst = isnan(ulps) ? INFINITY : fmax(seen->worst, ulps);
     seen->smaller += fabs(got) < fabs(right);
     narrow(seen->offset, got - least, got - greatest);
+}
+
+/* Tries the mirror image of the results, and then their rotations by up to 64 either way. */
+static size_t find_source(const errors *seen, array got, const span *allowed) {
+    const size_t width = got.count;
+    for (size_t way = 0; !seen->is_one_value && way <= 128 && way < 2 * width; way++) {
+        const size_t turn = way % 2 == 0 ? way / 2 : width - (way + 1) / 2;
+        size_t source = 0, i = seen->last + 1;
+        for (bool fits = true; fits && i > seen->first; i -= fits) {
+            source = way == 0 ? width - i : (i - 1 + turn) % width;
+            fits =
+                !lab_is_wrong(got, i - 1, allowed[i - 1]) ||
+                (isnormal(array_value(got, i - 1)) && !lab_is_wrong(got, i - 1, allowed[source]));
+        }
+        if (i == seen->first) {
+            return source + 1;
+        }
+    }
+    return 0;
 }
 
 static errors find_errors(lab *on, const contract *claim, const batch *row, tensor_id tensor) {
@@ -57,6 +78,7 @@ static errors find_errors(lab *on, const contract *claim, const batch *row, tens
             add_error(&seen, i, value, least - room, allowed[i].high + room, got.format);
         }
     }
+    seen.source = seen.count > 1 ? find_source(&seen, got, allowed) : 0;
     free(allowed);
     return seen;
 }
@@ -97,6 +119,11 @@ static void tell_errors(char *text, size_t size, const batch *row, tensor_id ten
                        : tensor_has_axis(op, tensor, AXIS_K) ? "place"
                                                              : "column";
     text_append(text, size, "%s%s ", *text ? ", and " : "", op->tensors[tensor].name);
+    if (seen->source > 0) {
+        text_append(text, size, "holds right values in wrong places: %s %s has that of %s %s", noun,
+                    lab_number(seen->first).text, noun, lab_number(seen->source - 1).text);
+        return;
+    }
     tell_manner(text, size, seen,
                 tensor == op->maximum || (width == 1 && tensor != op->main && op->maximum == 0) ||
                     (operation_has(op, OP_LOGARITHM) && !operation_has(op, OP_PARTS) &&

@@ -128,6 +128,10 @@ static void study_failure(lab *on, const diagnosis *found) {
         probe(on, &fresh, confirm_best(on, &fresh, found, has_advice));
         is_declared = is_declared && !on->is_refuted[own];
     }
+    if (found->failure.has_values && !is_seen && !is_declared && !lab_blames_columns(on)) {
+        on->budget = BUDGET / 2;
+        readings_measure(on);
+    }
     if (found->failure.has_values && !is_index &&
         (!is_seen || own == CAUSE_OUTPUT_READ || own == CAUSE_ROW_LEAK)) {
         find_formulas(on, !is_seen && !fresh.needs_special);

@@ -146,6 +146,34 @@ static remedy remedy_without(const char *input) {
     return found;
 }
 
+/* Bit c is set if noise fails with that input at column c, of at most 64. */
+static uint64_t failing_columns(lab *on, tensor_id tensor, size_t seed, size_t *columns) {
+    batch noise;
+    uint64_t failing = 0;
+    *columns = fresh_draw(&noise, on, NOISE, seed) && noise.columns <= 64 ? noise.columns : 0;
+    for (size_t column = 0; column < *columns; column++) {
+        array_fill(batch_array(&noise, tensor), column);
+        const observation seen = lab_observe(on, &noise);
+        failing |= (uint64_t)(!observation_passes(seen) && seen.has_outputs) << column;
+    }
+    batch_free(&noise);
+    return failing;
+}
+
+static void sweep_column(lab *on, tensor_id tensor) {
+    size_t columns;
+    const uint64_t failing = failing_columns(on, tensor, 0, &columns);
+    const size_t count = (size_t)__builtin_popcountll(failing);
+    if (count == 0 || count == columns || failing != failing_columns(on, tensor, 1, &columns)) {
+        return;
+    }
+    const size_t first = (size_t)__builtin_ctzll(failing);
+    const size_t last = 63 - (size_t)__builtin_clzll(failing);
+    lab_note(on, "holds", "Noise of %zu columns fails only with the %s at %s%s.", columns,
+             on->row.kind.op->tensors[tensor].name, count <= last - first ? "some of the " : "",
+             lab_places("column", first, last).text);
+}
+
 static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
     const batch *data = &on->base->data;
     FOR_INPUTS(tensor, data) {
@@ -154,6 +182,9 @@ static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
         const bool is_idle =
             tensor == lab_carrier(data) ||
             tensor == (operation_has(data->kind.op, OP_QUERIES) ? KEYS_INPUT : LEADING_INPUT);
+        if (spec->is_column) {
+            sweep_column(on, tensor);
+        }
         const outcome result = is_idle ? UNTRIED : vary(on, fresh, change_plain, tensor);
         if (tally_note(fresh, remedy_without(spec->name), result) != PASSES || !is_telling ||
             tensor == LEADING_INPUT) {

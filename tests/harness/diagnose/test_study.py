@@ -150,7 +150,7 @@ def judge_listed(judged, source_dir, file, name, **options):
         ("linear-exp2", "*-gaps-*x2", "an amount that depends on x - max alone"),
         ("assumes-in-place", "*x2", "y does not change with x."),
         ("key-heads-tiled", "*x17x17x*", "key heads 0, 1, 0, 1, in place of 0, 0, 1, 1."),
-        ("largest-magnitude", "*x7", "if absolute values are compared."),
+        ("largest-magnitude", "*x7", "those for x without its sign."),
         ("single-block-argmax", "*-low-peak-*", "(and later ones of wider rows)"),
         ("linear-space-underflow", "*-finite-mask-*", "at -736, and fails at -740."),
     ],
