@@ -225,27 +225,31 @@ static void find_multiple(lab *on) {
 }
 
 /* One query of noise, if that fails too, leaves the budget for many more keys. */
-static void measure_sizes(lab *on, bool is_common) {
+static void measure_sizes(lab *on, bool is_common, double budget) {
     const problem *base = on->base;
+    const case_spec *spec = on->spec;
     problem single = {0};
+    on->budget = budget / 2;
     if (is_common && batch_queries(&base->data) > 0) {
         single = lab_resized(on, base, AXIS_QUERIES, 1);
     }
     if (single.data.rows > 0) {
         change_noise(&single.data, 1);
-        on->base =
-            lab_try(on, lab_resized(on, &single, AXIS_QUERIES, 1), NULL) == FAILS ? &single : base;
+        if (lab_try(on, lab_resized(on, &single, AXIS_QUERIES, 1), NULL) == FAILS) {
+            on->base = &single;
+            on->spec = NULL;
+        }
     }
-    const double kept = on->budget * 3 / 4;
-    on->budget -= kept;
     find_multiple(on);
-    on->budget = fmax(on->budget, 0) + kept;
+    on->budget = budget;
     bisect_size(on);
     on->base = base;
+    on->spec = spec;
     batch_free(&single.data);
 }
 
 void extent_measure(lab *on, tally *fresh) {
+    const double budget = on->budget;
     undo_placements(on);
     bisect_rows(on, fresh);
     if (problem_rows(on->base) == 1 && on->base->placement == 0 && on->base->chain_steps == 0 &&
@@ -253,5 +257,5 @@ void extent_measure(lab *on, tally *fresh) {
         try_company(on);
     }
     simplify_heads(on, fresh->is_common);
-    measure_sizes(on, fresh->is_common);
+    measure_sizes(on, fresh->is_common, budget);
 }

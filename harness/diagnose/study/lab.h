@@ -15,7 +15,7 @@ typedef struct {
     unsigned cured, uncured;         /* remedies after which it passed, and failed */
     bool needs_special, is_common;   /* NaN or an infinity; noise fails too */
     /* Facts about its values. They would be accidents of the input if a column were to blame. */
-    char hints[3][120];
+    char hints[4][120];
 } tally;
 
 static inline outcome tally_note(tally *fresh, remedy tried, outcome result) {

@@ -57,7 +57,7 @@ static size_t find_source(const errors *seen, array got, const span *allowed) {
             source = way == 0 ? width - i : (i - 1 + turn) % width;
             fits =
                 !lab_is_wrong(got, i - 1, allowed[i - 1]) ||
-                (isnormal(array_value(got, i - 1)) && !lab_is_wrong(got, i - 1, allowed[source]));
+                (isfinite(array_value(got, i - 1)) && !lab_is_wrong(got, i - 1, allowed[source]));
         }
         if (i == seen->first) {
             return source + 1;
@@ -78,7 +78,8 @@ static errors find_errors(lab *on, const contract *claim, const batch *row, tens
             add_error(&seen, i, value, least - room, allowed[i].high + room, got.format);
         }
     }
-    seen.source = seen.count > 1 ? find_source(&seen, got, allowed) : 0;
+    const bool is_telling = seen.count > 3 || (seen.count > 1 && seen.count == got.count);
+    seen.source = is_telling ? find_source(&seen, got, allowed) : 0;
     free(allowed);
     return seen;
 }

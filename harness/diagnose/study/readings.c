@@ -6,7 +6,7 @@
 #include "harness/judge/judge.h"
 #include "vectors/stage.h"
 
-enum { MOST_ROWS = 24, ENOUGH_ROWS = 6 };
+enum { MOST_ROWS = 24, ENOUGH_FAILURES = 6 };
 
 typedef double reading(double value, double amount);
 
@@ -91,9 +91,14 @@ static void plant_specials(const batch *row, const batch *failing, size_t seed) 
     }
 }
 
-static size_t gather(batch *rows, lab *on) {
-    size_t count = 0;
-    for (size_t seed = 0; seed < MOST_ROWS && count < ENOUGH_ROWS; seed++) {
+/* The rows that pass count too, since a reading must leave them right. */
+typedef struct {
+    observation rows[MOST_ROWS];
+    size_t count, failures;
+} evidence;
+
+static void gather(evidence *found, lab *on) {
+    for (size_t seed = 0; seed < MOST_ROWS && found->failures < ENOUGH_FAILURES; seed++) {
         batch row;
         observation seen = {0};
         if (fresh_draw(&row, on, NOISE, seed)) {
@@ -101,13 +106,13 @@ static size_t gather(batch *rows, lab *on) {
             seen = lab_observe(on, &row);
         }
         batch_free(&row);
-        if (seen.has_outputs && !seen.passes) {
-            rows[count++] = seen.row;
+        if (seen.has_outputs) {
+            found->rows[found->count++] = seen;
+            found->failures += !seen.passes;
         } else {
             batch_free(&seen.row);
         }
     }
-    return count;
 }
 
 /* Whether the outputs of `results` pass for the inputs of `row`, with one of them read anew. */
@@ -115,23 +120,21 @@ static bool passes_as_read(lab *on, const batch *row, const batch *results, tens
                            size_t way) {
     batch other;
     const bool is_made = batch_repeat(&other, row, 1);
-    bool is_changed = false, passes = false;
+    bool passes = false;
     on->is_short_of_memory |= !is_made;
     for (size_t i = 0; is_made && i < batch_width(row, input); i++) {
         const array values = batch_array(&other, input);
-        const uint64_t before = array_bits(values, i);
         const double value = readings[way].read(array_value(values, i), readings[way].amount);
         if (!dtype_is_integer(values.format) || (value >= 0 && value == floor(value))) {
             array_set(values, i, value);
         }
-        is_changed |= !dtype_same(values.format, before, array_bits(values, i));
     }
-    if (is_changed && on->budget > 0 && batch_refusal(&other) == NULL) {
+    if (is_made && on->budget > 0 && batch_refusal(&other) == NULL) {
         batch mixed = other;
         FOR_OUTPUTS(output, results) {
             mixed.tensors[output] = results->tensors[output];
         }
-        on->budget -= lab_cost(row, 1);
+        on->budget -= lab_cost(row, 1) / 8; /* nothing is launched */
         passes = judge_passes(on->setup.claim, &mixed, NULL);
     }
     batch_free(&other);
@@ -139,25 +142,26 @@ static bool passes_as_read(lab *on, const batch *row, const batch *results, tens
 }
 
 /* A reading under which another row's results pass as well shows nothing. */
-static bool explains(lab *on, const batch *rows, tensor_id input, size_t way) {
-    size_t fitting = 0, telling = 0;
-    while (fitting < ENOUGH_ROWS &&
-           passes_as_read(on, rows + fitting, rows + fitting, input, way)) {
-        fitting++;
+static bool explains(lab *on, const evidence *found, tensor_id input, size_t way) {
+    const observation *rows = found->rows;
+    size_t telling = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        if (!passes_as_read(on, &rows[i].row, &rows[i].row, input, way)) {
+            return false;
+        }
     }
-    for (size_t i = 1; fitting == ENOUGH_ROWS && i < ENOUGH_ROWS; i++) {
-        telling += !passes_as_read(on, rows + i, rows + i - 1, input, way) && on->budget > 0;
+    for (size_t i = 1; i < found->count; i++) {
+        telling += !passes_as_read(on, &rows[i].row, &rows[i - 1].row, input, way);
     }
-    return 2 * telling >= ENOUGH_ROWS;
+    return 2 * telling >= found->count && on->budget > 0;
 }
 
-static void tell_reading(lab *on, const batch *rows) {
+static void tell_reading(lab *on, const evidence *found) {
     for (size_t way = 0; way < sizeof readings / sizeof *readings; way++) {
-        FOR_INPUTS(input, rows) {
-            if (explains(on, rows, input, way)) {
-                lab_note(on, "computes",
-                         "Where it is wrong on noise, its results are those for %s %s.",
-                         rows->kind.op->tensors[input].name, readings[way].words);
+        FOR_INPUTS(input, &found->rows[0].row) {
+            if (explains(on, found, input, way)) {
+                lab_note(on, "computes", "On noise, its results are those for %s %s.",
+                         on->row.kind.op->tensors[input].name, readings[way].words);
                 on->has_gross_error |= readings[way].read != rounded;
                 return;
             }
@@ -166,12 +170,12 @@ static void tell_reading(lab *on, const batch *rows) {
 }
 
 void readings_measure(lab *on) {
-    batch rows[ENOUGH_ROWS];
-    size_t count = gather(rows, on);
-    if (count == ENOUGH_ROWS) {
-        tell_reading(on, rows);
+    evidence found = {0};
+    gather(&found, on);
+    if (found.failures == ENOUGH_FAILURES) {
+        tell_reading(on, &found);
     }
-    while (count > 0) {
-        batch_free(&rows[--count]);
+    for (size_t i = 0; i < found.count; i++) {
+        batch_free(&found.rows[i].row);
     }
 }

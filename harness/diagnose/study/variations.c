@@ -334,7 +334,7 @@ void variations_try(lab *on, tally *fresh) {
     fresh->uncured &= ~idle_remedies(on, fresh);
     if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&
         !fresh->needs_special) {
-        HINT(fresh, 2,
+        HINT(fresh, 3,
              "It passes once the row is sorted from the largest, so that its maximum never rises.");
     }
 }

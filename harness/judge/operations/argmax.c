@@ -135,8 +135,8 @@ static void describe(failure *wrong, argmax_row *row, const int *declared) {
                  row->got, dtype_digits(row->x.format), array_value(row->x, row->got), index,
                  dtype_digits(row->x.format), array_value(row->x, index));
     } else {
-        snprintf(wrong->text, sizeof wrong->text,
-                 "index %" PRId64 " is outside a row of %zu columns", row->got, row->x.count);
+        snprintf(wrong->text, sizeof wrong->text, "index %" PRId64 " is outside a row of width %zu",
+                 row->got, row->x.count);
     }
 }
 

@@ -115,7 +115,7 @@ static void describe(failure *wrong, const batch *row, choice_verdict verdict) {
                        .factor = NAN};
     text_append(wrong->text, sizeof wrong->text, "index %" PRId64, got);
     if (verdict.kind == CHOICE_OUTSIDE) {
-        text_append(wrong->text, sizeof wrong->text, " is outside a row of %zu columns", x.count);
+        text_append(wrong->text, sizeof wrong->text, " is outside a row of width %zu", x.count);
     } else if (verdict.kind == CHOICE_REPEATED) {
         text_append(wrong->text, sizeof wrong->text, " is given twice");
     } else {

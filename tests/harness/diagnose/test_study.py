@@ -132,7 +132,7 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
-    for name in "first", "second", "third", "fourth", "fifth":
+    for name in "first", "second", "third", "fourth", "fifth", "sixth":
         faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
         assert len({(patched(fault), fault.op) for fault in faults}) >= 60
 
@@ -181,6 +181,22 @@ def test_rows_bits_and_dimensions_are_told(judged, source_dir, name, cases, word
 
 
 @pytest.mark.parametrize(
+    ("name", "cases", "words"),
+    [
+        ("log-softmax-skips-what-is-not-finite", "*x7", "x with -inf in place of NaN and +inf."),
+        ("parts-lse-packed-in-bf16", "*x2x*", "those for lse_in rounded to bf16."),
+        ("loss-class-zero-ignored", "*x1", "fails only with the target at column 0."),
+        ("topk-weights-and-indices-in-different-orders", "*x2x2", "place 0 has that of place 1"),
+        ("attention-values-of-half-a-page", "*x131x128", "Wrong from 129 to"),
+    ],
+)
+def test_readings_places_and_keys_are_told(judged, source_dir, name, cases, words):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
+    _, kernel = judge_listed(judged, source_dir, "fifth", name, flags=flags)
+    assert words in kernel["findings"][0]["description"]
+
+
+@pytest.mark.parametrize(
     ("name", "cases"),
     [
         ("softmax-fused-product-misses-maximum", "*-huge-*"),
@@ -210,6 +226,7 @@ MIMICS = {
         "topk-threshold-search-gives-up",
         "normalizer-lane-maximum-not-advanced",
     ],
+    "fifth": ["log-softmax-difference-overflows-before-scale"],
 }
 
 
