@@ -36,7 +36,8 @@ typedef enum {
     MERELY_LARGE = 1 << 14,   /* a large finite logit stands for an infinite one */
     FEWER_ROWS = 1 << 15,     /* the launch has 65,535 rows or fewer */
     SIMPLE_ROWS = 1 << 16,    /* those of the probes, in which it is no more than a rounding */
-    ITS_DECLARATION = 1 << 17 /* the kernel declares what the cause advises */
+    TAME_DEEP = 1 << 17,      /* tame noise, spread 10,000 times as wide */
+    ITS_DECLARATION = 1 << 18 /* the kernel declares what the cause advises */
 } remedy;
 
 typedef struct {

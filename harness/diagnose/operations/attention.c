@@ -61,19 +61,19 @@ static void consider_edges(ranking *list, failed_query *seen) {
     const key_range right = seen->right.keys;
     supposition how = seen->right;
     batch other = *row;
-    for (other.kind.causal = CAUSAL_NO; other.kind.causal <= CAUSAL_BOTTOM_RIGHT;
-         other.kind.causal++) {
+    for (other.kind.causal = CAUSAL_BOTTOM_RIGHT; other.kind.causal >= CAUSAL_NO;
+         other.kind.causal--) {
         static const char *const names[] = {"no", "top-left", "bottom-right"};
+        const bool has_diagonal = other.kind.causal != CAUSAL_NO;
         how.keys = attention_visible(&other, seen->query);
         if (row->kind.causal == CAUSAL_NO && isnan(seen->got[0])) {
             continue; /* Any NaN would pass for a query that sees no key. */
         }
-        SUPPOSE(
-            CAUSE_CAUSAL_ALIGNMENT, how,
-            "of another diagonal: it sees %zu keys from key %zu on, not %zu from key %zu." ADVISING
-            "causal=%s",
-            how.keys.end - how.keys.first, how.keys.first, right.end - right.first, right.first,
-            names[other.kind.causal]);
+        SUPPOSE(has_diagonal ? CAUSE_CAUSAL_ALIGNMENT : CAUSE_TERM_IGNORED, how,
+                "of %s diagonal: it sees %zu keys from key %zu on, not %zu from key %zu." ADVISING
+                "causal=%s",
+                has_diagonal ? "another" : "no", how.keys.end - how.keys.first, how.keys.first,
+                right.end - right.first, right.first, names[other.kind.causal]);
     }
     const bool has_length = stage_takes(&row->kind, TERM_LENGTHS);
     const size_t length =

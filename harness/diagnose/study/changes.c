@@ -246,3 +246,11 @@ void change_tame(const batch *data, double amount) {
         change_level(data, amount);
     }
 }
+
+void change_spread(const batch *data, double amount) {
+    const array values = batch_array(data, lab_carrier(data));
+    change_tame(data, 0.75);
+    for (size_t i = 0; i < values.count; i++) {
+        set_finite(values, i, array_value(values, i) * amount);
+    }
+}

@@ -28,6 +28,9 @@ change change_infinity;
 /* Slight noise below a maximum of `amount`, with nothing special or hidden, and plain terms. */
 change change_tame;
 
+/* The same noise, times `amount`. */
+change change_spread;
+
 /* Hides nothing, by a mask, a length or -inf. */
 change change_unhide;
 

@@ -192,7 +192,7 @@ static bool is_rounded(const sample *samples, size_t count, format_id format, si
             return false;
         }
         /* A result that vanishes beside what is added would pass for any rounding. */
-        clear += ulp > CLEARLY * one->doubt && fabs(one->got) > ulp / 2;
+        clear += ulp > CLEARLY * one->doubt && fmin(fabs(one->got), fabs(held)) > ulp / 2;
     }
     return clear >= FEWEST_SAMPLES;
 }

@@ -78,7 +78,8 @@ static errors find_errors(lab *on, const contract *claim, const batch *row, tens
             add_error(&seen, i, value, least - room, allowed[i].high + room, got.format);
         }
     }
-    const bool is_telling = seen.count > 3 || (seen.count > 1 && seen.count == got.count);
+    const bool is_telling = (seen.count > 3 || (seen.count > 1 && seen.count == got.count)) &&
+                            !(seen.factor[0] <= seen.factor[1]);
     seen.source = is_telling ? find_source(&seen, got, allowed) : 0;
     free(allowed);
     return seen;

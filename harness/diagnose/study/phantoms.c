@@ -36,7 +36,11 @@ bool phantoms_tell_padding(lab *on, double count, double doubt, double value, ca
 }
 
 static void tell_entries(lab *on, double count, double doubt, double value) {
-    if (!phantoms_tell_padding(on, count, doubt, value, CAUSE_FINITE_PADDING)) {
+    /* One extra entry is padding only if a row that is one wider has none. */
+    const size_t padded = width_of(on) + 1;
+    const bool is_always = count < 1.5 && lab_serves(on, padded) &&
+                           sum_probe(on, padded, 0, value, value).sum > (double)padded + 0.5;
+    if (is_always || !phantoms_tell_padding(on, count, doubt, value, CAUSE_FINITE_PADDING)) {
         lab_measure(on, CAUSE_UNKNOWN, "The sum has an extra term, as of one entry of %.4g.",
                     value + log(count));
     }

@@ -70,7 +70,7 @@ static const struct {
                 {times, 0.5, "halved"},
                 {times, M_LN2, "times ln 2"},
                 {times, M_LOG2E, "times log2(e)"},
-                {times, 0x1p40, "made huge"},
+                {plus, 0x1p40, "made huge"},
                 {plus, 1, "plus 1"},
                 {plus, -1, "less 1"},
                 {raised, 1, "without its sign"},

@@ -211,8 +211,11 @@ static void make_inputs_coarse(lab *on, bool needs_ties) {
         batch noise = {0};
         if (!(needs_ties && tensor == lab_carrier(&on->row)) &&
             vary(on, NULL, change_coarse, tensor) == PASSES && fresh_draw(&noise, on, NOISE, 0)) {
+            /* Only a choice needs close values to show it. */
+            const bool shows = on->failed.found.first_failure.kind == FAILURE_INDEX ||
+                               !observation_passes(lab_observe(on, &noise));
             change_coarse(&noise, tensor);
-            if (observation_passes(lab_observe(on, &noise))) {
+            if (shows && observation_passes(lab_observe(on, &noise))) {
                 lab_note(on, "holds", "It passes if %s has only 8 significant bits.",
                          noise.kind.op->tensors[tensor].name);
             }
@@ -244,14 +247,20 @@ static void move_level(lab *on, tally *fresh, bool is_telling) {
     }
 }
 
+/* Beside a huge maximum, a small depth would be rounded away. */
+static void change_depth_from_zero(const batch *data, double amount) {
+    change_level(data, 0);
+    change_depth(data, amount);
+}
+
 static void move_logits(lab *on, tally *fresh, bool is_telling) {
     move_level(on, fresh, is_telling);
     double depth[] = {2, 1e38};
     if (tally_note(fresh, SHALLOW, vary(on, fresh, change_depth, depth[0])) == PASSES &&
-        is_telling && !(fresh->cured & AT_ZERO) && find_edge(on, change_depth, depth)) {
+        is_telling && !(fresh->cured & AT_ZERO) && find_edge(on, change_depth_from_zero, depth)) {
         HINT(fresh, 1, "It needs an entry %.4g or more below the maximum.", depth[1]);
         for (int i = 1; i <= 2; i++) {
-            vary(on, fresh, change_depth, depth[1] * (1 + i / 4.0));
+            vary(on, fresh, change_depth_from_zero, depth[1] * (1 + i / 4.0));
         }
     }
     tally_note(fresh, SORTED, vary(on, fresh, change_sort, 0));
@@ -267,6 +276,8 @@ static void try_tame_rows(lab *on, tally *fresh) {
     if (lab_carries_logits(&on->row) && !stage_takes(&on->row.kind, TERM_SOFTCAP)) {
         tally_note(fresh, TAME_HIGH, vary(on, NULL, change_tame, 1000));
         tally_note(fresh, TAME_LOW, vary(on, NULL, change_tame, -1000));
+        tally_note(fresh, TAME_DEEP, vary(on, NULL, change_spread, 1e4));
+        tally_note(fresh, TAME_DEEP, vary(on, NULL, change_spread, -1e4));
     }
 }
 
