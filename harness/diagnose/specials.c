@@ -19,16 +19,8 @@ static void blame_longest_run(ranking *list, const failed_row *seen) {
                 name_terms(seen, end + 1 - longest, end + 1).text);
 }
 
-/* A sum that is NaN reaches a loss's gradient too. */
-static bool spares_gradient(const failed_row *seen) {
-    const tensor_id dx = operation_tensor(seen->op, "dx");
-    return dx != NO_TENSOR && batch_has(seen->row, dx) && seen->whole.at < seen->count &&
-           isfinite(seen->value[dx][seen->whole.at]);
-}
-
 void consider_masks(ranking *list, const failed_row *seen) {
-    if (!isnan(seen->whole.sum) && seen->masked > 0 && main_output_is(seen, NAN) &&
-        !spares_gradient(seen)) {
+    if (!isnan(seen->whole.sum) && seen->masked > 0 && main_output_is(seen, NAN)) {
         blame_longest_run(list, seen);
     }
 }

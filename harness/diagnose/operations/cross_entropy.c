@@ -210,9 +210,12 @@ static bool consider_lse(ranking *list, const failed_row *seen, formula right) {
     const double rest = loss_of(seen, right, &room) - right.lse, got = seen->value[LOSS_VALUE][0];
     formula other = right;
     other.lse += (got - rest - right.lse) / (1 + 2 * right.z_loss * right.lse);
-    if (seen->wrong->tensor != LOSS_VALUE ||
-        (isfinite(other.lse) &&
-         (fabs(rest) > 8 * fmax(fabs(right.lse), 1) || !gradient_fits(seen, other, SIZE_MAX)))) {
+    const bool follows =
+        isfinite(other.lse)
+            ? fabs(rest) <= 8 * fmax(fabs(right.lse), 1) && gradient_fits(seen, other, SIZE_MAX)
+            : !isfinite(right.lse) || !batch_has(seen->row, LOSS_DX) ||
+                  !gradient_fits(seen, right, SIZE_MAX);
+    if (seen->wrong->tensor != LOSS_VALUE || !follows) {
         return true;
     }
     contract claim = *seen->claim;

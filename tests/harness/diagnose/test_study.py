@@ -132,7 +132,7 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
-    for name in "first", "second", "third", "fourth", "fifth", "sixth":
+    for name in "first", "second", "third", "fourth", "fifth", "sixth", "seventh":
         faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
         assert len({(patched(fault), fault.op) for fault in faults}) >= 60
 
@@ -227,6 +227,11 @@ MIMICS = {
         "normalizer-lane-maximum-not-advanced",
     ],
     "fifth": ["log-softmax-difference-overflows-before-scale"],
+    "sixth": [
+        "log-softmax-handed-over-as-half",
+        "attention-even-tiles-drop-causal-mask",
+        "loss-target-picked-by-one-hot-product",
+    ],
 }
 
 
