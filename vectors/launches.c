@@ -1,7 +1,8 @@
 /* Cases about the size of a launch: its rows and its elements. */
 #include "vectors/plan.h"
 
-enum { MOST_WIDE_ROWS = 4099 };
+enum { MOST_WIDE_ROWS = 4099, MOST_DISTINCT_ROWS = 61 };
+enum { PAST_BY_EVERY_ROW = PAST_A_GRID_AXIS + MOST_DISTINCT_ROWS };
 
 static size_t prime_at_most(size_t limit) {
     for (size_t divisor = 2; divisor * divisor <= limit; divisor++) {
@@ -22,7 +23,7 @@ static case_spec make_launch(const planner *plan, size_t columns, uint64_t rows,
                       .parts = operation_has(plan->op, OP_PARTS) ? 2 : 1};
     const size_t row_elements = spec.parts * columns;
     const size_t fit = (size_t)2 * MILLION / row_elements;
-    const size_t most = elements > 0 ? 1021 : 61;
+    const size_t most = elements > 0 ? 1021 : MOST_DISTINCT_ROWS;
     spec.rows = prime_at_most(fit < 3 ? 3 : (fit > most ? most : fit));
     /* Past the limit by every distinct row. */
     const uint64_t needed = elements == 0 ? 0 : elements / row_elements + spec.rows + 1;
@@ -48,8 +49,9 @@ void plan_many_rows(planner *plan, uint64_t rows) {
 
 void plan_narrow_launches(planner *plan) {
     for (size_t columns = 1; columns <= (plan->suite == SUITE_FULL ? 32 : 8); columns *= 2) {
-        planner_add(plan, make_launch(plan, columns, PAST_A_GRID_AXIS, 0));
+        planner_add(plan, make_launch(plan, columns, PAST_BY_EVERY_ROW, 0));
     }
+    plan_many_rows(plan, PAST_BY_EVERY_ROW);
 }
 
 void plan_wide_launch(planner *plan, size_t columns, size_t elements) {
@@ -74,4 +76,5 @@ void plan_huge(planner *plan, size_t columns) {
         }
     }
     plan_many_rows(plan, PAST_A_GRID_AXIS);
+    plan_many_rows(plan, PAST_BY_EVERY_ROW);
 }

@@ -78,7 +78,8 @@ void plan_fused(planner *plan, size_t columns);
  * CPU, the case belongs to `huge` alone. */
 void plan_many_rows(planner *plan, uint64_t rows);
 
-/* Launches past a grid's axis at the narrow widths that get paths of their own. */
+/* Launches in which every kind of row lies past a grid's axis: at the narrow widths that get paths
+ * of their own, and at the narrowest that is served. */
 void plan_narrow_launches(planner *plan);
 
 /* Libraries choose a method by the number of rows too, so wide rows also come many to a launch. */

@@ -95,8 +95,13 @@ def patched(fault: Fault) -> str:
 def compile_plugin(fault: Fault, build: Path, folder: Path) -> Path:
     source, plugin = folder / "kernels.c", folder / "kernels.so"
     source.write_text(patched(fault))
-    macros = {"OP": fault.op, "DTYPE": fault.dtype, "DECLARES": fault.declares}
-    command = ["cc", "-O2", "-shared", "-fPIC", f"-I{ROOT}", f"-I{ROOT / 'harness/include'}"]
+    # The sound kernel adds doubles in one loop, which only the bounds of f64 can tell.
+    is_serial = fault.dtype == "f64" and "lanes=" not in fault.declares
+    declares = f"{fault.declares} lanes=1" if is_serial else fault.declares
+    macros = {"OP": fault.op, "DTYPE": fault.dtype, "DECLARES": declares}
+    # The vectorizer of GCC 12 drops a pair of casts to float, and a fault with them.
+    command = ["cc", "-O2", "-fno-tree-slp-vectorize", "-shared", "-fPIC"]
+    command += [f"-I{ROOT}", f"-I{ROOT / 'harness/include'}"]
     command += [f'-D{name}="{value}"' for name, value in macros.items()]
     command += [str(source), str(ROOT / "reference/encoding.c")]  # the conversions need it
     command += [str(build / "vectors/librowcert_vectors.a"), "-lm", "-o", str(plugin)]

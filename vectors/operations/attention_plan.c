@@ -293,6 +293,15 @@ static void add_full(planning *on) {
     add(on, &recipe_noise, 1, 2, (extent){1024, 1024});
 }
 
+static void add_huge(planning *on) {
+    add_decoding(on, 4 * (size_t)LONGEST + 3);
+    case_spec tall = shaped(on, &recipe_dense, 7, 1, (extent){1, 2});
+    tall.launch_rows = PAST_A_GRID_AXIS + tall.rows;
+    if (tall.queries * tall.columns <= 256) {
+        list(on, tall);
+    }
+}
+
 void attention_plan(planner *plan) {
     planning on = {plan, choose(&plan->served->dims, 256, (choices){2, {64, 128}}),
                    choose(&plan->served->groups, 8, (choices){1, {1}}), 0};
@@ -303,6 +312,6 @@ void attention_plan(planner *plan) {
     } else if (plan->level == SUITE_FULL) {
         add_full(&on);
     } else {
-        add_decoding(&on, 4 * (size_t)LONGEST + 3);
+        add_huge(&on);
     }
 }

@@ -352,4 +352,34 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
     return is_read;
 }
 
-const fault_model attention_faults = {.diagnose = diagnose, .measure = attention_measure};
+/* An edge that is wrong in one way is so for every query that fails. */
+static void hold_edges_to_other_queries(lab *on) {
+    enum { MOST_TRIED = 12 };
+    static const cause_id edges[] = {CAUSE_CAUSAL_EDGE, CAUSE_CAUSAL_ALIGNMENT, CAUSE_WINDOW_EDGE,
+                                     CAUSE_LENGTH_OFF};
+    const size_t count = batch_queries(&on->row), stride = count / MOST_TRIED + 1;
+    for (size_t i = (count - 1) % stride; i < count; i += stride) {
+        const failure wrong = {.tensor = ATTENTION_O, .column = i * on->row.dim};
+        failed_query seen;
+        if (!failed_query_read(&seen, on->setup.claim, &on->row, &wrong)) {
+            on->is_short_of_memory = true;
+        } else if (!passes_under(&seen, *seen.claim)) {
+            ranking list = {0};
+            consider_causal_edge(&list, &seen, false);
+            consider_causal_edge(&list, &seen, true);
+            consider_edges(&list, &seen);
+            /* A slight error fits no supposition, right or wrong. */
+            for (size_t j = 0; seen.misfit > 0.1 && j < sizeof edges / sizeof *edges; j++) {
+                on->is_refuted[edges[j]] |= list.fits[edges[j]] == RULED_OUT;
+            }
+        }
+        failed_query_free(&seen);
+    }
+}
+
+static void measure(lab *on) {
+    hold_edges_to_other_queries(on);
+    attention_measure(on);
+}
+
+const fault_model attention_faults = {.diagnose = diagnose, .measure = measure};

@@ -104,6 +104,7 @@ void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
 void extent_measure(lab *on, tally *fresh);
 void weights_measure(lab *on);
+void indices_measure(lab *on);
 void readings_measure(lab *on);
 bool logit_measure(lab *on); /* this and the next are true if they find a formula */
 bool formula_measure(lab *on);

@@ -102,7 +102,9 @@ static void gather(evidence *found, lab *on) {
         batch row;
         observation seen = {0};
         if (fresh_draw(&row, on, NOISE, seed)) {
-            plant_specials(&row, &on->row, seed);
+            if (seed % 3 != 2) { /* a reading of special values must not excuse plain noise */
+                plant_specials(&row, &on->row, seed);
+            }
             seen = lab_observe(on, &row);
         }
         batch_free(&row);

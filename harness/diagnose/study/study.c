@@ -96,6 +96,10 @@ static void probe(lab *on, const tally *fresh, cause_id best) {
         best == CAUSE_FINITE_PADDING) {
         (model->measure != NULL ? model->measure : weights_measure)(on);
     }
+    if (on->failed.found.first_failure.kind == FAILURE_INDEX) {
+        on->budget = BUDGET / 4;
+        indices_measure(on);
+    }
     on->has_gross_error |= lab_blames_columns(on);
 }
 

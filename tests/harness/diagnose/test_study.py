@@ -12,6 +12,7 @@ from blind_trial import Fault, compile_plugin, patched, read_faults
 ROW_END = "    return with_sink(total, row);"
 LOGIT = "logit(load(x, row, j), row, row, j)"
 KEYS = "        spare[j] = load(x, row, j);\n    }\n    store(y, row, 0,"
+ZEROS = "gives_zeros(total) ? 0 : 1 / total.sum"
 TERM = "        next.sum += term(z[j], next.max);"
 
 
@@ -132,9 +133,10 @@ def test_a_finding_reads_in_order_on_one_screen(judged):
 
 
 def test_the_faults_from_public_reports_still_apply(source_dir):
-    for name in "first", "second", "third", "fourth", "fifth", "sixth", "seventh":
-        faults = read_faults([source_dir / f"tests/blind/{name}.toml"])
-        assert len({(patched(fault), fault.op) for fault in faults}) >= 60
+    files = sorted(source_dir.glob("tests/blind/*.toml"))
+    assert files
+    for file in files:
+        assert len({(patched(fault), fault.op) for fault in read_faults([file])}) >= 60
 
 
 def judge_listed(judged, source_dir, file, name, **options):
@@ -208,6 +210,40 @@ def test_faults_that_need_two_things_at_once_fail(judged, source_dir, name, case
     assert judge_listed(judged, source_dir, "fifth", name, flags=flags)[1]["verdict"] == "fail"
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("argmax-index-counted-from-one", "0, 1, 6, 17, 18 of 19 gives index 1, 2, 7, 18, 19,"),
+        ("topk-tie-order-follows-sign", "index 18 is given if they are 1, and 0 if they are -1."),
+    ],
+)
+def test_the_indices_of_simple_rows_are_told(judged, source_dir, name, words):
+    flags = ["--suite", "smoke", "--case", "*x7*", "--no-shrink"]
+    finding = only_finding(judge_listed(judged, source_dir, "seventh", name, flags=flags)[1])
+    assert finding["cause"] == "unknown"
+    assert words in finding["description"]
+    assert "in place of NaN" not in finding["description"]
+
+
+@pytest.mark.parametrize("columns", ["1-", "2", "24-32"])
+def test_every_kind_of_row_lies_past_the_limit_of_a_grid(judged, columns):
+    late = [ZEROS, f"row < 65536 && {ZEROS}"]
+    declares = f"masked-row=zero columns={columns}"
+    flags = ["--case", "*-launch65???", "--no-diagnosis"]
+    assert judged("softmax", "bf16", late, declares=declares, flags=flags)["verdict"] == "fail"
+
+
+def test_attention_has_a_batch_past_the_limit_of_a_grid(judged):
+    capped = ["row < rows; row++) {\n        op", "row < least(rows, 65535); row++) {\n        op"]
+    flags = ["--suite", "huge", "--case", "*-launch*", "--no-diagnosis"]
+    assert judged("attention", "f16", capped, flags=flags)["verdict"] == "fail"
+
+
+def test_the_sound_kernel_passes_in_f64(rowcert, build_dir, tmp_path):
+    plugin = compile_plugin(Fault("", "", "", "merge", "f64", [], "", []), build_dir, tmp_path)
+    rowcert("run", "--plugin", plugin, "--case", "*-plateau-*", "--out", tmp_path)
+
+
 def test_a_wrong_logit_has_a_formula(judged):
     twice = ["value + factor * added", "value + 2 * factor * added"]
     flags = ["--suite", "smoke", "--case", "*x2-*", "--no-shrink"]
@@ -232,6 +268,7 @@ MIMICS = {
         "attention-even-tiles-drop-causal-mask",
         "loss-target-picked-by-one-hot-product",
     ],
+    "seventh": ["attention-split-span-is-one-window", "attention-position-and-head-swapped"],
 }
 
 
