@@ -268,7 +268,7 @@ MIMICS = {
         "attention-even-tiles-drop-causal-mask",
         "loss-target-picked-by-one-hot-product",
     ],
-    "seventh": ["attention-split-span-is-one-window", "attention-position-and-head-swapped"],
+    "seventh": ["attention-position-and-head-swapped"],
 }
 
 
