@@ -70,6 +70,18 @@ static void choose_biases(attention_draft *made) {
     }
 }
 
+/* One head's sink is far above its logits. Beside few keys it is near the end of f32, if it may be.
+ */
+static double choose_sink(const attention_draft *made, size_t head, double fraction) {
+    const batch *data = made->data;
+    const bool is_high = is_bent(made, TERM_SINK) && head == 1 && data->queries % 2 == 0;
+    if (is_high && data->columns < 16 && data->kind.magnitude == 0) {
+        return 3e38;
+    }
+    const double sink = is_high ? 100 : 3 - (double)(head % 7) * 0.75;
+    return fmin(sink + (is_bent(made, TERM_SINK) ? fraction : 0), made->largest_logit);
+}
+
 /* No two of the first heads have the same. */
 static void choose_for_heads(attention_draft *made) {
     const batch *data = made->data;
@@ -80,11 +92,7 @@ static void choose_for_heads(attention_draft *made) {
                       ldexp(is_bent(made, TERM_SLOPE) ? 1 - fraction : 1, 1 - (int)(head % 5)));
         }
         if (takes(made, TERM_SINK) && !made->is_level && (head % 4 != 3 || made->bends != 0)) {
-            const double sink = is_bent(made, TERM_SINK) && head == 1 && data->queries % 2 == 0
-                                    ? 100
-                                    : 3 - (double)(head % 7) * 0.75;
-            array_set(stage_array(data, TERM_SINK), head,
-                      fmin(sink + (is_bent(made, TERM_SINK) ? fraction : 0), made->largest_logit));
+            array_set(stage_array(data, TERM_SINK), head, choose_sink(made, head, fraction));
         }
     }
 }

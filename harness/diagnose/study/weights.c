@@ -146,7 +146,7 @@ static bool measure_run(lab *on, search *with, size_t suspect) {
     const size_t period = find_period(on, with, first, last);
     const size_t beside = first > 0 ? first - 1 : last + 1;
     if (beside >= with->width || read_column(on, with, beside).result != PASSES) {
-        on->is_refuted[CAUSE_PARTIAL_MAXIMUM] |= with->is_for_maximum && beside >= with->width;
+        on->is_refuted[CAUSE_PARTIAL_MAXIMUM] |= beside >= with->width;
         return true;
     }
     char places[120] = "";

@@ -199,15 +199,16 @@ def test_readings_places_and_keys_are_told(judged, source_dir, name, cases, word
 
 
 @pytest.mark.parametrize(
-    ("name", "cases"),
+    ("file", "name", "cases"),
     [
-        ("softmax-fused-product-misses-maximum", "*-huge-*"),
-        ("parts-single-part-returns-early", "*x1x64"),
+        ("fifth", "softmax-fused-product-misses-maximum", "*-huge-*"),
+        ("fifth", "parts-single-part-returns-early", "*x1x64"),
+        ("eighth", "attention-huge-sink-overflows-base-two", "*-sink-*"),
     ],
 )
-def test_faults_that_need_two_things_at_once_fail(judged, source_dir, name, cases):
+def test_faults_that_need_two_things_at_once_fail(judged, source_dir, file, name, cases):
     flags = ["--case", cases, "--no-diagnosis"]
-    assert judge_listed(judged, source_dir, "fifth", name, flags=flags)[1]["verdict"] == "fail"
+    assert judge_listed(judged, source_dir, file, name, flags=flags)[1]["verdict"] == "fail"
 
 
 @pytest.mark.parametrize(
@@ -269,6 +270,7 @@ MIMICS = {
         "loss-target-picked-by-one-hot-product",
     ],
     "seventh": ["attention-position-and-head-swapped"],
+    "eighth": ["argmax-lowest-float-padding-wins", "normalizer-mask-times-minus-infinity"],
 }
 
 
