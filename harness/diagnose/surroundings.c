@@ -159,14 +159,31 @@ static bool follows_others(investigation *on) {
     return follows;
 }
 
+static bool fails_again(investigation *on) {
+    enum { TRIES = 4 };
+    bool fails = false;
+    for (int i = 0; !fails && i < TRIES; i++) {
+        fails = !passes_with(on, on->style);
+    }
+    return fails;
+}
+
 /* The row passes alone and aligned, and fails where it stood. */
 static void blame_position(investigation *on) {
     launch_style reordered = on->style;
     reordered.order = reordered.order == 0;
     if (passes_with(on, reordered)) {
-        ranking_add(&on->list, CAUSE_RACE, FITS,
-                    "The same launch passes when its waves run in another order: a barrier is "
-                    "missing, or something is kept between calls.");
+        if (fails_again(on)) {
+            ranking_add(&on->list, CAUSE_RACE, FITS,
+                        "The same launch passes when its waves run in another order: a barrier is "
+                        "missing.");
+        } else {
+            ranking_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
+                        "The same launch passes when it is repeated: a race is rare, or something "
+                        "is kept from the call before.");
+            ranking_keep(&on->list, CAUSE_RACE);
+            ranking_keep(&on->list, CAUSE_KEPT_STATE);
+        }
         return;
     }
     const size_t offset = misalignment(on);

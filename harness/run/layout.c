@@ -20,6 +20,7 @@ static size_t rows_of(const tensor_layout *laid, size_t rows) {
 typedef struct {
     size_t padding;
     size_t gap[2], shift[2]; /* of inputs, and of outputs */
+    bool is_uneven;          /* each input that has a stride of its own gets another gap */
 } slack;
 
 /* Outputs lie like inputs for about half of all shapes, since kernels treat that case apart. */
@@ -28,6 +29,7 @@ static slack slack_of(const batch *data, unsigned placement) {
     random_stream draw = random_branch((random_stream){data->columns}, placement);
     slack extra = {0};
     const bool alike = random_below(&draw, 2) == 0;
+    extra.is_uneven = !alike;
     for (int side = 0; side < 2; side++) {
         const size_t gap = gaps[random_below(&draw, sizeof gaps / sizeof *gaps)];
         const size_t shift = 1 + 2 * random_below(&draw, 2);
@@ -41,7 +43,7 @@ static slack slack_of(const batch *data, unsigned placement) {
     return extra;
 }
 
-/* Tensors with the same axes have one stride, so it must keep the narrowest of them aligned. */
+/* Tensors with the same axes may have one stride, so it must keep the narrowest of them aligned. */
 static size_t stride_unit(const batch *data, tensor_id own, size_t alignment) {
     const operation *op = data->kind.op;
     size_t unit = 1;
@@ -76,7 +78,10 @@ static tensor_layout plan_tensor(tensor_id tensor, const batch *data, const cont
             round_up(width + extra->padding, laid.in_strips ? STRIP_COLUMNS : 1);
         if (extra->gap[side] > 0) {
             const size_t unit = stride_unit(data, tensor, claim->alignment);
-            laid.pitch = round_up(laid.pitch, unit) + extra->gap[side] * unit;
+            /* A call has one stride for both tensors of a state. */
+            const bool is_apart = extra->is_uneven && side == 0 && !tensor_is_of_a_state(spec);
+            const size_t gap = extra->gap[side] + (is_apart ? tensor - LEADING_INPUT : 0);
+            laid.pitch = round_up(laid.pitch, unit) + gap * unit;
         }
     }
     return laid;

@@ -70,8 +70,8 @@ static void consider_edges(ranking *list, failed_query *seen) {
             continue; /* Any NaN would pass for a query that sees no key. */
         }
         SUPPOSE(has_diagonal ? CAUSE_CAUSAL_ALIGNMENT : CAUSE_TERM_IGNORED, how,
-                "of %s diagonal: it sees %zu keys from key %zu on, not %zu from key %zu." ADVISING
-                "causal=%s",
+                "of %s diagonal: the number of its keys is %zu from key %zu on, not %zu from key "
+                "%zu." ADVISING "causal=%s",
                 has_diagonal ? "another" : "no", how.keys.end - how.keys.first, how.keys.first,
                 right.end - right.first, right.first, names[other.kind.causal]);
     }

@@ -173,23 +173,25 @@ static bool measure_dimensions(lab *on, size_t line) {
     }
     char held[80] = "";
     size_t first = 0, told = 0;
+    bool is_far = false; /* further than any format rounds */
     bool is_clear = result.has_outputs && !result.passes &&
                     dtypes[signature_format(&inputs.kind, ATTENTION_V)].bytes > 1;
     for (size_t d = 0; is_clear && d < dim; d++) {
         const double mark = batch_value(&result.row, ATTENTION_O, line * dim + d) * total / unit;
         is_clear = fabs(mark - round(mark)) < 0.3 && mark > 0.5;
+        is_far |= fabs(mark / (double)(d % MARKS + 1) - 1) > 0.15;
         if (told > 0 ? told < MOST_TOLD : round(mark) != (double)(d % MARKS + 1)) {
             first = told++ == 0 ? d : first;
             text_append(held, sizeof held, "%s%.0f", told > 1 ? ", " : "", mark - 1);
         }
     }
-    if (is_clear && told > 0) {
+    if (is_clear && is_far) {
         lab_measure(on, CAUSE_MISPLACED, "In its %s, o has v's dimensions %s (modulo %d).",
                     lab_places("dimension", first, first + told - 1).text, held, MARKS);
     }
     batch_free(&result.row);
     batch_free(&marked);
-    return is_clear && told > 0;
+    return is_clear && is_far;
 }
 
 void attention_measure(lab *on) {

@@ -45,6 +45,7 @@ static bool measure_exponential(lab *on, size_t width) {
         const double line = at[worst].error * (double)i / (double)worst;
         is_scaled &= fabs(at[i].error - line) <= at[i].doubt + at[worst].doubt;
     }
+    on->is_refuted[CAUSE_NARROW_SUM] = on->is_refuted[CAUSE_DEEP_SUM] = true;
     if (is_scaled) {
         lab_note(on, "computes", "Each exponential acts as e^(%.6g (x - max)).",
                  1 + at[worst].error / gap);

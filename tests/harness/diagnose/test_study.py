@@ -203,6 +203,7 @@ def test_readings_places_and_keys_are_told(judged, source_dir, name, cases, word
     [
         ("fifth", "softmax-fused-product-misses-maximum", "*-huge-*"),
         ("fifth", "parts-single-part-returns-early", "*x1x64"),
+        ("ninth", "log-backward-y-read-with-dy-geometry", "*-strided*"),
         ("eighth", "attention-huge-sink-overflows-base-two", "*-sink-*"),
     ],
 )
@@ -232,6 +233,16 @@ def test_every_kind_of_row_lies_past_the_limit_of_a_grid(judged, columns):
     declares = f"masked-row=zero columns={columns}"
     flags = ["--case", "*-launch65???", "--no-diagnosis"]
     assert judged("softmax", "bf16", late, declares=declares, flags=flags)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("op", "term", "stride"),
+    [("softmax", "bias", "bias.strides[0])"), ("logsumexp", "mask", "mask.strides[0])")],
+)
+def test_a_term_has_a_stride_of_its_own(judged, op, term, stride):
+    flags = ["--case", "*-strided*", "--no-diagnosis"]
+    edit, declares = [stride, "x.strides[0])"], f"strided takes={term}"
+    assert judged(op, "f16", edit, declares=declares, flags=flags)["verdict"] == "fail"
 
 
 def test_attention_has_a_batch_past_the_limit_of_a_grid(judged):
@@ -271,6 +282,7 @@ MIMICS = {
     ],
     "seventh": ["attention-position-and-head-swapped"],
     "eighth": ["argmax-lowest-float-padding-wins", "normalizer-mask-times-minus-infinity"],
+    "ninth": ["log-softmax-sum-from-quadratic-exp", "attention-output-through-fp8-scratch"],
 }
 
 
