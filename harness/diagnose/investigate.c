@@ -4,6 +4,7 @@
 #include "harness/diagnose/hypotheses.h"
 #include "harness/diagnose/probe.h"
 #include "harness/diagnose/surroundings.h"
+#include "vectors/stage.h"
 
 #include <string.h>
 
@@ -71,9 +72,18 @@ static void name_by_kind(investigation *on) {
 
 /* ---- The row's values ---- */
 
+/* Such a kernel hides all of a plain row, and rightly gives NaN for that. */
+static bool inverts_mask(const investigation *on, const batch *row) {
+    contract other = *on->setup.claim;
+    other.kind.stage.mask_hides = !other.kind.stage.mask_hides;
+    batch read = *row;
+    read.kind = other.kind;
+    return stage_takes(&row->kind, TERM_MASK) && judge_passes(&other, &read, NULL);
+}
+
 static bool blame_values(investigation *on) {
     const batch row = batch_rows(on->call, on->row, 1);
-    if (on->list.leader == CAUSE_UNKNOWN && batch_queries(&row) == 0 &&
+    if (on->list.leader == CAUSE_UNKNOWN && batch_queries(&row) == 0 && !inverts_mask(on, &row) &&
         probe_zeros_give_nan(&on->setup, &row, on->wrong)) {
         ranking_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
                     "A row of %zu zeros gives NaN as well, so the values are not the cause. The "

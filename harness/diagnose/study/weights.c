@@ -22,9 +22,12 @@ static reading read_column(lab *on, const search *with, size_t column) {
         return sum_probe(on, with->width, column, 1, 0);
     }
     /* A logarithm has most digits near 0, and a search may start from 0. */
-    const double peak = on->failed.found.first_failure.kind == FAILURE_INDEX;
-    return with->is_for_maximum ? sum_probe(on, with->width, column, OVERFLOWING, 0)
-                                : sum_probe(on, with->width, column, peak, -FAR);
+    const bool is_search = on->failed.found.first_failure.kind == FAILURE_INDEX;
+    reading read = with->is_for_maximum ? sum_probe(on, with->width, column, OVERFLOWING, 0)
+                                        : sum_probe(on, with->width, column, is_search, -FAR);
+    /* The later places of top-k say nothing of this column. */
+    read.result = is_search && read.index == (int64_t)column ? PASSES : read.result;
+    return read;
 }
 
 /* PASSES unless the column is off as the first is. */
@@ -37,17 +40,22 @@ static outcome try_column(lab *on, int64_t column, void *context) {
 /* Whether the failing input still fails with nothing of weight outside these columns. */
 static bool fails_within(lab *on, size_t first, size_t end) {
     problem next = lab_copy(on);
+    bool has_weight = !lab_carries_logits(&on->row);
     for (size_t row = 0; row < next.data.rows; row++) {
         const batch one = batch_rows(&next.data, row, 1);
         const array values = batch_array(&one, lab_carrier(&one));
         const double top = change_top(values);
         const double blank = lab_carries_logits(&one) ? top - fmax(FAR, fabs(top) / 8) : 0;
+        for (size_t i = first; !has_weight && i < end; i++) {
+            has_weight = !(array_value(values, i) <= blank);
+        }
         const uint64_t bits =
             dtype_encode(values.format, fmax(blank, -dtype_largest(values.format)));
         array_fill(array_slice(values, 0, first), bits);
         array_fill(array_slice(values, end, values.count - end), bits);
     }
-    return lab_try(on, next, NULL) == FAILS;
+    /* Without any, the row is flat, and fails for a column anywhere. */
+    return lab_try(on, next, NULL) == FAILS && has_weight;
 }
 
 static size_t halve_to_suspect(lab *on, size_t end) {
