@@ -123,6 +123,11 @@ partial partial_merge(const failed_row *seen, partial left, partial right);
 /* The state of terms `first` up to `end`. */
 partial partial_of(const failed_row *seen, size_t first, size_t end);
 
+/* Whether an index that is no column lies so near the row's end that it may be one of padding. */
+static inline bool index_may_be_padding(int64_t index, size_t columns) {
+    return index >= (int64_t)columns && (uint64_t)index < 2 * columns + 1024;
+}
+
 /* It has a live term, and no NaN or +inf. */
 static inline bool failed_row_is_ordinary(const failed_row *seen) {
     return isfinite(seen->whole.max) && !isnan(seen->whole.sum);

@@ -83,8 +83,8 @@ static bool inverts_mask(const investigation *on, const batch *row) {
 
 static bool blame_values(investigation *on) {
     const batch row = batch_rows(on->call, on->row, 1);
-    if (on->list.leader == CAUSE_UNKNOWN && batch_queries(&row) == 0 && !inverts_mask(on, &row) &&
-        probe_zeros_give_nan(&on->setup, &row, on->wrong)) {
+    if (on->list.leader == CAUSE_UNKNOWN && batch_queries(&row) == 0 &&
+        probe_zeros_give_nan(&on->setup, &row, on->wrong) && !inverts_mask(on, &row)) {
         ranking_add(&on->list, CAUSE_UNKNOWN, LAST_RESORT,
                     "A row of %zu zeros gives NaN as well, so the values are not the cause. The "
                     "evidence fits no known one.",

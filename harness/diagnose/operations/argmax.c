@@ -120,9 +120,8 @@ static void consider_search(ranking *list, const failed_row *seen) {
     if (max <= 0 && (given == 0 || !is_in_range(seen))) {
         const format_id format = seen->format;
         const bool is_lowest = max <= dtype_decode(format, dtype_lowest(format));
-        /* Finite padding would win too, and lies just past the row. */
-        const bool may_be_padding = given > 0 && (uint64_t)given < 2 * seen->count + 1024;
-        ranking_add(list, CAUSE_ARGMAX_START, fits_if(!may_be_padding),
+        /* Finite padding would win too. */
+        ranking_add(list, CAUSE_ARGMAX_START, fits_if(!index_may_be_padding(given, seen->count)),
                     "The maximum is %.9g, and index %lld is given: the search starts from %s, and "
                     "keeps its first index when nothing beats that.",
                     max, given, is_lowest ? "a value that is not lower" : "a value such as 0");

@@ -185,13 +185,14 @@ static bool measure_dimensions(lab *on, size_t line) {
             text_append(held, sizeof held, "%s%.0f", told > 1 ? ", " : "", mark - 1);
         }
     }
-    if (is_clear && is_far) {
+    const bool is_misplaced = is_clear && is_far && told > 0;
+    if (is_misplaced) {
         lab_measure(on, CAUSE_MISPLACED, "In its %s, o has v's dimensions %s (modulo %d).",
                     lab_places("dimension", first, first + told - 1).text, held, MARKS);
     }
     batch_free(&result.row);
     batch_free(&marked);
-    return is_clear && is_far;
+    return is_misplaced;
 }
 
 void attention_measure(lab *on) {

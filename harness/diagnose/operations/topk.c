@@ -197,7 +197,7 @@ static bool diagnose(ranking *list, const contract *claim, const batch *row, con
                     "Column %lld is chosen twice, as when a chosen entry is overwritten with a "
                     "value that the rest of the row does not beat.",
                     given);
-    } else if (given >= 0 && (uint64_t)given < 2 * row->columns + 1024) {
+    } else if (index_may_be_padding(given, row->columns)) {
         ranking_add(list, CAUSE_PADDING_INDEX, FITS,
                     "Index %lld is past the %zu columns: padding takes part in the choice.", given,
                     row->columns);
