@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from importlib import import_module
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 import rowcert
@@ -50,7 +50,7 @@ def _callable_judge(job: Job) -> tuple[_Judge, str]:
         kernel: Kernel = report.document["kernels"][0]
         return kernel
 
-    return judge, import_module(library.modules[0]).__version__
+    return judge, version(packages_distributions()[library.modules[0].partition(".")[0]][0])
 
 
 def _plugin_judge(job: Job) -> _Judge:
@@ -73,7 +73,7 @@ def _plugin_judge(job: Job) -> _Judge:
 def main(job: Job) -> None:
     """Leaves the report under the default claims, the one under the fitted claims if they differ,
     and last of all outcome.json."""
-    judge, version = (_plugin_judge(job), None) if job.plugin else _callable_judge(job)
+    judge, release = (_plugin_judge(job), None) if job.plugin else _callable_judge(job)
     default = judge({}, job.folder / "default")
     claims: Claims = {}
     if default["verdict"] == "fail":
@@ -82,7 +82,7 @@ def main(job: Job) -> None:
         claims = fit(default, lambda tried: judge(tried, None), fewest_lanes)
     if claims:
         judge(claims, job.folder / "fitted")
-    (job.folder / "outcome.json").write_text(json.dumps({"version": version, "claims": claims}))
+    (job.folder / "outcome.json").write_text(json.dumps({"version": release, "claims": claims}))
 
 
 if __name__ == "__main__":

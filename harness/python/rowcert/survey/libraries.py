@@ -205,7 +205,7 @@ def _in_jax(name: str, make: Any, ops: tuple[str, ...], **claims: Any) -> Librar
 
 
 def _liger(name: str, **claims: Any) -> Library:
-    modules = "triton", "torch", "liger_kernel"
+    modules = "liger_kernel", "triton", "torch"
     return Library(name, modules, "torch", _CUDA, training.liger_loss, _LOSS, options=claims)
 
 

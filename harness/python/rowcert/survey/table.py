@@ -48,7 +48,8 @@ def _row(outcome: Outcome) -> list[str]:
     job, kernel = outcome.job, outcome.fitted
     accuracy = worst = ""
     if "accuracy" in kernel["contract"]:
-        accuracy = class_met(kernel["cases"]) or "none"
+        # A case that needed a looser class may be inconclusive in it, and then meets none.
+        accuracy = str(outcome.claims.get("accuracy") or class_met(kernel["cases"]) or "none")
         if "lanes" in outcome.claims:
             accuracy += f", lanes={outcome.claims['lanes']}"
         if "magnitude" in outcome.claims:
