@@ -35,7 +35,7 @@ bool probe_zeros_give_nan(experiments *setup, const batch *row, const failure *w
 
 void probe_maximum(ranking *list, experiments *setup, const batch *row) {
     if (list->leader != CAUSE_NO_MAXIMUM || list->fits[CAUSE_PARTIAL_MAXIMUM] == RULED_OUT ||
-        !operation_has(row->kind.op, OP_PLAIN_SUM) ||
+        !operation_has(row->kind.op, OP_PLAIN_SUM) || row->kind.op->maximum != 0 ||
         observation_passes(experiment_run_alone(setup, row, 0, PLAIN))) {
         return;
     }

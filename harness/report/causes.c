@@ -220,8 +220,9 @@ static bool is_outnumbered(const folding *all, size_t count) {
 }
 
 /* One fault has many faces, so a cause that was inferred beside a leading one is a guess. It must
- * also fit a fifth of the cases that it took in, be ruled out by at most a seventh, and have four
- * times as many as are unexplained, or as many if a declaration cures them. A cause that is
+ * also fit a fifth of the cases that it took in, be ruled out by at most a seventh, and leave none
+ * unexplained. If it was measured it may leave a quarter as many as it has, and if a declaration
+ * cures its cases, as many. A cause that is
  * lenient, or was never tried afresh, needs two thirds of all the failures, unless a declaration
  * cures its cases. A looser class means nothing without that cure. */
 static bool is_doubtful(const folding *all, const json_t *study, const char *cause) {
@@ -245,7 +246,8 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     if ((is_lenient || field_is(study, "grounds", "reproduced")) && !is_cured) {
         return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));
     }
-    return count < (is_cured ? 1 : 4) * count_cases(all->cases, "unknown");
+    const size_t unexplained = count_cases(all->cases, "unknown");
+    return is_cured ? count < unexplained : is_measured ? count < 4 * unexplained : unexplained > 0;
 }
 
 /* Each that falls adds to what is unexplained. One study with better grounds upholds a cause. */

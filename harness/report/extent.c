@@ -1,4 +1,5 @@
 /* The sizes at which a finding holds: what all the cases show, and the edges that a study found. */
+#include "harness/base/text.h"
 #include "harness/report/document.h"
 #include "harness/report/sentence.h"
 
@@ -79,6 +80,19 @@ static void tell_other_axis(sentence *words, const json_t *own, const json_t *al
     }
 }
 
+/* Nearly anything meets `native`, so that says nothing. */
+static void tell_class(sentence *words, const json_t *own) {
+    int loosest = 0;
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        const int met = text_find(accuracy_names, field_text(json_array_get(own, i), "strictest"));
+        loosest = MAX(loosest, met < 0 ? ACCURACY_NATIVE : met);
+    }
+    if (loosest < ACCURACY_NATIVE) {
+        sentence_add(words, " ", "None of its cases fails in the class %s.",
+                     accuracy_names[loosest]);
+    }
+}
+
 json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
                     const json_t *study) {
     const operation *op = operation_find(field_text(kernel, "op"));
@@ -98,6 +112,9 @@ json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
     json_t *fact;
     FOR_EACH(fact, study, "holds") {
         sentence_add(&words, " ", "%s", text_of(fact));
+    }
+    if (strcmp(cause_counted(json_object_get(json_array_get(own, 0), "failure")), "unknown") == 0) {
+        tell_class(&words, own);
     }
     return sentence_end(&words);
 }

@@ -101,7 +101,7 @@ static json_t *tell_values(const json_t *wrong) {
 }
 
 /* The case that tells a finding has a study, and is of that very cause if one is. Without a cause,
- * it is one on which a probe has found something. */
+ * it is one on which a probe has found something, and best a formula. */
 static const json_t *choose_teller(const json_t *own, const char *cause) {
     const json_t *teller = NULL;
     int best = -1;
@@ -110,7 +110,7 @@ static const json_t *choose_teller(const json_t *own, const char *cause) {
         const json_t *study = json_object_get(wrong, "study");
         const size_t facts = json_array_size(json_object_get(study, "computes"));
         const bool says_more = strcmp(cause, "unknown") == 0 && facts > 1;
-        const int rank = says_more ? 8
+        const int rank = says_more ? 8 + field_flag(study, "has_formula")
                                    : 4 * field_is(study, "cause", cause) + 2 * (study != NULL) +
                                          field_is(wrong, "cause", cause);
         teller = rank > best ? json_array_get(own, i) : teller;
@@ -179,7 +179,8 @@ static bool put_description(json_t *finding, const json_t *wrong, json_t *holds)
                      text_of(json_array_get(facts, is_of_a_query ? i : count - 1 - i)));
     }
     if (json_array_size(facts) == 0) {
-        sentence_add(&words, "", "In its narrowest case, %s.", field_text(wrong, "text"));
+        const char *text = field_text(wrong, "text"), *stop = strrchr(text, '.');
+        sentence_add(&words, "", "In its narrowest case, %s%s", text, stop && !stop[1] ? "" : ".");
     }
     const bool made = field_put(finding, "computes", sentence_end(&words));
     return field_put(finding, "holds", holds) && made &&

@@ -382,4 +382,24 @@ static void measure(lab *on) {
     attention_measure(on);
 }
 
-const fault_model attention_faults = {.diagnose = diagnose, .measure = measure};
+/* The row is one query. */
+static void list_quantities(quantities *list, const failed_row *row, tensor_id output, size_t i) {
+    failed_query seen;
+    const bool is_read =
+        failed_query_read(&seen, row->claim, row->row, &(failure){.tensor = output, .column = i});
+    const double maximum = is_read ? seen.maximum : NAN, sum = is_read ? seen.sum : NAN;
+    failed_query_free(&seen);
+    quantities_add(list, "the maximum", maximum);
+    quantities_add(list, "the sum", sum);
+    quantities_add(list, "1/(the sum)", 1 / sum);
+    quantities_add(list, "ln(the sum)", log(sum));
+    if (batch_has(row->row, ATTENTION_V_SCALE)) {
+        const double of_v = batch_value(row->row, ATTENTION_V_SCALE, 0);
+        quantities_add(list, "1/k_scale", 1 / batch_value(row->row, ATTENTION_K_SCALE, 0));
+        quantities_add(list, "ln(v_scale)", log(of_v));
+        quantities_add(list, "1/v_scale", 1 / of_v);
+    }
+}
+
+const fault_model attention_faults = {
+    .diagnose = diagnose, .measure = measure, .list_quantities = list_quantities};

@@ -65,7 +65,7 @@ static sample read_key(const batch *row, size_t head, size_t key, size_t mark) {
     double logits[2];
     (void)logits_find(&(logit_arrays){.z = logits}, &logit, &stage, &view.kind);
     const double weight = array_value(o, mark);
-    sample read = {log(weight), logits[0], dtype_ulp(o.format, weight) / weight + 1e-4, {0}};
+    sample read = {log(weight), logits[0], dtype_ulp(o.format, weight) / weight + 1e-4, {0}, 0};
     quantities_add(&read.of, "q.k", score);
     quantities_add(&read.of, "the key's position", (double)key);
     if (stage.softcap > 0) {
@@ -131,8 +131,8 @@ static size_t sample_logits(sample *samples, lab *on, size_t head, size_t seed, 
     key_range keys = {0, 0};
     if (fresh_draw(&row, on, NOISE, seed)) {
         const array q = batch_array(&row, ATTENTION_Q);
-        for (size_t i = 0; i < q.count; i++) { /* so that no weight underflows */
-            array_set(q, i, gain * array_value(q, i) / sqrt(2.0 * (double)row.dim));
+        for (size_t i = 0; i < q.count; i++) {
+            array_set(q, i, gain * array_value(q, i));
         }
         keys = attention_visible(&row, row.queries - 1);
         const size_t most = row.dim < MOST_KEYS ? row.dim : MOST_KEYS;
@@ -186,7 +186,7 @@ void attention_measure_logits(lab *on, size_t head, size_t query) {
     const fitted found = fit_formula(samples, count, false);
     on->is_short_of_memory |= found.is_short_of_memory;
     if (*found.text != '\0') {
-        lab_note(on, "computes", "On noise, a logit of head %zu = %s.", head, found.text);
+        lab_state_formula(on, "On noise, a logit of head %zu = %s.", head, found.text);
         on->has_gross_error = true;
     }
 }

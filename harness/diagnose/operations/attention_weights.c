@@ -4,7 +4,9 @@
 #include "harness/base/text.h"
 #include "harness/diagnose/operations/attention_logits.h"
 #include "harness/diagnose/operations/attention_model.h"
+#include "harness/diagnose/study/fresh.h"
 #include "harness/diagnose/study/sum_probe.h"
+#include "harness/judge/judge.h"
 
 #include <stdlib.h>
 
@@ -79,6 +81,16 @@ static bool tell_padding(lab *on, const failed_query *seen, double ratio) {
     const double cap = stage_takes(&seen->row->kind, TERM_SOFTCAP)
                            ? array_value(stage_array(seen->row, TERM_SOFTCAP), 0)
                            : NAN;
+    const double with_sink = extra + exp(seen->z[seen->row->columns] - seen->maximum);
+    if (stage_takes(&seen->row->kind, TERM_SINK) && fabs(extra) > 8 * doubt &&
+        with_sink > 8 * doubt) {
+        lab_measure(on, CAUSE_UNKNOWN,
+                    "That query's weights are all %.3g times what they should be, as under a sink "
+                    "of %.3g in place of %.3g.",
+                    ratio, round(64 * (seen->maximum + log(with_sink))) / 64 + 0,
+                    seen->z[seen->row->columns]);
+        return true;
+    }
     const double zero = exp(seen->maximum), capped = exp(seen->maximum + cap);
     return extra > 8 * doubt && (phantoms_tell_padding(on, extra * zero, fmin(doubt * zero, 16), 0,
                                                        CAUSE_FINITE_PADDING) ||
@@ -195,28 +207,92 @@ static bool measure_dimensions(lab *on, size_t line) {
     return is_misplaced;
 }
 
+/* It reads from both ends, since the budget may not last. True if it has read all the keys. */
+static bool read_ratios(lab *on, failed_query *seen, double *ratios, bool can_read) {
+    const size_t keys = seen->row->columns, dim = seen->row->dim, windows = (keys + dim - 1) / dim;
+    (void)failed_query_suppose(seen, seen->right);
+    double largest = 0;
+    for (size_t i = 0; i < keys; i++) {
+        ratios[i] = NAN;
+        largest = fmax(largest, seen->weights[i] / seen->sum);
+    }
+    size_t done = 0;
+    while (can_read && done < windows &&
+           read_window(on, seen, ratios, (done % 2 == 0 ? done / 2 : windows - 1 - done / 2) * dim,
+                       largest)) {
+        done++;
+    }
+    return done == windows;
+}
+
+/* Says nothing unless the keys fall into a few runs, each with one ratio. */
+static void tell_runs(lab *on, const failed_query *seen, const double *ratios) {
+    enum { MOST_RUNS = 5 };
+    char text[400] = "";
+    size_t runs = 0;
+    for (size_t first = 0, end; first < seen->row->columns; first = end) {
+        const double ratio = ratios[first];
+        for (end = first + 1;
+             end < seen->row->columns &&
+             (ratios[end] == ratio || fabs(ratios[end] / ratio - 1) < TOLERANCE);) {
+            end++;
+        }
+        runs += !isnan(ratio);
+        if (!isnan(ratio) && !(fabs(ratio - 1) < TOLERANCE)) {
+            text_append(text, sizeof text, "%s", *text ? ", and " : "");
+            text_append(text, sizeof text,
+                        ratio == 0     ? "leaves out "
+                        : isinf(ratio) ? "sees the hidden "
+                                       : "has %.3g times the right weight for ",
+                        ratio);
+            text_append(text, sizeof text, "%s", lab_places("key", first, end - 1).text);
+        }
+    }
+    if (*text != '\0' && runs <= MOST_RUNS) {
+        lab_note(on, "computes", "On noise, head %zu, query %zu of %zu %s.", seen->head,
+                 seen->query, seen->row->queries, text);
+    }
+}
+
+/* A case's query has little weight in most keys, and is the first that fails. On noise every key
+ * counts, and the last query that fails is a second point of an edge. */
+static void measure_noise(lab *on, double *ratios) {
+    batch row;
+    observation result = {0};
+    if (fresh_draw(&row, on, NOISE_OF_ITS_SIZE, 0)) {
+        result = lab_observe(on, &row);
+    }
+    contract claim = *on->setup.claim;
+    for (size_t i = result.has_outputs && !result.passes ? batch_queries(&row) : 0; i-- > 0;) {
+        const batch query = row.kind.op->query(&result.row, i);
+        claim.kind = query.kind;
+        if (!judge_passes(&claim, &query, NULL)) {
+            const failure wrong = {.tensor = ATTENTION_O, .column = i * row.dim};
+            failed_query seen;
+            if (!failed_query_read(&seen, on->setup.claim, &result.row, &wrong)) {
+                on->is_short_of_memory = true;
+            } else if (read_ratios(on, &seen, ratios, true)) {
+                tell_runs(on, &seen, ratios);
+            }
+            failed_query_free(&seen);
+            break;
+        }
+    }
+    batch_free(&result.row);
+    batch_free(&row);
+}
+
 void attention_measure(lab *on) {
-    const size_t keys = on->row.columns, dim = on->row.dim, windows = (keys + dim - 1) / dim;
     failed_query seen;
-    double *ratios = calloc(keys + 1, sizeof *ratios);
+    double *ratios = calloc(on->row.columns + 1, sizeof *ratios);
     if (failed_query_read(&seen, on->setup.claim, &on->row, &on->failed.found.first_failure) &&
         ratios != NULL) {
-        (void)failed_query_suppose(&seen, seen.right);
         attention_measure_logits(on, seen.head, seen.query);
-        double largest = 0;
-        for (size_t i = 0; i < keys; i++) {
-            ratios[i] = NAN;
-            largest = fmax(largest, seen.weights[i] / seen.sum);
-        }
-        /* From both ends, since the budget may not last. */
-        size_t done = 0;
         const bool can_read = !measure_dimensions(on, seen.head * on->row.queries + seen.query);
-        while (can_read && done < windows &&
-               read_window(on, &seen, ratios,
-                           (done % 2 == 0 ? done / 2 : windows - 1 - done / 2) * dim, largest)) {
-            done++;
+        tell_ratios(on, &seen, ratios, read_ratios(on, &seen, ratios, can_read));
+        if (can_read && on->measured == CAUSE_UNKNOWN) {
+            measure_noise(on, ratios);
         }
-        tell_ratios(on, &seen, ratios, done == windows);
         if (isfinite(seen.maximum) && fabs(seen.maximum) > 20) {
             lab_note(on, "holds", "That query's largest logit is %.5g.", seen.maximum);
         }

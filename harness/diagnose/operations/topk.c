@@ -329,7 +329,8 @@ static void measure(lab *on) {
         measure_choice(on);
         on->is_refuted[CAUSE_SELECTS_PROBABILITIES] = sorts_far_below(on);
     } else if (isfinite(sum) && on->row.k > 1 && on->row.kind.weights != WEIGHTS_LOGITS) {
-        lab_note(on, "holds", "The %zu weights of that row sum to %.5g.", on->row.k, sum);
+        lab_note(on, "holds", "The %zu weights of that row sum to %.*g.", on->row.k,
+                 fabs(sum - 1) < 1e-4 ? 7 : 5, sum);
     }
     weights_measure(on);
 }

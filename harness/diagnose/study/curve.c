@@ -5,6 +5,7 @@
 #include "vectors/stage.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { STEPS = 12 };
 static const double STEP = -0.125;
@@ -76,6 +77,47 @@ static void measure_simple_sum(lab *on, size_t width) {
                      *format ? ", as if rounded to " : "", format);
             return;
         }
+    }
+}
+
+/* The first column marks one part, and the second all the others. */
+static bool measure_part(lab *on, size_t part) {
+    enum { RAISED = 2 };
+    batch row;
+    observation seen = {0};
+    if (sum_probe_draw(&row, on, on->row.parts, 0)) {
+        const array x = batch_array(&row, LEADING_INPUT);
+        array_fill(x, 0);
+        for (size_t i = 0; i < row.parts; i++) {
+            array_set(x, i * row.columns + (i != part), 1);
+        }
+        array_set(batch_array(&row, row.kind.op->logits), part, RAISED);
+        seen = lab_observe(on, &row);
+    }
+    const tensor_id y = on->row.kind.op->first_output;
+    span *allowed = seen.has_outputs ? lab_allowed(on, on->setup.claim, &seen.row, y) : NULL;
+    const array got = allowed != NULL ? batch_array(&seen.row, y) : (array){0};
+    const bool is_wrong =
+        allowed != NULL && (lab_is_wrong(got, 0, allowed[0]) || lab_is_wrong(got, 1, allowed[1]));
+    if (is_wrong) {
+        lab_note(
+            on, "computes",
+            "If part %s of %s has the logit %d and the others 0, it weighs %.6g in y, and they "
+            "%.6g. Right are %.6g and %.6g.",
+            lab_number(part).text, lab_number(row.parts).text, RAISED, array_value(got, 0),
+            array_value(got, 1), (allowed[0].low + allowed[0].high) / 2,
+            (allowed[1].low + allowed[1].high) / 2);
+    }
+    free(allowed);
+    batch_free(&seen.row);
+    batch_free(&row);
+    return is_wrong;
+}
+
+void parts_measure(lab *on) {
+    if (operation_has(on->row.kind.op, OP_PARTS) && on->row.parts > 1 && on->row.columns > 1 &&
+        !measure_part(on, 0)) {
+        measure_part(on, on->row.parts - 1);
     }
 }
 

@@ -1,16 +1,12 @@
 #include "harness/diagnose/study/fit.h"
 
 #include "harness/base/text.h"
-#include "vectors/dtype.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* A factor is 1, the right value, or a quantity. */
 enum { ONE, RIGHT, FIRST_QUANTITY, MOST_FACTORS = FIRST_QUANTITY + MOST_QUANTITIES };
-
-/* A formula needs so many samples, and must be so many times nearer to them than the right one. */
-enum { FEWEST_SAMPLES = 10, CLEARLY = 12 };
 
 typedef struct {
     size_t factors[2];
@@ -79,13 +75,15 @@ static bool gives_all(const search *on, const formula *tried) {
     return true;
 }
 
-/* Makes constants 1 or -1 where that fits as well, and first both of them. */
+/* Makes constants 1 or -1, or a lone one 0, where that fits as well, and first both of them. */
 static formula with_plain_constants(const search *on, formula tried) {
     for (unsigned which = (1U << tried.count) - 1; which > 0; which--) {
         formula plainer = tried;
         for (size_t t = 0; t < tried.count; t++) {
-            plainer.constants[t] =
-                which >> t & 1U ? copysign(1, tried.constants[t]) : tried.constants[t];
+            const double plain = tried.count == 1 && fabs(tried.constants[t]) < 0.5
+                                     ? 0
+                                     : copysign(1, tried.constants[t]);
+            plainer.constants[t] = which >> t & 1U ? plain : tried.constants[t];
         }
         if (gives_all(on, &plainer)) {
             return plainer;
@@ -122,7 +120,9 @@ static void try_terms(search *on, term *terms, size_t listed, bool adds_to_right
     }
     for (term *a = terms; a < terms + listed; a++) {
         a->along = dot(a->values, on->wanted, on->count);
-        consider(on, (formula){adds_to_right, 1, {a}, {a->along / a->square}, 0});
+        if (!adds_to_right || a->factors[0] != ONE || a->factors[1] != RIGHT) {
+            consider(on, (formula){adds_to_right, 1, {a}, {a->along / a->square}, 0});
+        }
     }
     for (const term *a = terms; a < terms + listed; a++) {
         const bool can_be_shorter = on->best.count == 0 || on->best.length > 2 + adds_to_right;
@@ -178,41 +178,5 @@ fitted fit_formula(const sample *samples, size_t count, bool are_alike) {
         tell_term(&found, &samples->of, on.best.terms[t], on.best.constants[t]);
     }
     free(terms);
-    return found;
-}
-
-static bool is_rounded(const sample *samples, size_t count, format_id format, size_t factor,
-                       double sign) {
-    size_t clear = 0;
-    for (const sample *one = samples; one < samples + count; one++) {
-        const double added = sign * factor_of(one, factor), held = one->got + added;
-        const double ulp = dtype_ulp(format, held);
-        if (!(fabs(held - dtype_round(format, held)) <= one->doubt &&
-              fabs(one->got - one->right) <= ulp + one->doubt)) {
-            return false;
-        }
-        /* A result that vanishes beside what is added would pass for any rounding. */
-        clear += ulp > CLEARLY * one->doubt && fmin(fabs(one->got), fabs(held)) > ulp / 2;
-    }
-    return clear >= FEWEST_SAMPLES;
-}
-
-fitted fit_rounding(const sample *samples, size_t count, const char *result) {
-    fitted found = {"", false};
-    for (size_t way = 0; count > 0 && way <= 2 * samples->of.count; way++) {
-        const size_t factor = way == 0 ? ONE : FIRST_QUANTITY + (way - 1) / 2;
-        const double sign = way == 0 ? 0 : way % 2 == 1 ? 1 : -1;
-        for (format_id format = FORMAT_BF16; format <= FORMAT_F16; format++) {
-            if (is_rounded(samples, count, format, factor, sign)) {
-                text_append(found.text, sizeof found.text, "%s%s%s is rounded to %s", result,
-                            sign == 0  ? ""
-                            : sign > 0 ? " + "
-                                       : " - ",
-                            sign == 0 ? "" : samples->of.names[factor - FIRST_QUANTITY],
-                            dtypes[format].name);
-                return found;
-            }
-        }
-    }
     return found;
 }

@@ -7,10 +7,14 @@
 
 enum { MOST_SAMPLES = 96 };
 
+/* A formula needs so many samples, and must be so many times nearer to them than the right one. */
+enum { FEWEST_SAMPLES = 10, CLEARLY = 12 };
+
 /* All the samples of a fit list the same quantities. */
 typedef struct {
     double got, right, doubt;
     quantities of;
+    double unrounded; /* the right value, for fit_rounding() */
 } sample;
 
 typedef struct {
@@ -23,5 +27,6 @@ typedef struct {
  * `alike` get no constant but 1 and -1, unless they are one. */
 fitted fit_formula(const sample *samples, size_t count, bool are_alike);
 
-/* A rounding to 16 bits of the result, or of its sum with a quantity, that explains the errors. */
-fitted fit_rounding(const sample *samples, size_t count, const char *result);
+/* A rounding of the result or of a quantity to a narrow format that explains the errors. Samples
+ * that are alike can show only the first. */
+fitted fit_rounding(const sample *samples, size_t count, bool are_alike, const char *result);

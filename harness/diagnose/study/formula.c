@@ -50,6 +50,7 @@ static quantities quantities_of(const lab *on, const failed_row *seen, tensor_id
     }
     if (lab_carries_logits(seen->row) && tensor_is_elementwise(seen->op, output)) {
         quantities_add(&list, "the logit", seen->x[i]);
+        quantities_add(&list, "(logit - maximum)", seen->x[i] - whole.max);
         quantities_add(&list, "e^logit", exp(seen->x[i]));
         quantities_add(&list, "e^(logit - maximum)", exp(seen->x[i] - whole.max));
         quantities_add(&list, "the probability", exp(seen->x[i] - whole.max) / whole.sum);
@@ -68,23 +69,33 @@ static quantities quantities_of(const lab *on, const failed_row *seen, tensor_id
 
 static void take_samples(lab *on, evidence *found, const failed_row *seen, tensor_id output) {
     const array got = batch_array(seen->row, output);
-    span *allowed = lab_allowed(on, on->setup.claim, seen->row, output);
+    span *allowed = lab_allowed(on, seen->claim, seen->row, output);
+    batch numbers = *seen->row;
+    numbers.is_selected = true;
+    oracle *asked = oracle_create(&numbers);
+    reason unasked;
+    const row_truth *truth =
+        asked != NULL ? oracle_estimate(asked, &seen->claim->kind, 0, &unasked) : NULL;
     size_t wrong = 0, passed = 0;
+    on->is_short_of_memory |= asked == NULL;
     for (size_t i = 0; allowed != NULL && i < got.count; i++) {
         wrong += lab_is_wrong(got, i, allowed[i]);
     }
     for (size_t i = 0; wrong > 0 && i < got.count && found->counts[output] < MOST_SAMPLES; i++) {
         const double value = array_value(got, i), right = allowed[i].low / 2 + allowed[i].high / 2;
-        const double room = isfinite(right) ? fmin(allowed[i].high - right, fabs(value) / 64) : 0;
+        const double most = seen->row->is_one_query ? INFINITY : fabs(value) / 64; /* it cancels */
+        const double room = isfinite(right) ? fmin(allowed[i].high - right, most) : 0;
         /* They are spread over the row. */
         if (lab_is_wrong(got, i, allowed[i]) && passed++ * FROM_A_ROW % wrong < FROM_A_ROW &&
             isfinite(value)) {
             found->samples[output][found->counts[output]++] =
                 (sample){value, right,
                          dtype_ulp(got.format, value) / 2 + room + 0x1p-21 * fabs(value) + 1e-60,
-                         quantities_of(on, seen, output, i)};
+                         quantities_of(on, seen, output, i),
+                         truth != NULL ? (double)truth_at(&truth->of[output], i) : NAN};
         }
     }
+    oracle_destroy(asked);
     free(allowed);
 }
 
@@ -101,22 +112,35 @@ static bool has_numbers(const batch *row, tensor_id output) {
     return !dtype_is_integer(signature_format(&row->kind, output));
 }
 
+/* The last query of attention that fails stands for its row. */
+static void sample_row(lab *on, evidence *found, const batch *row) {
+    const fault_model *model = hypotheses_of(row->kind.op);
+    contract claim = *on->setup.claim;
+    batch query = *row;
+    for (size_t i = batch_queries(row); i-- > 0;) {
+        query = row->kind.op->query(row, i);
+        claim.kind = query.kind;
+        i = judge_passes(&claim, &query, NULL) ? i : 0;
+    }
+    failed_row read = {
+        .claim = &claim, .row = &query, .op = row->kind.op, .model = model, .count = query.columns};
+    const bool is_read = query.is_one_query || failed_row_read(&read, model, &claim, row,
+                                                               &on->failed.found.first_failure);
+    on->is_short_of_memory |= !is_read;
+    FOR_OUTPUTS(output, row) {
+        if (is_read && has_numbers(row, output)) {
+            take_samples(on, found, &read, output);
+        }
+    }
+    failed_row_free(&read);
+}
+
 static void gather(lab *on, evidence *found, freshness how) {
     for (size_t seed = 0;
          seed < (found->rows > 0 ? MOST_ROWS : PATIENCE) && found->rows < ENOUGH_ROWS; seed++) {
         observation seen = fresh_observe(on, how, seed);
         if (seen.has_outputs && !seen.passes && names_only_columns(&seen.row)) {
-            failed_row read;
-            const bool is_read =
-                failed_row_read(&read, hypotheses_of(seen.row.kind.op), on->setup.claim, &seen.row,
-                                &on->failed.found.first_failure);
-            on->is_short_of_memory |= !is_read;
-            FOR_OUTPUTS(output, &seen.row) {
-                if (is_read && has_numbers(&seen.row, output)) {
-                    take_samples(on, found, &read, output);
-                }
-            }
-            failed_row_free(&read);
+            sample_row(on, found, &seen.row);
             if (found->rows++ == 0) {
                 found->first = seen.row;
                 continue;
@@ -198,7 +222,7 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
     const char *name = on->row.kind.op->tensors[output].name;
     const sample *samples = found->samples[output];
     const size_t count = found->counts[output];
-    const fitted rounding = fit_rounding(samples, count, name);
+    const fitted rounding = fit_rounding(samples, count, are_alike, name);
     const fitted formula = *rounding.text ? rounding : fit_formula(samples, count, are_alike);
     on->is_short_of_memory |= formula.is_short_of_memory;
     on->has_gross_error |= *formula.text != '\0' && *rounding.text == '\0' && !are_alike;
@@ -208,7 +232,7 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
     } else if (count > 0 && !are_alike) {
         tell_size(text, size, samples, count, name);
     }
-    if (count > 0 && !are_alike &&
+    if (count > 0 && !are_alike && batch_queries(&on->row) == 0 &&
         (*formula.text == '\0' ||
          (output == on->row.kind.op->main && samples[0].got == samples[count - 1].got))) {
         tell_ignored(text, size, on, &found->first, output);
@@ -234,7 +258,7 @@ static bool measure_on(char *text, size_t size, lab *on, freshness how) {
 }
 
 bool formula_measure(lab *on) {
-    if (batch_queries(&on->row) > 0 || batch_input_width(&on->row) > MOST_VALUES ||
+    if (batch_input_width(&on->row) > (batch_queries(&on->row) > 0 ? 8 : 1) * MOST_VALUES ||
         on->row.size[operation_axis(on->row.kind.op)] == 0) {
         return false;
     }
@@ -245,6 +269,9 @@ bool formula_measure(lab *on) {
         if (*text != '\0') {
             lab_note(on, "computes", "Where it is wrong %s, %s.",
                      how == NEARBY ? "in rows like the failing one" : "on noise", text);
+        }
+        if (has_formula && how != NEARBY) {
+            lab_put(on, "has_formula", json_true());
         }
     }
     return has_formula;

@@ -45,6 +45,13 @@ static bool draw_row(batch *row, const lab *on, freshness how, size_t seed) {
             change_redraw(row, tensor, seed);
         }
     }
+    if (lab_carries_logits(row) && row->columns > 64) { /* or else its maximum would never vary */
+        change_level(row, 2 - 0.7 * (double)(seed % 5));
+    }
+    const array q = batch_array(row, LEADING_INPUT);
+    for (size_t i = 0; batch_queries(row) > 0 && i < q.count; i++) { /* so that every key counts */
+        array_set(q, i, array_value(q, i) / sqrt(2.0 * (double)row->dim));
+    }
     return true;
 }
 

@@ -47,6 +47,10 @@ void lab_note(lab *on, const char *list, const char *format, ...)
 void lab_measure(lab *on, cause_id cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Notes under "computes" what holds for fresh rows throughout. */
+#define lab_state_formula(on, ...)                                                                 \
+    (lab_put(on, "has_formula", json_true()), lab_note(on, "computes", __VA_ARGS__))
+
 static inline bool lab_blames_columns(const lab *on) {
     return json_object_get(on->record, "run") != NULL;
 }
@@ -105,10 +109,13 @@ void variations_try(lab *on, tally *fresh);
 void extent_measure(lab *on, tally *fresh);
 void weights_measure(lab *on);
 void indices_measure(lab *on);
+void magnitudes_measure(lab *on, const tally *fresh);
+void hidden_measure(lab *on, const tally *fresh);
 void readings_measure(lab *on);
 bool logit_measure(lab *on); /* this and the next are true if they find a formula */
 bool formula_measure(lab *on);
 void curve_measure(lab *on);
+void parts_measure(lab *on);
 
 /* `has_advice` says that the case passes under the declaration that the cause advises. */
 bool confirm_cure(const lab *on, const tally *fresh, cause_id cause, bool has_advice);

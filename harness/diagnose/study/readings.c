@@ -2,11 +2,12 @@
  * formula, so it serves every operation, with indices and special values too. */
 #include "harness/diagnose/study/lab.h"
 
+#include "harness/diagnose/study/changes.h"
 #include "harness/diagnose/study/fresh.h"
 #include "harness/judge/judge.h"
 #include "vectors/stage.h"
 
-enum { MOST_ROWS = 24, ENOUGH_FAILURES = 6 };
+enum { MOST_ROWS = 24, ENOUGH_FAILURES = 6, MOST_NORMALIZED = 1024 };
 
 typedef double reading(double value, double amount);
 
@@ -35,6 +36,11 @@ static double truncated(double value, double amount) {
     return trunc(value);
 }
 
+static double constant(double value, double amount) {
+    (void)value;
+    return amount;
+}
+
 static double times(double value, double amount) {
     return isfinite(value) ? value * amount : value;
 }
@@ -45,6 +51,14 @@ static double plus(double value, double amount) {
 
 static double raised(double value, double amount) {
     return isfinite(value) ? pow(fabs(value), amount) : value;
+}
+
+static double exponential(double value, double amount) {
+    return amount > 0 ? exp(value) : log(value);
+}
+
+static double taken_from(double value, double amount) {
+    return amount - value;
 }
 
 static const struct {
@@ -63,8 +77,8 @@ static const struct {
                 {rounded, FORMAT_F16, "rounded to f16"},
                 {rounded, FORMAT_BF16, "rounded to bf16"},
                 {truncated, 0, "cut to integers"},
-                {times, 0, "set to 0"},
-                {raised, 0, "set to 1"},
+                {constant, 0, "set to 0"},
+                {constant, 1, "set to 1"},
                 {times, -1, "negated"},
                 {times, 2, "doubled"},
                 {times, 0.5, "halved"},
@@ -75,12 +89,88 @@ static const struct {
                 {plus, -1, "less 1"},
                 {raised, 1, "without its sign"},
                 {raised, 2, "squared"},
-                {raised, -1, "inverted"}};
+                {raised, -1, "inverted"},
+                {taken_from, 1, "taken from 1, which inverts a mask"},
+                {exponential, 1, "as an exponent"},
+                {exponential, -1, "replaced by its logarithm"}};
 
-/* Gives each input of `row` one of every special value that it has in the failing row. */
+/* The readings that need more than one value. The last is followed by one for each other input. */
+typedef enum {
+    NEXT = sizeof readings / sizeof *readings,
+    PREVIOUS,
+    REVERSED,
+    TRANSPOSED,
+    TRANSPOSED_BACK,
+    FIRST_LINE,
+    FIRST_SLICE,
+    FIRST_VALUE,
+    NORMALIZED,
+    OTHER_INPUT
+} rearrangement;
+
+static const char *const rearranged[] = {"read one place further on",
+                                         "read one place further back",
+                                         "reversed",
+                                         "with its last two axes exchanged",
+                                         "with its last two axes exchanged",
+                                         "with that of the first query, key or part throughout",
+                                         "with that of the first head throughout",
+                                         "with its first value throughout",
+                                         "replaced by its softmax"};
+
+/* The size of an input's last axis within a row, for `back` = 0, or of one before that. */
+static size_t size_along(const batch *row, tensor_id input, int back) {
+    for (axis_id axis = AXIS_COUNT - 1; axis > AXIS_ROWS; axis--) {
+        if (tensor_has_axis(row->kind.op, input, axis) && back-- == 0) {
+            return row->size[axis];
+        }
+    }
+    return 1;
+}
+
+/* NaN if an input has no such reading. */
+static double rearrange(const batch *row, tensor_id input, size_t i, size_t way) {
+    const array values = batch_array(row, input);
+    const size_t width = size_along(row, input, 0), lines = size_along(row, input, 1);
+    const size_t line = i - i % width, slice = i - i % (width * lines);
+    const tensor_id other = (tensor_id)(way - OTHER_INPUT);
+    double sum = 0;
+    switch (way) {
+    case NEXT:
+    case PREVIOUS:
+        return array_value(values, line + (i + (way == NEXT ? 1 : width - 1)) % width);
+    case REVERSED:
+        return array_value(values, line + width - 1 - i % width);
+    case TRANSPOSED:
+        return array_value(values, slice + i % width * lines + i / width % lines);
+    case TRANSPOSED_BACK:
+        return array_value(values, slice + (i - slice) % lines * width + (i - slice) / lines);
+    case FIRST_LINE:
+        return array_value(values, slice + i % width);
+    case FIRST_SLICE:
+        return array_value(values, i - slice);
+    case FIRST_VALUE:
+        return array_value(values, 0);
+    case NORMALIZED:
+        for (size_t j = 0; j < width; j++) {
+            sum += exp(array_value(values, line + j));
+        }
+        return exp(array_value(values, i)) / sum;
+    default:
+        return batch_has(row, other) && batch_width(row, other) == values.count
+                   ? batch_value(row, other, i)
+                   : NAN;
+    }
+}
+
+/* Gives each input of `row` one of every special value that it has in the failing row. A mask or a
+ * length hides something. */
 static void plant_specials(const batch *row, const batch *failing, size_t seed) {
     FOR_INPUTS(tensor, row) {
         const array from = batch_array(failing, tensor), to = batch_array(row, tensor);
+        if (dtype_is_integer(to.format)) {
+            change_redraw(row, tensor, seed);
+        }
         for (size_t i = 0; to.count > 2 && i < from.count; i++) {
             const double value = array_value(from, i);
             if (!isfinite(value)) {
@@ -117,54 +207,69 @@ static void gather(evidence *found, lab *on) {
     }
 }
 
-/* Whether the outputs of `results` pass for the inputs of `row`, with one of them read anew. */
-static bool passes_as_read(lab *on, const batch *row, const batch *results, tensor_id input,
+/* Judges the outputs of `results` for the inputs of `row`, with one of them read anew. It is
+ * UNTRIED if that reading is outside the operation's definition. */
+static outcome try_reading(lab *on, const batch *row, const batch *results, tensor_id input,
                            size_t way) {
     batch other;
     const bool is_made = batch_repeat(&other, row, 1);
-    bool passes = false;
+    const array from = batch_array(row, input);
+    bool is_defined = is_made && (way != NORMALIZED || from.count <= MOST_NORMALIZED);
+    outcome result = UNTRIED;
     on->is_short_of_memory |= !is_made;
-    for (size_t i = 0; is_made && i < batch_width(row, input); i++) {
-        const array values = batch_array(&other, input);
-        const double value = readings[way].read(array_value(values, i), readings[way].amount);
-        if (!dtype_is_integer(values.format) || (value >= 0 && value == floor(value))) {
-            array_set(values, i, value);
+    for (size_t i = 0; is_defined && i < from.count; i++) {
+        const double value = way < NEXT
+                                 ? readings[way].read(array_value(from, i), readings[way].amount)
+                                 : rearrange(row, input, i, way);
+        const bool may_be_nan = isnan(array_value(from, i)) || (way >= NEXT && way < NORMALIZED);
+        is_defined = dtype_is_integer(from.format)
+                         ? value >= 0 && value < 0x1p31 && value == floor(value)
+                         : !isnan(value) || may_be_nan;
+        if (is_defined) {
+            array_set(batch_array(&other, input), i, value);
         }
     }
-    if (is_made && on->budget > 0 && batch_refusal(&other) == NULL) {
+    if (is_defined && on->budget > 0 && batch_refusal(&other) == NULL) {
         batch mixed = other;
         FOR_OUTPUTS(output, results) {
             mixed.tensors[output] = results->tensors[output];
         }
         on->budget -= lab_cost(row, 1) / 8; /* nothing is launched */
-        passes = judge_passes(on->setup.claim, &mixed, NULL);
+        result = judge_passes(on->setup.claim, &mixed, NULL) ? PASSES : FAILS;
     }
     batch_free(&other);
-    return passes;
+    return result;
 }
 
 /* A reading under which another row's results pass as well shows nothing. */
 static bool explains(lab *on, const evidence *found, tensor_id input, size_t way) {
     const observation *rows = found->rows;
-    size_t telling = 0;
+    size_t telling = 0, untried = 0;
     for (size_t i = 0; i < found->count; i++) {
-        if (!passes_as_read(on, &rows[i].row, &rows[i].row, input, way)) {
+        const outcome result = try_reading(on, &rows[i].row, &rows[i].row, input, way);
+        untried += result == UNTRIED;
+        if (result == FAILS || untried > 1) {
             return false;
         }
     }
     for (size_t i = 1; i < found->count; i++) {
-        telling += !passes_as_read(on, &rows[i].row, &rows[i - 1].row, input, way);
+        telling += try_reading(on, &rows[i].row, &rows[i - 1].row, input, way) == FAILS;
     }
     return 2 * telling >= found->count && on->budget > 0;
 }
 
 static void tell_reading(lab *on, const evidence *found) {
-    for (size_t way = 0; way < sizeof readings / sizeof *readings; way++) {
+    const operation *op = on->row.kind.op;
+    for (size_t way = 0; way < OTHER_INPUT + op->first_output; way++) {
         FOR_INPUTS(input, &found->rows[0].row) {
             if (explains(on, found, input, way)) {
-                lab_note(on, "computes", "On noise, its results are those for %s %s.",
-                         on->row.kind.op->tensors[input].name, readings[way].words);
-                on->has_gross_error |= readings[way].read != rounded;
+                lab_state_formula(on, "On noise, its results are those for %s %s%s.",
+                                  op->tensors[input].name,
+                                  way < NEXT          ? readings[way].words
+                                  : way < OTHER_INPUT ? rearranged[way - NEXT]
+                                                      : "replaced by ",
+                                  way < OTHER_INPUT ? "" : op->tensors[way - OTHER_INPUT].name);
+                on->has_gross_error |= way >= NEXT || readings[way].read != rounded;
                 return;
             }
         }

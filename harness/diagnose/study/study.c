@@ -106,8 +106,12 @@ static void probe(lab *on, const tally *fresh, cause_id best) {
 static void find_formulas(lab *on, bool may_probe) {
     on->budget = BUDGET / 4;
     on->failed.style.poison = POISON_LARGE; /* NaN would hide what is done with an old output */
-    if (on->measured == CAUSE_UNKNOWN && !lab_blames_columns(on) && !logit_measure(on) &&
-        !formula_measure(on) && may_probe && *on->measurement == '\0') {
+    if (on->measured != CAUSE_UNKNOWN ||
+        (!lab_blames_columns(on) && (logit_measure(on) || formula_measure(on))) || !may_probe) {
+        return;
+    }
+    parts_measure(on);
+    if (*on->measurement == '\0') {
         curve_measure(on);
     }
 }
@@ -125,6 +129,9 @@ static void study_failure(lab *on, const diagnosis *found) {
     extent_measure(on, &fresh);
     const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
     const bool harms = has_advice && advice_harms(on, advice_of(found));
+    /* A kernel that kept another convention would pass under it, here and in the other cases. */
+    const bool is_convention = found->advice[0].cause == causes[own].name;
+    on->is_refuted[own] |= is_convention && causes[own].kind == EXACT && (harms || !has_advice);
     bool is_declared =
         has_advice && !harms && causes[own].kind != LENIENT && confirm_cure(on, &fresh, own, true);
     if (found->failure.has_values && !is_seen &&
@@ -132,7 +139,11 @@ static void study_failure(lab *on, const diagnosis *found) {
         probe(on, &fresh, confirm_best(on, &fresh, found, has_advice));
         is_declared = is_declared && !on->is_refuted[own];
     }
-    if (found->failure.has_values && !is_seen && !is_declared && !lab_blames_columns(on)) {
+    if (found->failure.has_values && !is_seen && !is_declared &&
+        (!lab_blames_columns(on) || batch_queries(&on->row) > 0)) {
+        on->budget = BUDGET / 4;
+        magnitudes_measure(on, &fresh);
+        hidden_measure(on, &fresh);
         on->budget = BUDGET / 2;
         readings_measure(on);
     }
@@ -150,7 +161,7 @@ static void study_failure(lab *on, const diagnosis *found) {
         }
     }
     const cause_id best = confirm_best(on, &fresh, found, has_advice);
-    const bool has_vain_advice = !is_declared && found->advice[0].cause == causes[own].name;
+    const bool has_vain_advice = !is_declared && is_convention;
     /* With a free choice of columns, leaving out or counting twice can mimic much else. */
     const bool is_open = best == CAUSE_UNKNOWN || causes[best].kind == LENIENT ||
                          best == CAUSE_DROPPED || best == CAUSE_COUNTED_TWICE ||
@@ -178,6 +189,47 @@ static void study_failure(lab *on, const diagnosis *found) {
     }
 }
 
+/* How many of so many launches fail. The first that does is kept. */
+static int count_failures(lab *on, int launches) {
+    int failures = 0;
+    for (int i = 0; i < launches; i++) {
+        trial_result tried;
+        reason unasked;
+        const bool fails =
+            trial_run(&tried, on->setup.subject, on->base, NULL, &unasked) == TRIAL_JUDGED &&
+            tried.found.failed_rows > 0;
+        failures += fails;
+        if (fails && on->failed.found.failed_rows == 0) {
+            on->failed = tried;
+        } else {
+            trial_result_free(&tried);
+        }
+    }
+    return failures;
+}
+
+/* Experiments mean nothing unless the failure follows from the input alone. */
+static bool is_repeatable(lab *on, cause_id own) {
+    enum { LAUNCHES = 4 };
+    if (causes[own].kind == OBSERVED ||
+        lab_cost(&on->base->data, problem_rows(on->base)) > BUDGET / 64) {
+        return count_failures(on, 1) == 1;
+    }
+    const int failures = count_failures(on, LAUNCHES);
+    if (failures < LAUNCHES) {
+        lab_note(on, "holds",
+                 "The same input fails in %d of %d more launches, so it depends on timing or on "
+                 "earlier calls.",
+                 failures, LAUNCHES);
+        return false;
+    }
+    if (remote_distrust(&on->setup.subject->device) && count_failures(on, 1) == 0) {
+        lab_note(on, "holds", "The same input passes in a new process: it needs earlier calls.");
+        return false;
+    }
+    return true;
+}
+
 bool study_run(diagnosis *found, const device_kernel *subject, const problem *failing,
                const case_spec *spec) {
     lab on = {.setup = {subject, &failing->claim, false},
@@ -185,15 +237,13 @@ bool study_run(diagnosis *found, const device_kernel *subject, const problem *fa
               .spec = spec,
               .record = found->study = json_object()};
     const cause_id own = cause_find(found->cause);
-    reason unasked;
     /* What a kernel has kept would make other inputs seem to fail by themselves. */
     const bool can_launch = own != CAUSE_HANG && own != CAUSE_KEPT_STATE && failing->data.rows > 0;
     const bool is_too_large = lab_cost(&failing->data, problem_rows(failing)) > 2 * BUDGET;
     if (is_too_large && causes[own].kind == EXACT) {
         conclude(&on, own, "reproduced", found->explanation);
     } else if (can_launch && !(is_too_large && causes[own].kind == LENIENT) &&
-               trial_run(&on.failed, subject, failing, NULL, &unasked) == TRIAL_JUDGED &&
-               on.failed.found.failed_rows > 0 && on.failed.evidence.rows > 0) {
+               is_repeatable(&on, own) && on.failed.evidence.rows > 0) {
         on.row = batch_rows(&on.failed.evidence, on.failed.evidence_row, 1);
         diagnosis now = *found;
         now.failure = on.failed.found.first_failure;

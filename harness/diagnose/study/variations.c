@@ -267,6 +267,19 @@ static void move_logits(lab *on, tally *fresh, bool is_telling) {
     vary(on, fresh, change_reverse, 0);
 }
 
+static void change_input(const batch *data, double input) {
+    change_redraw(data, (tensor_id)input, 2);
+}
+
+/* A term's value may make one fault look like another: a scale of 2 like a term counted twice. */
+static void redraw_terms(lab *on, tally *fresh) {
+    FOR_INPUTS(tensor, &on->base->data) {
+        if (on->row.kind.op->tensors[tensor].is_declared) {
+            vary(on, fresh, change_input, tensor);
+        }
+    }
+}
+
 /* These owe the failing input nothing but its shape. */
 static void try_tame_rows(lab *on, tally *fresh) {
     const outcome tame = tally_note(fresh, TAME, vary(on, fresh, change_tame, 0.75));
@@ -341,6 +354,7 @@ void variations_try(lab *on, tally *fresh) {
         make_inputs_coarse(on, needs_ties);
     }
     try_tame_rows(on, fresh);
+    redraw_terms(on, fresh);
     widen(on, fresh);
     fresh->uncured &= ~idle_remedies(on, fresh);
     if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&

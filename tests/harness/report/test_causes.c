@@ -71,16 +71,16 @@ static void expect_text(json_t *got, const char *expected) {
     json_decref(got);
 }
 
-static void an_inferred_cause_must_explain_nearly_all(void **state) {
+static void an_inferred_cause_must_explain_every_case(void **state) {
     (void)state;
-    expect_text(fold_studied("no-maximum", 8, "masked-group", 2), "no-maximum unknown");
-    expect_text(fold_studied("no-maximum", 7, "masked-group", 2), "unknown unknown");
-    expect_text(fold_studied("no-maximum", 7, "unknown", 2), "unknown unknown");
+    expect_text(fold_studied("no-maximum", 8, "no-maximum", 2), "no-maximum no-maximum");
+    expect_text(fold_studied("no-maximum", 80, "masked-group", 1), "unknown unknown");
+    expect_text(fold_studied("no-maximum", 80, "unknown", 1), "unknown unknown");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_inferred_cause_must_explain_nearly_all),
+        cmocka_unit_test(an_inferred_cause_must_explain_every_case),
         cmocka_unit_test(a_lenient_cause_needs_two_thirds_of_the_cases),
         cmocka_unit_test(a_lenient_cause_does_not_take_numbers_from_an_exact_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,70 @@
+/* Where tame values pass: how large or how small some value of an input must be to fail. */
+#include "harness/diagnose/study/lab.h"
+
+#include <math.h>
+
+typedef struct {
+    tensor_id input;
+    bool is_ceiling;
+} limit;
+
+/* Sizes are in the order of their bits in bf16, which has the range of f32. */
+static outcome try_limit(lab *on, int64_t bits, void *context) {
+    const limit *which = context;
+    const double size = dtype_decode(FORMAT_BF16, (uint64_t)bits);
+    problem next = lab_copy(on);
+    const array values = next.data.rows > 0 ? batch_array(&next.data, which->input) : (array){0};
+    bool has_changed = false;
+    for (size_t i = 0; i < values.count; i++) {
+        const double value = array_value(values, i);
+        if (isfinite(value) && (which->is_ceiling ? fabs(value) > size : fabs(value) < size)) {
+            array_set(values, i, copysign(size, value));
+            has_changed = true;
+        }
+    }
+    if (next.data.rows > 0 && !has_changed) {
+        batch_free(&next.data);
+        return FAILS;
+    }
+    return lab_try(on, next, NULL);
+}
+
+static void measure_limit(lab *on, limit which) {
+    /* A power of two would cure a rounding, whatever its size. */
+    int64_t passing = (int64_t)dtype_encode(FORMAT_BF16, which.is_ceiling ? 7.3 : 0.7);
+    int64_t failing = which.is_ceiling ? (int64_t)dtypes[FORMAT_BF16].infinity : 0;
+    const array values = batch_array(&on->row, which.input);
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < values.count; i++) {
+        const double size = fabs(array_value(values, i));
+        least = fmin(least, size), most = isfinite(size) ? fmax(most, size) : most;
+    }
+    /* If a slight change cures it, its size is not what matters. */
+    const double eased = which.is_ceiling ? most / 4 : least * 4;
+    if (try_limit(on, passing, &which) == PASSES &&
+        try_limit(on, (int64_t)dtype_encode(FORMAT_BF16, eased), &which) == FAILS &&
+        lab_bisect(on, &passing, &failing, try_limit, &which)) {
+        const double edge = dtype_decode(FORMAT_BF16, (uint64_t)failing);
+        lab_note(on, "holds", "It needs a value of %.3g%s in %s.", edge,
+                 which.is_ceiling ? " or more in size"
+                 : edge > 0       ? " or less in size"
+                                  : "",
+                 on->row.kind.op->tensors[which.input].name);
+    }
+}
+
+void magnitudes_measure(lab *on, const tally *fresh) {
+    FOR_INPUTS(input, &on->row) {
+        const operation *op = on->row.kind.op;
+        /* Logits have a level and a depth instead, and the zeros of a probe mean nothing. */
+        const bool is_telling = !dtype_is_integer(signature_format(&on->row.kind, input)) &&
+                                op->tensors[input].axes != 0 &&
+                                !tensor_has_axis(op, input, AXIS_DIM) &&
+                                (input != op->logits || !lab_carries_logits(&on->row));
+        if (is_telling && (fresh->cured & TAME) && !fresh->needs_special &&
+            !lab_blames_columns(on)) {
+            measure_limit(on, (limit){input, true});
+            measure_limit(on, (limit){input, false});
+        }
+    }
+}
