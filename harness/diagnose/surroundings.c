@@ -231,14 +231,20 @@ static bool changes(investigation *on, const observation *before, launch_style s
     return differs;
 }
 
-/* In place, the runner takes an unwritten output for a wrong one. */
-static bool keeps_poison(const investigation *on, const observation *alone, int poison) {
+/* In place, the runner takes an unwritten output for a wrong one. The poison is a number, since
+ * arithmetic hands on the bits of a NaN. */
+static bool keeps_poison(investigation *on) {
     const failure *wrong = on->wrong;
-    if (!wrong->has_values || !alone->has_outputs || !(on->style.placement & PLACED_IN_PLACE)) {
+    if (!wrong->has_values || !(on->style.placement & PLACED_IN_PLACE)) {
         return false;
     }
-    const array output = batch_array(&alone->row, wrong->tensor);
-    return array_bits(output, wrong->column) == poison_bits(output.format, poison);
+    observation seen =
+        experiment_run_alone(&on->setup, on->call, on->row, (launch_style){.poison = POISON_LOW});
+    const bool keeps = seen.has_outputs &&
+                       array_bits(batch_array(&seen.row, wrong->tensor), wrong->column) ==
+                           poison_bits(signature_format(&seen.row.kind, wrong->tensor), POISON_LOW);
+    batch_free(&seen.row);
+    return keeps;
 }
 
 static void blame_poison(investigation *on, const observation *alone, launch_style style) {
@@ -250,7 +256,7 @@ static void blame_poison(investigation *on, const observation *alone, launch_sty
         return;
     }
     style.swapped = (1U << MOST_TENSORS) - (1U << on->call->kind.op->first_output);
-    if (keeps_poison(on, alone, style.poison)) {
+    if (keeps_poison(on)) {
         ranking_add(&on->list, CAUSE_UNWRITTEN, FITS,
                     "An output keeps whatever it held before the launch.");
         return;

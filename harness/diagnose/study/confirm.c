@@ -14,7 +14,8 @@ static bool predicts(const tally *fresh, cause_id cause, bool is_tested) {
            fresh->fits[cause] + fresh->allows[cause] == fresh->failures;
 }
 
-/* Of the causes that predict, the one that explains most. An exact one beats a lenient one. */
+/* Of the causes that predict, the one that explains most. An exact one beats a lenient one. One
+ * that the case did not name must be the best account of most fresh failures. */
 cause_id confirm_best(const lab *on, const tally *fresh, const diagnosis *found, bool has_advice) {
     const cause_id own = cause_find(found->cause);
     cause_id best = CAUSE_UNKNOWN;
@@ -23,9 +24,9 @@ cause_id confirm_best(const lab *on, const tally *fresh, const diagnosis *found,
         const cause_id cause = (own + i) % CAUSE_COUNT;
         const int score = fresh->fits[cause] + (cause == own ? 2 : 0) +
                           (causes[cause].kind != LENIENT ? 1000 : 0);
-        const bool can_be_told =
-            cause == own || (fresh->explanations[cause] != NULL && causes[cause].kind != LENIENT &&
-                             3 * fresh->fits[cause] >= fresh->failures);
+        const bool can_be_told = cause == own || (causes[cause].kind != LENIENT &&
+                                                  2 * fresh->leads[cause] > fresh->failures &&
+                                                  fresh->explanations[cause] != NULL);
         if (can_be_told && score > most &&
             predicts(fresh, cause, cause == own && found->is_confirmed) &&
             confirm_cure(on, fresh, cause, has_advice && cause == own)) {

@@ -65,6 +65,7 @@ static void measure_simple_sum(lab *on, size_t width) {
         const reading read = sum_probe(on, width, 0, 0, others[i]);
         const double right = 1 + (double)(width - 1) * exp(others[i]);
         if (read.result == FAILS && fabs(read.sum / right - 1) > 2 * read.doubt) {
+            const int digits = (int)fmax(6, 2 - log10(fabs(read.sum / right - 1)));
             const char *format = "";
             for (format_id narrow = FORMAT_BF16; narrow <= FORMAT_F16; narrow++) {
                 const bool fits = read.doubt < 1e-4 && fabs(read.sum / dtype_round(narrow, right) -
@@ -72,8 +73,8 @@ static void measure_simple_sum(lab *on, size_t width) {
                 format = fits ? dtypes[narrow].name : format;
             }
             lab_note(on, "computes",
-                     "For a 0 and then %s x %g, the sum acts as %.6g in place of %.6g%s%s.",
-                     lab_number(width - 1).text, others[i], read.sum, right,
+                     "For a 0 and then %s x %g, the sum acts as %.*g in place of %.*g%s%s.",
+                     lab_number(width - 1).text, others[i], digits, read.sum, digits, right,
                      *format ? ", as if rounded to " : "", format);
             return;
         }
@@ -115,9 +116,27 @@ static bool measure_part(lab *on, size_t part) {
 }
 
 void parts_measure(lab *on) {
-    if (operation_has(on->row.kind.op, OP_PARTS) && on->row.parts > 1 && on->row.columns > 1 &&
-        !measure_part(on, 0)) {
-        measure_part(on, on->row.parts - 1);
+    const batch failing = on->row;
+    problem wider = *on->base;
+    on->row.columns = wider.data.columns = failing.columns > 1 ? failing.columns : 2;
+    if (operation_has(failing.kind.op, OP_PARTS) && failing.parts > 1 &&
+        problem_excluded(&wider) == NULL && !measure_part(on, 0)) {
+        measure_part(on, failing.parts - 1);
+    }
+    on->row = failing;
+}
+
+/* A backward pass is linear in dy, so one 1 in it shows that column's weight in the sum. */
+static void measure_addends(lab *on, size_t width) {
+    const reading first = sum_probe(on, width, 0, 1, 0),
+                  last = sum_probe(on, width, width - 1, 1, 0);
+    if (first.result == FAILS && last.result == FAILS &&
+        fmax(fabs(first.sum - 1), fabs(last.sum - 1)) > 0.05) {
+        lab_note(
+            on, "computes",
+            "In the last column's sum, the first has the weight %.3g. In the first's, the last "
+            "has %.3g. Both should have 1.",
+            first.sum + 0, last.sum + 0);
     }
 }
 
@@ -126,5 +145,7 @@ void curve_measure(lab *on) {
     if (width > 1 && batch_queries(&on->row) == 0 && lab_carries_logits(&on->row) &&
         !stage_takes(&on->row.kind, TERM_SOFTCAP) && !measure_exponential(on, width)) {
         measure_simple_sum(on, width);
+    } else if (width > 1 && batch_queries(&on->row) == 0 && !lab_carries_logits(&on->row)) {
+        measure_addends(on, width);
     }
 }

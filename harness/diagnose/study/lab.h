@@ -8,9 +8,10 @@
 
 typedef enum { UNTRIED, PASSES, FAILS } outcome;
 
-/* For each cause, the number of fresh failures that it explains, or at least might. */
+/* For each cause, the number of fresh failures that it explains best, explains, or at least might.
+ */
 typedef struct {
-    int failures, fits[CAUSE_COUNT], allows[CAUSE_COUNT];
+    int failures, leads[CAUSE_COUNT], fits[CAUSE_COUNT], allows[CAUSE_COUNT];
     char *explanations[CAUSE_COUNT]; /* of the first that it leads; owned */
     unsigned cured, uncured;         /* remedies after which it passed, and failed */
     bool needs_special, is_common;   /* NaN or an infinity; noise fails too */

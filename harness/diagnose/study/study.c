@@ -129,9 +129,12 @@ static void study_failure(lab *on, const diagnosis *found) {
     extent_measure(on, &fresh);
     const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
     const bool harms = has_advice && advice_harms(on, advice_of(found));
-    /* A kernel that kept another convention would pass under it, here and in the other cases. */
+    /* A kernel that kept another convention, or another diagonal, would pass under it in all cases.
+     */
     const bool is_convention = found->advice[0].cause == causes[own].name;
-    on->is_refuted[own] |= is_convention && causes[own].kind == EXACT && (harms || !has_advice);
+    on->is_refuted[own] |=
+        is_convention && (harms || !has_advice) && causes[own].kind == EXACT &&
+        ((causes[own].ends_with & ITS_DECLARATION) || batch_queries(&on->row) > 0);
     bool is_declared =
         has_advice && !harms && causes[own].kind != LENIENT && confirm_cure(on, &fresh, own, true);
     if (found->failure.has_values && !is_seen &&

@@ -13,6 +13,7 @@
 static void count_failure(lab *on, tally *fresh, const diagnosis *found) {
     const cause_id leader = cause_find(found->cause);
     fresh->failures++;
+    fresh->leads[leader]++;
     fresh->fits[leader]++;
     for (size_t i = 0; i < OTHER_CAUSES; i++) {
         fresh->fits[found->also_fits[i] ? cause_find(found->also_fits[i]) : 0]++;
@@ -274,7 +275,8 @@ static void change_input(const batch *data, double input) {
 /* A term's value may make one fault look like another: a scale of 2 like a term counted twice. */
 static void redraw_terms(lab *on, tally *fresh) {
     FOR_INPUTS(tensor, &on->base->data) {
-        if (on->row.kind.op->tensors[tensor].is_declared) {
+        if (on->row.kind.op->tensors[tensor].is_declared &&
+            !dtype_is_integer(signature_format(&on->row.kind, tensor))) {
             vary(on, fresh, change_input, tensor);
         }
     }
@@ -354,7 +356,9 @@ void variations_try(lab *on, tally *fresh) {
         make_inputs_coarse(on, needs_ties);
     }
     try_tame_rows(on, fresh);
-    redraw_terms(on, fresh);
+    if (on->failed.found.first_failure.kind == FAILURE_VALUE) {
+        redraw_terms(on, fresh);
+    }
     widen(on, fresh);
     fresh->uncured &= ~idle_remedies(on, fresh);
     if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&
