@@ -87,8 +87,7 @@ void consider_partial_maximum(ranking *list, const failed_row *seen) {
             max - used > exp_range(seen) && !isfinite(seen->value[seen->main][0]);
         if (used < max && used >= smaller(seen->least, seen->earlier.max)) {
             const fit how = overflowed ? FITS : weigh_shift(seen, used);
-            const bool may_lag =
-                how == FITS && used == seen->earlier.max && max - used <= MOST_SLACK;
+            const bool may_lag = how == FITS && used == seen->earlier.max;
             ranking_add(list, CAUSE_PARTIAL_MAXIMUM, may_lag ? NOT_RULED_OUT : how,
                         "The maximum is given as %.9g, missing the %.9g in %s %zu, though the sum "
                         "has that term: the maximum is taken over part of the row.",

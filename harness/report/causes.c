@@ -230,8 +230,11 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     const bool is_lenient = text_find(lenient, cause) >= 0,
                is_cured = is_declared_away(all->cases, cause),
                is_measured = field_is(study, "grounds", "measured");
+    const size_t unexplained = count_cases(all->cases, "unknown");
     if (field_is(study, "grounds", "observed")) {
-        return false;
+        /* Any wrong index may reach another row. That is no account of rows that fail alone. */
+        return (strcmp(cause, "row-leak") == 0 || strcmp(cause, "other-row-term") == 0) &&
+               count < unexplained;
     }
     if (is_outnumbered(all, count)) {
         return true;
@@ -246,7 +249,6 @@ static bool is_doubtful(const folding *all, const json_t *study, const char *cau
     if ((is_lenient || field_is(study, "grounds", "reproduced")) && !is_cured) {
         return 3 * count < 2 * (json_array_size(all->cases) - count_cases(all->cases, ""));
     }
-    const size_t unexplained = count_cases(all->cases, "unknown");
     return is_cured ? count < unexplained : is_measured ? count < 4 * unexplained : unexplained > 0;
 }
 

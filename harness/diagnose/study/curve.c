@@ -2,6 +2,7 @@
  * peak and equal others gives the kernel's exponential at their distance. */
 #include "harness/diagnose/study/sum_probe.h"
 
+#include "harness/diagnose/study/changes.h"
 #include "vectors/stage.h"
 
 #include <math.h>
@@ -137,6 +138,21 @@ static void measure_addends(lab *on, size_t width) {
             "In the last column's sum, the first has the weight %.3g. In the first's, the last "
             "has %.3g. Both should have 1.",
             first.sum + 0, last.sum + 0);
+    }
+}
+
+/* A product with a power of two is exact, so scaling before subtracting does such a row no harm. */
+void level_measure(lab *on) {
+    const size_t width = on->row.size[operation_axis(on->row.kind.op)];
+    if (width == 0 || !lab_carries_logits(&on->row) || stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+        return;
+    }
+    const double top = change_top(batch_array(&on->row, on->row.kind.op->logits));
+    const double level = copysign(fmin(16 * exp2(logb(top)), 0x1p15), top);
+    if (fabs(top) > 16 && sum_probe(on, width, 0, level, level).result == FAILS &&
+        sum_probe(on, width, 0, 0, 0).result == PASSES) {
+        on->is_refuted[CAUSE_PRESCALED] = true;
+        lab_note(on, "holds", "A row of equal logits passes at 0, and fails at %g.", level);
     }
 }
 

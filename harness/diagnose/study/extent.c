@@ -68,8 +68,8 @@ static void bisect_rows(lab *on, tally *fresh) {
     tally_note(fresh, FEWER_ROWS, failing > UINT16_MAX ? PASSES : FAILS);
     const uint64_t right = passing > 0 ? (uint64_t)passing : 1;
     lab_put(on, "rows_right", count_to_json(right));
-    lab_note(on, "holds", "It passes in a launch of %s rows, and fails in one of %s.",
-             lab_number(right).text, lab_number((uint64_t)failing).text);
+    lab_note(on, "holds", "It passes in a launch of %s row%s, and fails in one of %s.",
+             lab_number(right).text, right > 1 ? "s" : "", lab_number((uint64_t)failing).text);
 }
 
 /* A row that fails alone may pass in some places of a launch, or beside a row of another kind. */
@@ -111,6 +111,23 @@ static void try_company(lab *on) {
     batch_free(&many.data);
 }
 
+/* A launch that is refused or stopped has no wrong row, but may depend on the number of rows. */
+static void try_row_counts(lab *on) {
+    static const size_t counts[] = {2, 3, 4, 8, 12, 16, 32, 64};
+    char lists[2][64] = {"", "1"};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        const outcome result = lab_try(on, lab_resized(on, on->base, AXIS_ROWS, counts[i]), NULL);
+        char *list = lists[result == FAILS];
+        if (result != UNTRIED) {
+            text_append(list, sizeof *lists, "%s%zu", *list ? ", " : "", counts[i]);
+        }
+    }
+    if (*lists[0] != '\0') {
+        lab_note(on, "holds", "It passes in launches of %s rows, and fails in those of %s.",
+                 lists[0], lists[1]);
+    }
+}
+
 /* Cutting an axis may cut the failure out of the input, so noise must pass there as well. */
 static bool passes_at(lab *on, axis_id axis, size_t size) {
     problem noisy = lab_resized(on, on->base, axis, size);
@@ -132,6 +149,8 @@ static void simplify_heads(lab *on, bool is_common) {
                   "there are as many queries as keys"},
                  {AXIS_QUERIES, 1, "there is one query"},
                  {AXIS_KEY_HEADS, data->heads, "each head has its own keys"},
+                 {AXIS_COLUMNS, operation_has(data->kind.op, OP_PARTS) ? 128 : data->columns,
+                  "a part has 128 columns"},
                  {AXIS_DIM, data->dim == 64 ? 128 : 64,
                   data->dim == 64 ? "the head size is 128" : "the head size is 64"}};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
@@ -252,9 +271,8 @@ void extent_measure(lab *on, tally *fresh) {
     const double budget = on->budget;
     undo_placements(on);
     bisect_rows(on, fresh);
-    if (problem_rows(on->base) == 1 && on->base->placement == 0 && on->base->chain_steps == 0 &&
-        on->failed.found.first_failure.has_values) {
-        try_company(on);
+    if (problem_rows(on->base) == 1 && on->base->placement == 0 && on->base->chain_steps == 0) {
+        (on->failed.found.first_failure.has_values ? try_company : try_row_counts)(on);
     }
     simplify_heads(on, fresh->is_common);
     measure_sizes(on, fresh->is_common, budget);

@@ -226,6 +226,9 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
     const fitted formula = *rounding.text ? rounding : fit_formula(samples, count, are_alike);
     on->is_short_of_memory |= formula.is_short_of_memory;
     on->has_gross_error |= *formula.text != '\0' && *rounding.text == '\0' && !are_alike;
+    if (*rounding.text != '\0' && strstr(text, rounding.text) != NULL) {
+        return true;
+    }
     if (*formula.text != '\0') {
         text_append(text, size, "%s%s%s%s", *text ? ", and " : "", *rounding.text ? "" : name,
                     *rounding.text ? "" : " = ", formula.text);

@@ -20,6 +20,7 @@ typedef struct {
     double worst;   /* in ULPs */
     size_t smaller; /* how many are nearer to 0 than is right */
     size_t source;  /* if they are right values out of place: one more than the first one's place */
+    bool is_unwritten;
 } errors;
 
 static void narrow(double common[2], double one, double other) {
@@ -32,8 +33,8 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
     const double right = isfinite(least) ? least / 2 + greatest / 2 : least;
     if (seen->count++ == 0) {
         *seen = (errors){
-            1, i, i, 0, got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY},
-            0, 0, 0};
+            1, i, i, 0,    got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY},
+            0, 0, 0, false};
     }
     const size_t gap = i - seen->last;
     seen->stride = seen->count <= 2 || gap == seen->stride ? gap : 1;
@@ -126,10 +127,14 @@ static void tell_errors(char *text, size_t size, const batch *row, tensor_id ten
                     lab_number(seen->first).text, noun, lab_number(seen->source - 1).text);
         return;
     }
-    tell_manner(text, size, seen,
-                tensor == op->maximum || (width == 1 && tensor != op->main && op->maximum == 0) ||
-                    (operation_has(op, OP_LOGARITHM) && !operation_has(op, OP_PARTS) &&
-                     (width == 1 || !operation_has(op, OP_GRADIENT))));
+    if (seen->is_unwritten) {
+        text_append(text, size, "is not written");
+    } else
+        tell_manner(text, size, seen,
+                    tensor == op->maximum ||
+                        (width == 1 && tensor != op->main && op->maximum == 0) ||
+                        (operation_has(op, OP_LOGARITHM) && !operation_has(op, OP_PARTS) &&
+                         (width == 1 || !operation_has(op, OP_GRADIENT))));
     if (seen->count == width) {
         text_append(text, size, "%s", width > 1 ? " throughout" : "");
     } else if (seen->count == seen->last - seen->first + 1) {
@@ -245,8 +250,29 @@ static void describe_copy(lab *on) {
     }
 }
 
+static void describe_unwritten(lab *on, tensor_id output) {
+    const array got = batch_array(&on->row, output);
+    errors seen = {0};
+    for (size_t i = 0; i < got.count; i++) {
+        if (array_bits(got, i) == poison_bits(got.format, on->failed.style.poison)) {
+            add_error(&seen, i, 0, 0, 0, FORMAT_F32);
+        }
+    }
+    char text[200] = "";
+    seen.is_unwritten = true;
+    if (seen.count > 0) {
+        tell_errors(text, sizeof text, &on->row, output, &seen);
+        lab_note(on, "computes", "In row %zu of %zu, %s.", on->failed.evidence_row,
+                 on->failed.evidence.rows, text);
+    }
+}
+
 void outputs_describe(lab *on) {
     const failure *wrong = &on->failed.found.first_failure;
+    if (wrong->kind == FAILURE_UNWRITTEN && on->row.tensors[wrong->tensor] != NULL &&
+        batch_queries(&on->row) == 0 && on->base != NULL && on->base->launch_rows == 0) {
+        describe_unwritten(on, wrong->tensor);
+    }
     if (!wrong->has_values || batch_input_width(&on->row) > MOST_VALUES) {
         return;
     }

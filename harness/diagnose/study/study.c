@@ -91,6 +91,9 @@ static void conclude(lab *on, cause_id cause, const char *grounds, const char *e
 static void probe(lab *on, const tally *fresh, cause_id best) {
     const fault_model *model = hypotheses_of(on->row.kind.op);
     on->budget = BUDGET;
+    if (best == CAUSE_PRESCALED) {
+        level_measure(on);
+    }
     /* The probes hold no special value, so what they show would be another fault. */
     if (!fresh->needs_special || best == CAUSE_UNKNOWN || best == CAUSE_MASKED_ROW_RULE ||
         best == CAUSE_FINITE_PADDING) {
@@ -211,6 +214,23 @@ static int count_failures(lab *on, int launches) {
     return failures;
 }
 
+static bool fails_alike(lab *on) {
+    enum { LAUNCHES = 3 };
+    bool is_so = count_failures(on, 1) == 1;
+    const failure first = on->failed.found.first_failure;
+    for (int i = 1; is_so && i < LAUNCHES; i++) {
+        trial_result_free(&on->failed);
+        on->failed = (trial_result){0};
+        const failure *next = &on->failed.found.first_failure;
+        is_so =
+            count_failures(on, 1) == 1 && next->row == first.row && next->column == first.column;
+    }
+    if (!is_so) {
+        lab_note(on, "holds", "The same calls do not fail alike each time.");
+    }
+    return is_so;
+}
+
 /* Experiments mean nothing unless the failure follows from the input alone. */
 static bool is_repeatable(lab *on, cause_id own) {
     enum { LAUNCHES = 4 };
@@ -252,7 +272,10 @@ bool study_run(diagnosis *found, const device_kernel *subject, const problem *fa
         now.failure = on.failed.found.first_failure;
         study_failure(&on, &now);
     } else {
-        conclude(&on, causes[own].kind == OBSERVED ? own : CAUSE_UNKNOWN, "observed",
+        /* What is kept spoils the same calls each time, and a rare race does not. */
+        const bool is_chance =
+            own == CAUSE_KEPT_STATE && failing->data.rows > 0 && !fails_alike(&on);
+        conclude(&on, causes[own].kind == OBSERVED && !is_chance ? own : CAUSE_UNKNOWN, "observed",
                  found->explanation);
     }
     trial_result_free(&on.failed);

@@ -115,7 +115,8 @@ static outcome try_later_turns(lab *on, search with, size_t first) {
         with.width = 2 * column;
         result = lab_serves(on, with.width) ? read_column(on, &with, column).result : result;
     }
-    return result;
+    /* A row of that width may take another path, on which no column is missing. */
+    return result == PASSES && read_column(on, &with, first).result == PASSES ? UNTRIED : result;
 }
 
 static void tell_run(lab *on, const search *with, size_t column, const char *places) {
