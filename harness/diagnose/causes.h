@@ -37,7 +37,8 @@ typedef enum {
     FEWER_ROWS = 1 << 15,     /* the launch has 65,535 rows or fewer */
     SIMPLE_ROWS = 1 << 16,    /* those of the probes, in which it is no more than a rounding */
     TAME_DEEP = 1 << 17,      /* tame noise, spread 10,000 times as wide */
-    ITS_DECLARATION = 1 << 18 /* the kernel declares what the cause advises */
+    NO_NAN = 1 << 18,         /* no NaN is left, or no +inf */
+    ITS_DECLARATION = 1 << 19 /* the kernel declares what the cause advises */
 } remedy;
 
 typedef struct {

@@ -219,7 +219,7 @@ static void consider_joins(ranking *list, failed_query *seen) {
 
 static void consider_accumulators(ranking *list, failed_query *seen) {
     (void)failed_query_suppose(seen, seen->right);
-    for (size_t tile = 256; tile > 0; tile /= tile > 16 ? 2 : 16) {
+    for (size_t tile = 256; tile > 0 && !isnan(seen->got[0]); tile /= tile > 16 ? 2 : 16) {
         for (format_id format = FORMAT_BF16; format <= FORMAT_F16; format++) {
             ranking_add(list, CAUSE_NARROW_SUM,
                         failed_query_fit(seen, failed_query_accumulate(seen, tile, format)),
@@ -303,7 +303,7 @@ static void consider_looser_claims(ranking *list, failed_query *seen) {
     for (size_t j = 0; j < seen->row->columns; j++) {
         is_level = is_level && (seen->weights[j] == 0 || seen->weights[j] == 1);
     }
-    for (other = *seen->claim; ++other.accuracy < ACCURACY_COUNT;) {
+    for (other = *seen->claim; !isnan(seen->got[0]) && ++other.accuracy < ACCURACY_COUNT;) {
         if (passes_under(seen, other) && (other.accuracy < ACCURACY_NATIVE || seen->misfit < 0.2)) {
             /* No rounding of a sum moves its logarithm so far. */
             if (seen->wrong->tensor != ATTENTION_O && seen->misfit > 0.05) {
@@ -316,9 +316,9 @@ static void consider_looser_claims(ranking *list, failed_query *seen) {
                                      "accumulator or of partial outputs in 16 bits"
                                    : "The query meets a looser class",
                         accuracy_names[other.accuracy]);
-            ranking_add(list, CAUSE_NARROW_SUM,
-                        other.accuracy >= ACCURACY_MIXED ? LAST_RESORT : RULED_OUT,
-                        "The error is that of sums in 16 bits.");
+            if (other.accuracy >= ACCURACY_MIXED) {
+                ranking_keep(list, CAUSE_NARROW_SUM);
+            }
             ranking_keep(list, CAUSE_NARROW_LOGITS);
             return;
         }

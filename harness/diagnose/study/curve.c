@@ -49,6 +49,7 @@ static bool measure_exponential(lab *on, size_t width) {
     }
     on->is_refuted[CAUSE_NARROW_SUM] = on->is_refuted[CAUSE_DEEP_SUM] = true;
     if (is_scaled) {
+        on->is_refuted[CAUSE_CRUDE_EXP] = true;
         lab_note(on, "computes", "Each exponential acts as e^(%.6g (x - max)).",
                  1 + at[worst].error / gap);
     } else {

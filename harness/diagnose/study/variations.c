@@ -107,12 +107,16 @@ static void take_out_specials(lab *on, tally *fresh) {
     static const struct {
         double example;
         const char *name;
-    } classes[] = {
-        {NAN, "a NaN"}, {INFINITY, "+inf"}, {-INFINITY, "-inf"}, {-0.0, "-0"}, {1, "a subnormal"}};
+        unsigned cures;
+    } classes[] = {{NAN, "a NaN", NO_NAN},
+                   {INFINITY, "+inf", NO_NAN},
+                   {-INFINITY, "-inf", 0},
+                   {-0.0, "-0", NO_MINUS_ZERO},
+                   {1, "a subnormal", 0}};
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
             fresh->needs_special |= !isfinite(classes[i].example);
-            fresh->cured |= classes[i].example == 0 ? NO_MINUS_ZERO : 0;
+            fresh->cured |= classes[i].cures;
             double edge[] = {0, classes[i].example};
             if (isinf(edge[1]) && lab_carries_logits(&on->row) &&
                 find_edge(on, change_infinity, edge)) {
