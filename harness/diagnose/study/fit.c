@@ -155,7 +155,7 @@ static void tell_term(fitted *found, const quantities *of, const term *which, do
 }
 
 fitted fit_formula(const sample *samples, size_t count, bool are_alike) {
-    fitted found = {"", false};
+    fitted found = {0};
     size_t clear = 0;
     for (size_t i = 0; i < count; i++) {
         clear += !(fabs(samples[i].got - samples[i].right) < CLEARLY * samples[i].doubt);

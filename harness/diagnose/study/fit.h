@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     char text[200]; /* empty if nothing fits */
+    bool is_slight; /* a rounding to 16 bits or more */
     bool is_short_of_memory;
 } fitted;
 

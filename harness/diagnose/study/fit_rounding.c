@@ -84,7 +84,7 @@ static void try_quantity(fitted *found, const sample *samples, size_t count, for
 }
 
 fitted fit_rounding(const sample *samples, size_t count, bool are_alike, const char *result) {
-    fitted found = {"", false};
+    fitted found = {0};
     for (size_t turn = 0; count > 0 && turn <= (are_alike ? 0 : samples->of.count); turn++) {
         for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
             if (turn > 0) {
@@ -95,6 +95,7 @@ fitted fit_rounding(const sample *samples, size_t count, bool are_alike, const c
             if (*found.text != '\0') {
                 text_append(found.text, sizeof found.text, " is rounded to %s",
                             dtypes[formats[i]].name);
+                found.is_slight = dtypes[formats[i]].bytes > 1;
                 return found;
             }
         }

@@ -225,7 +225,7 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
     const fitted rounding = fit_rounding(samples, count, are_alike, name);
     const fitted formula = *rounding.text ? rounding : fit_formula(samples, count, are_alike);
     on->is_short_of_memory |= formula.is_short_of_memory;
-    on->has_gross_error |= *formula.text != '\0' && *rounding.text == '\0' && !are_alike;
+    on->has_gross_error |= *formula.text != '\0' && !formula.is_slight && !are_alike;
     if (*rounding.text != '\0' && strstr(text, rounding.text) != NULL) {
         return true;
     }

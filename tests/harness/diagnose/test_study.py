@@ -263,6 +263,39 @@ def test_a_wrong_logit_has_a_formula(judged):
     assert "a logit = x + 2 * bias." in finding["description"]
 
 
+@pytest.mark.parametrize(
+    ("file", "name", "cases", "words"),
+    [
+        ("ninth", "softmax-boolean-mask-added", "*x2*", "with a logit = scale * x - 1."),
+        ("ninth", "parts-empty-slots-hold-zeros", "*x2x*", "-inf counts as one of about 0."),
+        ("ninth", "softmax-backward-probabilities-clamped", "*x1", "e-08 or less in size in y."),
+        ("ninth", "attention-bias-transposed", "*x17x17x*", "last two axes exchanged."),
+        ("ninth", "attention-output-through-fp8-scratch", "*x7x*", "o is rounded to e4m3."),
+        ("ninth", "loss-gradient-stored-before-its-factor", "*x2*", "dx / scale is rounded to bf16"),
+        ("tenth", "update-difference-held-in-half", "*x7", "(logit - maximum) is rounded to f16"),
+        ("tenth", "attention-value-scale-folded-into-lse", "*x1x64", "value - ln(v_scale)."),
+        ("tenth", "attention-one-scale-for-keys-and-values", "*x1x64", "replaced by k_scale."),
+        ("tenth", "attention-output-divided-at-every-tile", "*x33x*", "weight for keys 0 to 31."),
+        ("tenth", "parts-blended-by-linear-sigmoid", "*x2x*", "it weighs 0.875 in y"),
+        ("tenth", "merge-tree-covers-slots-of-earlier-launch", "*", "it needs earlier calls."),
+        ("eleventh", "softmax-rows-must-fill-blocks", "*x1", "in launches of 8, 16, 32, 64 rows,"),
+        (
+            "eleventh",
+            "update-fragments-stored-over-each-other",
+            "*x33",
+            "in columns 16 to 32 of 33",
+        ),
+    ],
+)
+def test_hidden_entries_roundings_and_readings_are_told(
+    judged, source_dir, file, name, cases, words
+):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink", "--threads", "1"]
+    fault, kernel = judge_listed(judged, source_dir, file, name, flags=flags)
+    assert words in only_finding(kernel)["description"]
+    assert only_finding(kernel)["cause"] in ["unknown", *fault.causes]
+
+
 # Each mimics a cause that is not its own.
 MIMICS = {
     "first": ["softmax-vector-path-unshifted", "argmax-float-countdown", "topk-signed-zero-keys"],
@@ -282,7 +315,18 @@ MIMICS = {
     ],
     "seventh": ["attention-position-and-head-swapped"],
     "eighth": ["argmax-lowest-float-padding-wins", "normalizer-mask-times-minus-infinity"],
-    "ninth": ["log-softmax-sum-from-quadratic-exp", "attention-output-through-fp8-scratch"],
+    "ninth": [
+        "log-softmax-sum-from-quadratic-exp",
+        "attention-output-through-fp8-scratch",
+        "attention-no-mask-means-causal",
+        "attention-key-scale-after-cap",
+    ],
+    "tenth": ["attention-value-scale-folded-into-lse", "update-threshold-in-wrong-base"],
+    "eleventh": [
+        "logsumexp-tree-skips-step-for-256-threads",
+        "normalizer-sum-recovered-from-lse",
+        "merge-maximum-packed-in-sums-format",
+    ],
 }
 
 

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 import rowcert
 from rowcert._library import Plugin
+from rowcert.survey import table
 from rowcert.survey.fit import fit
+from rowcert.survey.job import Job
 from rowcert.survey.libraries import PLUGINS
 
 
@@ -120,6 +122,21 @@ def fitted(fn, op, dtype, **options):
 )
 def test_the_claims_that_fit_are_found(fn, op, claims):
     assert fitted(fn, op, "f16", suite="smoke", columns="1-200")[0] == claims
+
+
+def test_the_table_gives_the_class_that_had_to_be_claimed():
+    cases = [{"verdict": "pass", "strictest": "staged"}, {"verdict": "inconclusive"}]
+    kernel = {
+        "contract": {"accuracy": "mixed"},
+        "cases": cases,
+        "counts": {"pass": 1, "fail": 0, "inconclusive": 1},
+        "passes_up_to": None,
+        "profile": {"shown": {}, "contradicted": {}},
+        "findings": [],
+    }
+    job = Job("mine", "cpu", "cross_entropy", "f16", "smoke", "out")
+    outcome = table.Outcome(job, "1", "a CPU", {"accuracy": "mixed"}, kernel, kernel)
+    assert "| f16 | mixed |" in table.render([outcome], {})
 
 
 def test_the_most_lanes_that_pass_are_found():
