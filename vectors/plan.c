@@ -203,4 +203,9 @@ void plan_suite(planner *plan) {
         add_edges(plan);
         plan_hunts(plan);
     }
+    /* No other case has this width, so a kernel that tunes itself to each does that in place. */
+    if ((plan->suite == SUITE_STANDARD || plan->suite == SUITE_FULL) &&
+        operation_has(plan->op, OP_IN_PLACE) && operation_axis(plan->op) == AXIS_COLUMNS) {
+        plan_placed(plan, PLACED_IN_PLACE, 777, 6);
+    }
 }

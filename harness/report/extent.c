@@ -113,7 +113,8 @@ json_t *extent_tell(const json_t *own, const json_t *all, const json_t *kernel,
     FOR_EACH(fact, study, "holds") {
         sentence_add(&words, " ", "%s", text_of(fact));
     }
-    if (strcmp(cause_counted(json_object_get(json_array_get(own, 0), "failure")), "unknown") == 0) {
+    const json_t *first = json_object_get(json_array_get(own, 0), "failure");
+    if (strcmp(cause_counted(first), "unknown") == 0 && field_is(first, "kind", "value")) {
         tell_class(&words, own);
     }
     return sentence_end(&words);

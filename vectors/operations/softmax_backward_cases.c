@@ -108,6 +108,14 @@ static void draw_mild(draft *row) {
     draft_noise(row, 0, (row->index % 2 ? 2 : 1) * FIXED_ONE);
 }
 
+/* In half of the rows the special value meets a probability of 0, which some kernels skip. */
+static void draw_special(draft *row) {
+    draw_mild(row);
+    if (row->index % 8 >= 4 && row->length > 1) {
+        row->values[draft_stop(row, row->index / 2)] = dtype_minus_infinity(row->format);
+    }
+}
+
 static void finish_special(draft *row) {
     const array dy = batch_array(&row->row, BACKWARD_DY);
     const uint64_t nan = draft_nan(row, dy.format), infinity = dtypes[dy.format].infinity;
@@ -124,7 +132,7 @@ static const recipe recipe_special_gradients = {
     .hunts = "A NaN or an infinity in dy that is lost, so that loss scaling misses an overflow.",
     .least_rows = 8,
     .ample_rows = 64,
-    .draw = draw_mild,
+    .draw = draw_special,
     .finish = finish_special};
 
 static const recipe recipe_odd_scale = {

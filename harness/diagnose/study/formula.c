@@ -12,12 +12,14 @@
 #include <stdlib.h>
 
 enum { MOST_ROWS = 40, ENOUGH_ROWS = 16, PATIENCE = 8, FROM_A_ROW = MOST_SAMPLES / ENOUGH_ROWS };
-enum { MOST_VALUES = 1 << 13 };
+enum { MOST_VALUES = 1 << 13, LOWEST_BINADE = -160, BINADES = 300 };
 
 /* The wrong results of each output, and the first row that had any. */
 typedef struct {
     size_t counts[MOST_TENSORS];
     sample (*samples)[MOST_SAMPLES];
+    size_t seen[MOST_TENSORS][BINADES],
+        wrong[MOST_TENSORS][BINADES]; /* by the right value's size */
     batch first;
     size_t rows;
 } evidence;
@@ -79,7 +81,11 @@ static void take_samples(lab *on, evidence *found, const failed_row *seen, tenso
     size_t wrong = 0, passed = 0;
     on->is_short_of_memory |= asked == NULL;
     for (size_t i = 0; allowed != NULL && i < got.count; i++) {
+        const double binade = logb(allowed[i].high) - LOWEST_BINADE;
+        const size_t at = (size_t)fmax(0, fmin(binade, BINADES - 1));
         wrong += lab_is_wrong(got, i, allowed[i]);
+        found->wrong[output][at] += lab_is_wrong(got, i, allowed[i]);
+        found->seen[output][at]++;
     }
     for (size_t i = 0; wrong > 0 && i < got.count && found->counts[output] < MOST_SAMPLES; i++) {
         const double value = array_value(got, i), right = allowed[i].low / 2 + allowed[i].high / 2;
@@ -216,6 +222,32 @@ static void tell_size(char *text, size_t size, const sample *samples, size_t cou
     }
 }
 
+/* Says so if the wrong results have sizes that many of the right ones lack. */
+static void tell_binades(lab *on, const evidence *found, tensor_id output) {
+    size_t first = BINADES, last = 0, wrong = 0, within = 0, all = 0;
+    for (size_t i = 0; i < BINADES; i++) {
+        wrong += found->wrong[output][i];
+        all += found->seen[output][i];
+        if (found->wrong[output][i] > 0) {
+            first = first < i ? first : i;
+            last = i;
+        }
+    }
+    for (size_t i = first; i <= last; i++) {
+        within += found->seen[output][i];
+    }
+    const format_id format = signature_format(&on->row.kind, output);
+    const int top = (int)last + LOWEST_BINADE + 1;
+    if (wrong >= FEWEST_SAMPLES && last < BINADES - 1 &&
+        pow((double)within / (double)all, (double)wrong) < 1e-4) {
+        lab_note(on, "holds",
+                 "In fresh rows, %s is wrong only where it should be %.3g to %.3g in size%s.",
+                 on->row.kind.op->tensors[output].name,
+                 first > 0 ? ldexp(1, (int)first + LOWEST_BINADE) : 0, ldexp(1, top),
+                 top <= dtypes[format].min_exponent ? ", which is subnormal" : "");
+    }
+}
+
 /* True if it has a formula. */
 static bool tell_output(char *text, size_t size, lab *on, const evidence *found, tensor_id output,
                         bool are_alike) {
@@ -234,6 +266,9 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
                     *rounding.text ? "" : " = ", formula.text);
     } else if (count > 0 && !are_alike) {
         tell_size(text, size, samples, count, name);
+    }
+    if (batch_width(&on->row, output) > 1 && !are_alike && *formula.text == '\0') {
+        tell_binades(on, found, output);
     }
     if (count > 0 && !are_alike && batch_queries(&on->row) == 0 &&
         (*formula.text == '\0' ||

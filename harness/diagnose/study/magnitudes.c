@@ -1,7 +1,7 @@
 /* Where tame values pass: how large or how small some value of an input must be to fail. */
 #include "harness/diagnose/study/lab.h"
 
-#include <math.h>
+#include "vectors/stage.h"
 
 typedef struct {
     tensor_id input;
@@ -50,20 +50,31 @@ static void measure_limit(lab *on, limit which) {
                  : edge > 0       ? " or less in size"
                                   : "",
                  on->row.kind.op->tensors[which.input].name);
+        if (which.input == LEADING_INPUT && stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+            const stage_row stage = stage_of(&on->row);
+            lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
+                     edge * stage.scale / stage.softcap);
+        }
     }
 }
 
 void magnitudes_measure(lab *on, const tally *fresh) {
+    if (!(fresh->cured & TAME) || fresh->needs_special || lab_blames_columns(on)) {
+        return;
+    }
     FOR_INPUTS(input, &on->row) {
         const operation *op = on->row.kind.op;
-        /* Logits have a level and a depth instead, and the zeros of a probe mean nothing. */
-        const bool is_telling = !dtype_is_integer(signature_format(&on->row.kind, input)) &&
-                                op->tensors[input].axes != 0 &&
-                                !tensor_has_axis(op, input, AXIS_DIM) &&
-                                (input != op->logits || !lab_carries_logits(&on->row));
-        if (is_telling && (fresh->cured & TAME) && !fresh->needs_special &&
-            !lab_blames_columns(on)) {
+        /* The zeros of attention's probes mean nothing. */
+        if (dtype_is_integer(signature_format(&on->row.kind, input)) ||
+            op->tensors[input].axes == 0 || tensor_has_axis(op, input, AXIS_DIM)) {
+            continue;
+        }
+        /* Logits have a level and a depth instead, but a cap goes by their size. */
+        const bool are_logits = input == op->logits && lab_carries_logits(&on->row);
+        if (!are_logits || stage_takes(&on->row.kind, TERM_SOFTCAP)) {
             measure_limit(on, (limit){input, true});
+        }
+        if (!are_logits) {
             measure_limit(on, (limit){input, false});
         }
     }

@@ -260,7 +260,16 @@ static void describe_unwritten(lab *on, tensor_id output) {
     }
     char text[200] = "";
     seen.is_unwritten = true;
-    if (seen.count > 0) {
+    if (seen.count > 0 && batch_queries(&on->row) > 0) {
+        const size_t width = got.count / batch_queries(&on->row), queries = on->row.queries;
+        const size_t first = seen.first / width, last = seen.last / width;
+        lab_note(on, "computes",
+                 "%s of the %s values of %s are not written: from head %zu, query %zu, dimension "
+                 "%zu to head %zu, query %zu.",
+                 lab_number(seen.count).text, lab_number(got.count).text,
+                 on->row.kind.op->tensors[output].name, first / queries, first % queries,
+                 seen.first % width, last / queries, last % queries);
+    } else if (seen.count > 0) {
         tell_errors(text, sizeof text, &on->row, output, &seen);
         lab_note(on, "computes", "In row %zu of %zu, %s.", on->failed.evidence_row,
                  on->failed.evidence.rows, text);
@@ -270,7 +279,7 @@ static void describe_unwritten(lab *on, tensor_id output) {
 void outputs_describe(lab *on) {
     const failure *wrong = &on->failed.found.first_failure;
     if (wrong->kind == FAILURE_UNWRITTEN && on->row.tensors[wrong->tensor] != NULL &&
-        batch_queries(&on->row) == 0 && on->base != NULL && on->base->launch_rows == 0) {
+        on->base != NULL && on->base->launch_rows == 0) {
         describe_unwritten(on, wrong->tensor);
     }
     if (!wrong->has_values || batch_input_width(&on->row) > MOST_VALUES) {

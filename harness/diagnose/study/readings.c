@@ -76,6 +76,7 @@ static const struct {
                 {rounded, FORMAT_F32, "rounded to f32"},
                 {rounded, FORMAT_F16, "rounded to f16"},
                 {rounded, FORMAT_BF16, "rounded to bf16"},
+                {constant, -INFINITY, "set to -inf"},
                 {truncated, 0, "cut to integers"},
                 {constant, 0, "set to 0"},
                 {constant, 1, "set to 1"},

@@ -204,6 +204,8 @@ def test_readings_places_and_keys_are_told(judged, source_dir, name, cases, word
         ("fifth", "softmax-fused-product-misses-maximum", "*-huge-*"),
         ("fifth", "parts-single-part-returns-early", "*x1x64"),
         ("ninth", "log-backward-y-read-with-dy-geometry", "*-strided*"),
+        ("twelfth", "backward-mask-inferred-from-zeros", "*-special-gradients-*"),
+        ("twelfth", "log-backward-tuning-run-not-undone", "*x777*"),
         ("eighth", "attention-huge-sink-overflows-base-two", "*-sink-*"),
     ],
 )
