@@ -3,10 +3,11 @@
 
 #include <stddef.h>
 
-enum { MOST_QUANTITIES = 36 };
+enum { MOST_QUANTITIES = 56 };
 
 typedef struct {
     size_t count;
+    size_t foreign; /* so many of the last are those of another row */
     const char *names[MOST_QUANTITIES];
     double values[MOST_QUANTITIES];
 } quantities;

@@ -38,8 +38,10 @@ static void tell_main_axis(sentence *words, const json_t *own, const json_t *all
     const json_int_t below = field_count(study, "right_up_to"),
                      top = field_count(study, "wrong_up_to");
     const json_int_t tile = field_count(study, "right_at_multiples_of");
-    const bool has_lower_edge = json_object_get(study, "wrong_from") && below < wrong.least;
-    const json_int_t first = has_lower_edge ? field_count(study, "wrong_from") : wrong.least;
+    const json_int_t shrunk = field_count(study, "shrunk_to");
+    const json_int_t least = shrunk > 0 ? MIN(shrunk, wrong.least) : wrong.least;
+    const bool has_lower_edge = json_object_get(study, "wrong_from") && below < least;
+    const json_int_t first = has_lower_edge ? field_count(study, "wrong_from") : least;
     const json_int_t last = MAX(wrong.most, field_count(study, "widest_wrong"));
     /* One input may pass by chance, so only the suite's cases show that a whole side is right. */
     if (has_lower_edge && below > 1) {

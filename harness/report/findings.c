@@ -101,7 +101,7 @@ static json_t *tell_values(const json_t *wrong) {
 }
 
 /* The case that tells a finding has a study, and is of that very cause if one is. Without a cause,
- * it is one on which a probe has found something, and best a formula. */
+ * it is one on which a probe has found something: best where noise fails, and best a formula. */
 static const json_t *choose_teller(const json_t *own, const char *cause) {
     const json_t *teller = NULL;
     int best = -1;
@@ -110,7 +110,9 @@ static const json_t *choose_teller(const json_t *own, const char *cause) {
         const json_t *study = json_object_get(wrong, "study");
         const size_t facts = json_array_size(json_object_get(study, "computes"));
         const bool says_more = strcmp(cause, "unknown") == 0 && facts > 1;
-        const int rank = says_more ? 8 + field_flag(study, "has_formula")
+        const int rank = says_more ? 8 + 4 * field_flag(study, "is_common") +
+                                         2 * field_flag(study, "has_formula") +
+                                         field_is(wrong, "cause", cause)
                                    : 4 * field_is(study, "cause", cause) + 2 * (study != NULL) +
                                          field_is(wrong, "cause", cause);
         teller = rank > best ? json_array_get(own, i) : teller;

@@ -242,9 +242,9 @@ static void measure(lab *on) {
         agrees[i] = wins_by(&on->row, keys[i].key, 0);
     }
     for (size_t seed = 0; seed < ROWS_TRIED; seed++) {
-        observation seen = seed % 2 == 0
-                               ? observe_close_values(on, seed)
-                               : fresh_observe(on, seed % 4 == 1 ? PLAIN_NOISE : NEARBY, seed);
+        observation seen =
+            seed % 2 == 0 ? observe_close_values(on, seed)
+                          : fresh_observe(on, seed % 4 == 1 ? PLAIN_NOISE : NEARBY, seed, NULL);
         for (size_t i = 0; seen.has_outputs && i < KEY_COUNT; i++) {
             agrees[i] = agrees[i] && wins_by(&seen.row, keys[i].key, 0);
         }

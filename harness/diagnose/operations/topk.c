@@ -296,7 +296,7 @@ static void measure_choice(lab *on) {
     enum { EACH = 3 };
     bool is_told = false;
     for (size_t i = 0; !is_told && i < (size_t)EACH * NEARBY; i++) {
-        observation seen = fresh_observe(on, (freshness)(i / EACH), i);
+        observation seen = fresh_observe(on, (freshness)(i / EACH), i, NULL);
         choice_verdict verdict;
         is_told = seen.has_outputs && topk_check_choice(&verdict, on->setup.claim, &seen.row) &&
                   verdict.kind != CHOICE_RIGHT;

@@ -1,10 +1,8 @@
-/* The launches in which a failure holds: their placement, rows and sizes, bisected to the edge. */
+/* The launches in which a failure holds: their placement and sizes, bisected to the edge. */
 #include "harness/diagnose/study/lab.h"
 
 #include "harness/base/fields.h"
-#include "harness/base/text.h"
 #include "harness/diagnose/study/changes.h"
-#include "harness/diagnose/study/fresh.h"
 #include "vectors/stage.h"
 #include "vectors/suite.h"
 
@@ -28,103 +26,6 @@ static void undo_placements(lab *on) {
     }
     if (on->base->chain_steps > 0) {
         lab_note(on, "holds", "It shows over a chain of %zu calls.", on->base->chain_steps);
-    }
-}
-
-static outcome try_rows(lab *on, int64_t rows, void *unused) {
-    (void)unused;
-    const size_t distinct = on->base->data.rows;
-    problem next =
-        lab_resized(on, on->base, AXIS_ROWS, (size_t)rows < distinct ? (size_t)rows : distinct);
-    next.launch_rows = (size_t)rows > distinct ? (uint64_t)rows : 0;
-    return lab_try(on, next, NULL);
-}
-
-static void bisect_rows(lab *on, tally *fresh) {
-    const size_t distinct = on->base->data.rows, row = on->failed.evidence_row % distinct;
-    int64_t passing = 0, failing = (int64_t)problem_rows(on->base);
-    if (failing <= (int64_t)on->base->claim.rows.first || failing < 2) {
-        return;
-    }
-    problem alone = *on->base;
-    alone.launch_rows = 0;
-    alone.data = batch_rows(&on->base->data, row, 1);
-    if (lab_try(on, lab_resized(on, &alone, AXIS_ROWS, 1), NULL) != PASSES) {
-        return;
-    }
-    if (on->base->launch_rows == 0 && distinct <= 2) {
-        lab_note(on, "holds", "It passes alone, and fails as row %zu of %zu.", row, distinct);
-        return;
-    }
-    /* Shrinking has ended at a power of two, and most limits lie next to one. */
-    const int64_t usual[] = {failing - 2, failing - 1, failing / 2, failing / 2 + 1};
-    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
-        const outcome result =
-            usual[i] > passing && usual[i] < failing ? try_rows(on, usual[i], NULL) : UNTRIED;
-        passing = result == PASSES ? usual[i] : passing;
-        failing = result == FAILS ? usual[i] : failing;
-    }
-    lab_bisect(on, &passing, &failing, try_rows, NULL);
-    tally_note(fresh, FEWER_ROWS, failing > UINT16_MAX ? PASSES : FAILS);
-    const uint64_t right = passing > 0 ? (uint64_t)passing : 1;
-    lab_put(on, "rows_right", count_to_json(right));
-    lab_note(on, "holds", "It passes in a launch of %s row%s, and fails in one of %s.",
-             lab_number(right).text, right > 1 ? "s" : "", lab_number((uint64_t)failing).text);
-}
-
-/* A row that fails alone may pass in some places of a launch, or beside a row of another kind. */
-static void try_company(lab *on) {
-    enum { COPIES = 11 };
-    problem many = lab_resized(on, on->base, AXIS_ROWS, COPIES);
-    const double cost = (COPIES + 1) * lab_cost(&many.data, COPIES);
-    batch other = {0};
-    if (many.data.rows > 0 && problem_excluded(&many) == NULL && 4 * cost < on->budget) {
-        on->budget -= cost;
-        char failing[64] = "";
-        size_t count = 0;
-        for (size_t row = 0; row < COPIES; row++) {
-            if (!observation_passes(
-                    experiment_run(&on->setup, &many.data, row, on->failed.style))) {
-                text_append(failing, sizeof failing, "%s%zu", count++ > 0 ? ", " : "", row);
-            }
-        }
-        if (count < COPIES) {
-            lab_note(on, "holds", "In a launch of %d copies of that row, it fails in %s%s.", COPIES,
-                     count == 0   ? "none"
-                     : count == 1 ? "row "
-                                  : "rows ",
-                     failing);
-        } else if (fresh_draw(&other, on, NOISE_OF_ITS_SIZE, 0)) {
-            if (other.kind.op->derive != NULL) {
-                other.kind.op->derive(&other);
-            }
-            /* The second copy brings back what all rows share. */
-            batch_copy(&many.data, 1, &other, 0, AXIS_ROWS, 1);
-            batch_copy(&many.data, 0, &on->base->data, 0, AXIS_ROWS, 1);
-            if (batch_refusal(&many.data) == NULL &&
-                observation_passes(experiment_run(&on->setup, &many.data, 0, on->failed.style))) {
-                lab_note(on, "holds", "It passes if another row of the launch holds noise.");
-            }
-        }
-    }
-    batch_free(&other);
-    batch_free(&many.data);
-}
-
-/* A launch that is refused or stopped has no wrong row, but may depend on the number of rows. */
-static void try_row_counts(lab *on) {
-    static const size_t counts[] = {2, 3, 4, 8, 12, 16, 32, 64};
-    char lists[2][64] = {"", "1"};
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-        const outcome result = lab_try(on, lab_resized(on, on->base, AXIS_ROWS, counts[i]), NULL);
-        char *list = lists[result == FAILS];
-        if (result != UNTRIED) {
-            text_append(list, sizeof *lists, "%s%zu", *list ? ", " : "", counts[i]);
-        }
-    }
-    if (*lists[0] != '\0') {
-        lab_note(on, "holds", "It passes in launches of %s rows, and fails in those of %s.",
-                 lists[0], lists[1]);
     }
 }
 
@@ -157,7 +58,9 @@ static void simplify_heads(lab *on, bool is_common) {
         if (operation_has_axis(data->kind.op, sizes[i].axis) &&
             data->size[sizes[i].axis] != sizes[i].size && (is_common || sizes[i].axis == AXIS_K) &&
             passes_at(on, sizes[i].axis, sizes[i].size)) {
-            lab_note(on, "holds", "It passes if %s.", sizes[i].words);
+            /* One place shows only one column, so it says little of other rows. */
+            lab_note(on, "holds", "%s passes if %s.", sizes[i].axis == AXIS_K ? "That input" : "It",
+                     sizes[i].words);
         }
     }
 }
@@ -270,10 +173,7 @@ static void measure_sizes(lab *on, bool is_common, double budget) {
 void extent_measure(lab *on, tally *fresh) {
     const double budget = on->budget;
     undo_placements(on);
-    bisect_rows(on, fresh);
-    if (problem_rows(on->base) == 1 && on->base->placement == 0 && on->base->chain_steps == 0) {
-        (on->failed.found.first_failure.has_values ? try_company : try_row_counts)(on);
-    }
+    company_measure(on, fresh);
     simplify_heads(on, fresh->is_common);
     measure_sizes(on, fresh->is_common, budget);
 }

@@ -147,8 +147,10 @@ static void tell_term(fitted *found, const quantities *of, const term *which, do
     for (size_t i = 0; i < 2; i++) {
         const size_t factor = which->factors[i];
         if (factor != ONE) {
-            text_append(found->text, sizeof found->text, "%s%s", joint,
-                        factor == RIGHT ? "the right value" : of->names[factor - FIRST_QUANTITY]);
+            text_append(found->text, sizeof found->text, "%s%s%s", joint,
+                        factor == RIGHT ? "the right value" : of->names[factor - FIRST_QUANTITY],
+                        factor + of->foreign >= FIRST_QUANTITY + of->count ? " of the other row"
+                                                                           : "");
             joint = " * ";
         }
     }

@@ -85,7 +85,8 @@ static void try_quantity(fitted *found, const sample *samples, size_t count, for
 
 fitted fit_rounding(const sample *samples, size_t count, bool are_alike, const char *result) {
     fitted found = {0};
-    for (size_t turn = 0; count > 0 && turn <= (are_alike ? 0 : samples->of.count); turn++) {
+    for (size_t turn = 0;
+         count > 0 && turn <= (are_alike ? 0 : samples->of.count - samples->of.foreign); turn++) {
         for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
             if (turn > 0) {
                 try_quantity(&found, samples, count, formats[i], turn - 1, result);

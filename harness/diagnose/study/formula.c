@@ -36,27 +36,32 @@ static void add_tensors(quantities *list, const failed_row *seen, tensor_id outp
     }
 }
 
-static quantities quantities_of(const lab *on, const failed_row *seen, tensor_id output, size_t i) {
-    quantities list = {0};
-    add_tensors(&list, seen, output, i);
+static void add_row(quantities *list, const failed_row *seen, tensor_id output, size_t i) {
+    add_tensors(list, seen, output, i);
     if (seen->model->list_quantities != NULL) {
-        seen->model->list_quantities(&list, seen, output, i);
+        seen->model->list_quantities(list, seen, output, i);
     }
     const partial whole = seen->whole;
     if (lab_carries_logits(seen->row)) {
-        quantities_add(&list, "the maximum", whole.max);
-        quantities_add(&list, "the sum", whole.sum);
-        quantities_add(&list, "1/(the sum)", 1 / whole.sum);
-        quantities_add(&list, "ln(the sum)", log(whole.sum));
-        quantities_add(&list, "the log-sum-exp", whole.max + log(whole.sum));
+        quantities_add(list, "the maximum", whole.max);
+        quantities_add(list, "the sum", whole.sum);
+        quantities_add(list, "1/(the sum)", 1 / whole.sum);
+        quantities_add(list, "ln(the sum)", log(whole.sum));
+        quantities_add(list, "the log-sum-exp", whole.max + log(whole.sum));
     }
     if (lab_carries_logits(seen->row) && tensor_is_elementwise(seen->op, output)) {
-        quantities_add(&list, "the logit", seen->x[i]);
-        quantities_add(&list, "(logit - maximum)", seen->x[i] - whole.max);
-        quantities_add(&list, "e^logit", exp(seen->x[i]));
-        quantities_add(&list, "e^(logit - maximum)", exp(seen->x[i] - whole.max));
-        quantities_add(&list, "the probability", exp(seen->x[i] - whole.max) / whole.sum);
+        quantities_add(list, "the logit", seen->x[i]);
+        quantities_add(list, "(logit - maximum)", seen->x[i] - whole.max);
+        quantities_add(list, "e^logit", exp(seen->x[i]));
+        quantities_add(list, "e^(logit - maximum)", exp(seen->x[i] - whole.max));
+        quantities_add(list, "the probability", exp(seen->x[i] - whole.max) / whole.sum);
     }
+}
+
+static quantities quantities_of(const lab *on, const failed_row *seen, const failed_row *beside,
+                                tensor_id output, size_t i) {
+    quantities list = {0};
+    add_row(&list, seen, output, i);
     if (stage_takes(&seen->row->kind, TERM_SCALE)) {
         quantities_add(&list, "1/scale", 1 / array_value(stage_array(seen->row, TERM_SCALE), 0));
     }
@@ -66,10 +71,16 @@ static quantities quantities_of(const lab *on, const failed_row *seen, tensor_id
     if (problem_rows(on->base) > 1) {
         quantities_add(&list, "1/rows", 1 / (double)problem_rows(on->base));
     }
+    const size_t own = list.count;
+    if (beside->row != NULL) {
+        add_row(&list, beside, output, i);
+    }
+    list.foreign = list.count - own;
     return list;
 }
 
-static void take_samples(lab *on, evidence *found, const failed_row *seen, tensor_id output) {
+static void take_samples(lab *on, evidence *found, const failed_row *seen, const failed_row *beside,
+                         tensor_id output) {
     const array got = batch_array(seen->row, output);
     span *allowed = lab_allowed(on, seen->claim, seen->row, output);
     batch numbers = *seen->row;
@@ -97,7 +108,7 @@ static void take_samples(lab *on, evidence *found, const failed_row *seen, tenso
             found->samples[output][found->counts[output]++] =
                 (sample){value, right,
                          dtype_ulp(got.format, value) / 2 + room + 0x1p-21 * fabs(value) + 1e-60,
-                         quantities_of(on, seen, output, i),
+                         quantities_of(on, seen, beside, output, i),
                          truth != NULL ? (double)truth_at(&truth->of[output], i) : NAN};
         }
     }
@@ -119,7 +130,7 @@ static bool has_numbers(const batch *row, tensor_id output) {
 }
 
 /* The last query of attention that fails stands for its row. */
-static void sample_row(lab *on, evidence *found, const batch *row) {
+static void sample_row(lab *on, evidence *found, const batch *row, const batch *neighbour) {
     const fault_model *model = hypotheses_of(row->kind.op);
     contract claim = *on->setup.claim;
     batch query = *row;
@@ -130,28 +141,40 @@ static void sample_row(lab *on, evidence *found, const batch *row) {
     }
     failed_row read = {
         .claim = &claim, .row = &query, .op = row->kind.op, .model = model, .count = query.columns};
-    const bool is_read = query.is_one_query || failed_row_read(&read, model, &claim, row,
-                                                               &on->failed.found.first_failure);
+    bool is_read = query.is_one_query ||
+                   failed_row_read(&read, model, &claim, row, &on->failed.found.first_failure);
+    /* The neighbour borrows the outputs, since a row is read with some. */
+    batch other = *neighbour;
+    failed_row beside = {0};
+    if (other.rows > 0 && !query.is_one_query) {
+        FOR_OUTPUTS(output, row) {
+            other.tensors[output] = row->tensors[output];
+        }
+        is_read = failed_row_read(&beside, model, &claim, &other, read.wrong) && is_read;
+    }
     on->is_short_of_memory |= !is_read;
     FOR_OUTPUTS(output, row) {
         if (is_read && has_numbers(row, output)) {
-            take_samples(on, found, &read, output);
+            take_samples(on, found, &read, &beside, output);
         }
     }
     failed_row_free(&read);
+    failed_row_free(&beside);
 }
 
 static void gather(lab *on, evidence *found, freshness how) {
     for (size_t seed = 0;
          seed < (found->rows > 0 ? MOST_ROWS : PATIENCE) && found->rows < ENOUGH_ROWS; seed++) {
-        observation seen = fresh_observe(on, how, seed);
+        batch neighbour = {0};
+        observation seen = fresh_observe(on, how, seed, on->follows_other_rows ? &neighbour : NULL);
         if (seen.has_outputs && !seen.passes && names_only_columns(&seen.row)) {
-            sample_row(on, found, &seen.row);
+            sample_row(on, found, &seen.row, &neighbour);
             if (found->rows++ == 0) {
                 found->first = seen.row;
-                continue;
+                seen.row = (batch){0};
             }
         }
+        batch_free(&neighbour);
         batch_free(&seen.row);
     }
 }

@@ -19,6 +19,38 @@ static batch roomy_sizes(const lab *on) {
     return problem_excluded(&roomy) == NULL ? sizes : batch_sizes(&on->row);
 }
 
+static void draw_noise(const batch *data, freshness how, size_t seed) {
+    FOR_INPUTS(tensor, data) {
+        const tensor_spec *spec = &data->kind.op->tensors[tensor];
+        change_plain(data, tensor);
+        const bool hides =
+            signature_format(&data->kind, tensor) == FORMAT_BOOL || spec->plain == INFINITY;
+        /* An input that others are derived from must vary, though it is a term. */
+        const bool is_source = data->kind.op->derive != NULL && spec->axes != 0;
+        if (!hides && (how != PLAIN_NOISE || !spec->is_declared || is_source)) {
+            change_redraw(data, tensor, seed);
+        }
+    }
+    if (lab_carries_logits(data) && data->columns > 64) { /* or else its maximum would never vary */
+        change_level(data, 2 - 0.7 * (double)(seed % 5));
+    }
+    const array q = batch_array(data, LEADING_INPUT);
+    for (size_t i = 0; batch_queries(data) > 0 && i < q.count; i++) { /* so that every key counts */
+        array_set(q, i, array_value(q, i) / sqrt(2.0 * (double)data->dim));
+    }
+}
+
+problem fresh_problem(lab *on, size_t size, size_t seed) {
+    problem next = lab_resized(on, on->base, operation_axis(on->base->data.kind.op), size);
+    if (next.data.rows > 0) {
+        draw_noise(&next.data, NOISE, seed);
+        if (next.data.kind.op->derive != NULL) {
+            next.data.kind.op->derive(&next.data);
+        }
+    }
+    return next;
+}
+
 static bool draw_row(batch *row, const lab *on, freshness how, size_t seed) {
     if (how == NEARBY) {
         const batch inputs = batch_inputs(&on->row);
@@ -33,25 +65,7 @@ static bool draw_row(batch *row, const lab *on, freshness how, size_t seed) {
     if (!batch_allocate_inputs(row)) {
         return false;
     }
-    FOR_INPUTS(tensor, row) {
-        change_plain(row, tensor);
-        const bool hides = signature_format(&row->kind, tensor) == FORMAT_BOOL ||
-                           row->kind.op->tensors[tensor].plain == INFINITY;
-        /* An input that others are derived from must vary, though it is a term. */
-        const bool is_source =
-            row->kind.op->derive != NULL && row->kind.op->tensors[tensor].axes != 0;
-        if (!hides &&
-            (how != PLAIN_NOISE || !row->kind.op->tensors[tensor].is_declared || is_source)) {
-            change_redraw(row, tensor, seed);
-        }
-    }
-    if (lab_carries_logits(row) && row->columns > 64) { /* or else its maximum would never vary */
-        change_level(row, 2 - 0.7 * (double)(seed % 5));
-    }
-    const array q = batch_array(row, LEADING_INPUT);
-    for (size_t i = 0; batch_queries(row) > 0 && i < q.count; i++) { /* so that every key counts */
-        array_set(q, i, array_value(q, i) / sqrt(2.0 * (double)row->dim));
-    }
+    draw_noise(row, how, seed);
     return true;
 }
 
@@ -61,15 +75,28 @@ bool fresh_draw(batch *row, lab *on, freshness how, size_t seed) {
     return is_drawn;
 }
 
-observation fresh_observe(lab *on, freshness how, size_t seed) {
+observation fresh_observe(lab *on, freshness how, size_t seed, batch *neighbour) {
     const batch roomy = roomy_sizes(on);
     if ((how == NOISE && signature_terms(&roomy.kind) == 0) ||
         (how == NOISE_OF_ITS_SIZE && memcmp(roomy.size, on->row.size, sizeof roomy.size) == 0)) {
         return (observation){0};
     }
     batch row;
-    const observation seen =
-        fresh_draw(&row, on, how, seed) ? lab_observe(on, &row) : (observation){0};
+    observation seen = {0};
+    if (fresh_draw(&row, on, how, seed)) {
+        const bool is_beside = neighbour != NULL && fresh_draw(neighbour, on, how, seed + 99);
+        FOR_INPUTS(shared, &row) {
+            if (is_beside && !tensor_has_axis(row.kind.op, shared, AXIS_ROWS)) {
+                const array from = batch_array(&row, shared);
+                memcpy(neighbour->tensors[shared], from.data,
+                       from.count * dtypes[from.format].bytes);
+            }
+        }
+        if (is_beside && row.kind.op->derive != NULL) {
+            row.kind.op->derive(neighbour);
+        }
+        seen = lab_observe_beside(on, &row, is_beside ? neighbour : &row);
+    }
     batch_free(&row);
     return seen;
 }

@@ -15,5 +15,9 @@ typedef enum {
 /* batch_free() it in either case. False if memory is short. */
 bool fresh_draw(batch *row, lab *on, freshness how, size_t seed);
 
-/* It has no outputs if the row would be like those of a plainer kind. */
-observation fresh_observe(lab *on, freshness how, size_t seed);
+/* The base with that many columns or parts, and other noise in each row. As lab_resized(). */
+problem fresh_problem(lab *on, size_t size, size_t seed);
+
+/* It has no outputs if the row would be like those of a plainer kind. Unless `neighbour` is NULL,
+ * it gets another such row, which fills the rest of the launch; batch_free() it. */
+observation fresh_observe(lab *on, freshness how, size_t seed, batch *neighbour);

@@ -81,16 +81,34 @@ static bool afford(lab *on, const batch *data, uint64_t rows) {
     return can;
 }
 
-observation lab_observe(lab *on, const batch *row) {
+int lab_count_failures(lab *on, int launches) {
+    int failures = 0;
+    for (int i = 0; i < launches; i++) {
+        trial_result tried;
+        reason unasked;
+        const bool fails =
+            trial_run(&tried, on->setup.subject, on->base, NULL, &unasked) == TRIAL_JUDGED &&
+            tried.found.failed_rows > 0;
+        failures += fails;
+        if (fails && on->failed.found.failed_rows == 0) {
+            on->failed = tried;
+        } else {
+            trial_result_free(&tried);
+        }
+    }
+    return failures;
+}
+
+observation lab_observe_beside(lab *on, const batch *row, const batch *neighbour) {
     observation seen = {0};
     if (row->kind.op->derive != NULL) {
         row->kind.op->derive(row);
     }
-    /* Where the failure needs company, the row gets copies of itself. */
     const size_t rows = (size_t)problem_rows(on->base);
     batch copies = {0};
     if (batch_refusal(row) == NULL && rows <= MOST_COPIES && afford(on, row, rows) &&
-        batch_repeat(&copies, row, rows)) {
+        batch_repeat(&copies, neighbour, rows)) {
+        batch_copy(&copies, on->failed.evidence_row % rows, row, 0, AXIS_ROWS, 1);
         seen =
             experiment_run(&on->setup, &copies, on->failed.evidence_row % rows, on->failed.style);
         on->budget -= seen.has_outputs ? 0 : CRASH_COST;

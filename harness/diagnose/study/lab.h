@@ -29,6 +29,7 @@ typedef struct lab {
     experiments setup;
     const problem *base;
     const case_spec *spec; /* that it came from, or NULL */
+    cause_id own;          /* that the case itself was given */
     trial_result failed;   /* of the base */
     batch row;             /* a view of the row that failed, with its outputs if it has any */
     double budget;         /* in values, for the part that is at work */
@@ -36,6 +37,8 @@ typedef struct lab {
     char measurement[200];
     bool is_refuted[CAUSE_COUNT]; /* by a probe */
     bool has_gross_error;         /* in some columns or in a formula, which no rounding explains */
+    bool follows_other_rows;
+    bool is_fitful; /* the base passes now and then */
     json_t *record;
     bool is_short_of_memory;
 } lab;
@@ -54,6 +57,12 @@ void lab_measure(lab *on, cause_id cause, const char *format, ...)
 
 static inline bool lab_blames_columns(const lab *on) {
     return json_object_get(on->record, "run") != NULL;
+}
+
+/* Whether another failure may be of the same fault as the base. */
+static inline bool lab_shares_cause(const lab *on, const diagnosis *other) {
+    const cause_id cause = cause_find(other->cause);
+    return cause == on->own || (on->own == CAUSE_UNKNOWN && causes[cause].kind != LENIENT);
 }
 
 /* Takes over `value`. */
@@ -77,8 +86,16 @@ double lab_cost(const batch *data, uint64_t rows);
  * is NULL, gets the cause of a failure. */
 outcome lab_try(lab *on, problem next, diagnosis *found);
 
-/* Launches one row in the manner of the base. It has no outputs if the budget is spent. */
-observation lab_observe(lab *on, const batch *row);
+/* How many of so many launches of the base fail. The first that does is kept in `failed`. */
+int lab_count_failures(lab *on, int launches);
+
+/* Launches one row in the manner of the base. It has no outputs if the budget is spent. If the base
+ * has more rows, those are copies of `neighbour`. */
+observation lab_observe_beside(lab *on, const batch *row, const batch *neighbour);
+
+static inline observation lab_observe(lab *on, const batch *row) {
+    return lab_observe_beside(on, row, row);
+}
 
 /* What each element of an output may be the rounding of; free() it. NULL if that is not known. */
 span *lab_allowed(lab *on, const contract *claim, const batch *row, tensor_id output);
@@ -105,9 +122,11 @@ lab_words lab_number(uint64_t number);
 lab_words lab_places(const char *noun, size_t first, size_t last);
 
 /* The parts, in the order in which they work. */
+bool history_measure(lab *on); /* true if an earlier call is to blame */
 void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
 void extent_measure(lab *on, tally *fresh);
+void company_measure(lab *on, tally *fresh);
 void weights_measure(lab *on);
 void indices_measure(lab *on);
 void magnitudes_measure(lab *on, const tally *fresh);

@@ -21,6 +21,7 @@ typedef struct {
     size_t smaller; /* how many are nearer to 0 than is right */
     size_t source;  /* if they are right values out of place: one more than the first one's place */
     bool is_unwritten;
+    size_t subnormal; /* of the right values */
 } errors;
 
 static void narrow(double common[2], double one, double other) {
@@ -32,9 +33,15 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
                       format_id format) {
     const double right = isfinite(least) ? least / 2 + greatest / 2 : least;
     if (seen->count++ == 0) {
-        *seen = (errors){
-            1, i, i, 0,    got, true, true, right, {-INFINITY, INFINITY}, {-INFINITY, INFINITY},
-            0, 0, 0, false};
+        *seen = (errors){.count = 1,
+                         .first = i,
+                         .last = i,
+                         .value = got,
+                         .is_one_value = true,
+                         .are_right_values_alike = true,
+                         .right = right,
+                         .factor = {-INFINITY, INFINITY},
+                         .offset = {-INFINITY, INFINITY}};
     }
     const size_t gap = i - seen->last;
     seen->stride = seen->count <= 2 || gap == seen->stride ? gap : 1;
@@ -44,6 +51,8 @@ static void add_error(errors *seen, size_t i, double got, double least, double g
     narrow(seen->factor, least * greatest > 0 ? got / least : NAN, got / greatest);
     const double ulps = fabs(got - right) / dtype_ulp(format, right);
     seen->worst = isnan(ulps) ? INFINITY : fmax(seen->worst, ulps);
+    seen->subnormal +=
+        fabs(right) >= dtype_ulp(format, 0) && logb(right) < dtypes[format].min_exponent;
     seen->smaller += fabs(got) < fabs(right);
     narrow(seen->offset, got - least, got - greatest);
 }
@@ -147,6 +156,8 @@ static void tell_errors(char *text, size_t size, const batch *row, tensor_id ten
         text_append(text, size, " in %s of the %s", lab_number(seen->count).text,
                     lab_places(noun, seen->first, seen->last).text);
     }
+    text_append(text, size, "%s",
+                seen->subnormal == seen->count ? ", where it should be subnormal" : "");
 }
 
 static void describe_row(lab *on, const contract *claim, const batch *row, const char *subject) {

@@ -9,6 +9,8 @@
 
 enum { MOST_ROWS = 24, ENOUGH_FAILURES = 6, MOST_NORMALIZED = 1024 };
 
+#define HUGE_STEP 0x1p40
+
 typedef double reading(double value, double amount);
 
 static double for_nan(double value, double amount) {
@@ -85,7 +87,7 @@ static const struct {
                 {times, 0.5, "halved"},
                 {times, M_LN2, "times ln 2"},
                 {times, M_LOG2E, "times log2(e)"},
-                {plus, 0x1p40, "made huge"},
+                {plus, HUGE_STEP, "made huge"},
                 {plus, 1, "plus 1"},
                 {plus, -1, "less 1"},
                 {raised, 1, "without its sign"},
@@ -105,6 +107,8 @@ typedef enum {
     FIRST_LINE,
     FIRST_SLICE,
     FIRST_VALUE,
+    MODULO_32,
+    MODULO_64,
     NORMALIZED,
     OTHER_INPUT
 } rearrangement;
@@ -117,6 +121,8 @@ static const char *const rearranged[] = {"read one place further on",
                                          "with that of the first query, key or part throughout",
                                          "with that of the first head throughout",
                                          "with its first value throughout",
+                                         "read at its place modulo 32",
+                                         "read at its place modulo 64",
                                          "replaced by its softmax"};
 
 /* The size of an input's last axis within a row, for `back` = 0, or of one before that. */
@@ -152,6 +158,9 @@ static double rearrange(const batch *row, tensor_id input, size_t i, size_t way)
         return array_value(values, i - slice);
     case FIRST_VALUE:
         return array_value(values, 0);
+    case MODULO_32:
+    case MODULO_64:
+        return array_value(values, line + i % width % (way == MODULO_32 ? 32 : 64));
     case NORMALIZED:
         for (size_t j = 0; j < width; j++) {
             sum += exp(array_value(values, line + j));
@@ -262,8 +271,11 @@ static bool explains(lab *on, const evidence *found, tensor_id input, size_t way
 static void tell_reading(lab *on, const evidence *found) {
     const operation *op = on->row.kind.op;
     for (size_t way = 0; way < OTHER_INPUT + op->first_output; way++) {
+        /* Among huge values all are tied, so any choice would pass. */
+        const bool is_idle =
+            way < NEXT && readings[way].amount == HUGE_STEP && operation_has(op, OP_SELECTS);
         FOR_INPUTS(input, &found->rows[0].row) {
-            if (explains(on, found, input, way)) {
+            if (!is_idle && explains(on, found, input, way)) {
                 lab_state_formula(on, "On noise, its results are those for %s %s%s.",
                                   op->tensors[input].name,
                                   way < NEXT          ? readings[way].words

@@ -5,7 +5,7 @@
 #include "harness/diagnose/advice.h"
 #include "harness/diagnose/describe.h"
 #include "harness/diagnose/hypotheses.h"
-#include "harness/diagnose/study/lab.h"
+#include "harness/diagnose/study/fresh.h"
 #include "vectors/suite.h"
 
 #include <stdlib.h>
@@ -128,6 +128,7 @@ static void study_failure(lab *on, const diagnosis *found) {
     /* It takes two fresh failures to confirm a cause, however large they are. */
     on->budget = fmax(BUDGET, 1.5 * lab_cost(&on->base->data, problem_rows(on->base)));
     variations_try(on, &fresh);
+    lab_put(on, "is_common", json_boolean(fresh.is_common && !fresh.needs_special));
     on->budget = BUDGET;
     extent_measure(on, &fresh);
     const bool is_seen = causes[own].kind == OBSERVED && confirm_cure(on, &fresh, own, false);
@@ -195,35 +196,16 @@ static void study_failure(lab *on, const diagnosis *found) {
     }
 }
 
-/* How many of so many launches fail. The first that does is kept. */
-static int count_failures(lab *on, int launches) {
-    int failures = 0;
-    for (int i = 0; i < launches; i++) {
-        trial_result tried;
-        reason unasked;
-        const bool fails =
-            trial_run(&tried, on->setup.subject, on->base, NULL, &unasked) == TRIAL_JUDGED &&
-            tried.found.failed_rows > 0;
-        failures += fails;
-        if (fails && on->failed.found.failed_rows == 0) {
-            on->failed = tried;
-        } else {
-            trial_result_free(&tried);
-        }
-    }
-    return failures;
-}
-
 static bool fails_alike(lab *on) {
     enum { LAUNCHES = 3 };
-    bool is_so = count_failures(on, 1) == 1;
+    bool is_so = lab_count_failures(on, 1) == 1;
     const failure first = on->failed.found.first_failure;
     for (int i = 1; is_so && i < LAUNCHES; i++) {
         trial_result_free(&on->failed);
         on->failed = (trial_result){0};
         const failure *next = &on->failed.found.first_failure;
-        is_so =
-            count_failures(on, 1) == 1 && next->row == first.row && next->column == first.column;
+        is_so = lab_count_failures(on, 1) == 1 && next->row == first.row &&
+                next->column == first.column;
     }
     if (!is_so) {
         lab_note(on, "holds", "The same calls do not fail alike each time.");
@@ -232,51 +214,106 @@ static bool fails_alike(lab *on) {
 }
 
 /* Experiments mean nothing unless the failure follows from the input alone. */
-static bool is_repeatable(lab *on, cause_id own) {
-    enum { LAUNCHES = 4 };
-    if (causes[own].kind == OBSERVED ||
+static bool is_repeatable(lab *on, const failure *wrong) {
+    enum { LAUNCHES = 6 };
+    if ((!wrong->has_values && wrong->kind != FAILURE_UNREPEATABLE) ||
         lab_cost(&on->base->data, problem_rows(on->base)) > BUDGET / 64) {
-        return count_failures(on, 1) == 1;
+        return lab_count_failures(on, 1) == 1;
     }
-    const int failures = count_failures(on, LAUNCHES);
-    if (failures < LAUNCHES) {
+    const int failures = lab_count_failures(on, LAUNCHES);
+    on->is_fitful = failures < LAUNCHES;
+    if (on->is_fitful) {
         lab_note(on, "holds",
                  "The same input fails in %d of %d more launches, so it depends on timing or on "
                  "earlier calls.",
                  failures, LAUNCHES);
         return false;
     }
-    if (remote_distrust(&on->setup.subject->device) && count_failures(on, 1) == 0) {
+    if (remote_distrust(&on->setup.subject->device) && lab_count_failures(on, 1) == 0) {
         lab_note(on, "holds", "The same input passes in a new process: it needs earlier calls.");
         return false;
     }
     return true;
 }
 
+static void view_failure(lab *on) {
+    on->row = batch_rows(&on->failed.evidence, on->failed.evidence_row, 1);
+}
+
+/* Noise that fails as the base does, or a problem without rows. */
+static problem find_failing_noise(lab *on) {
+    enum { SEEDS = 4, FEWEST = 16 };
+    const axis_id axis = operation_axis(on->base->data.kind.op);
+    const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const size_t own = on->base->data.size[axis], size = own < FEWEST ? own + 32 * unit : own;
+    diagnosis other;
+    const bool is_common = size > own && lab_try(on, fresh_problem(on, own, 0), &other) == FAILS &&
+                           lab_shares_cause(on, &other);
+    for (size_t seed = 0; seed < SEEDS; seed++) {
+        if (lab_try(on, fresh_problem(on, size, seed), &other) == FAILS &&
+            (is_common || lab_shares_cause(on, &other)) && other.failure.has_values) {
+            return fresh_problem(on, size, seed);
+        }
+    }
+    return (problem){0};
+}
+
+/* The narrowest failure may owe its looks to a NaN or to its one column. Unless a model has
+ * explained its values, noise is studied in its place, if that fails too. Attention's cases tell
+ * more than noise does. */
+static void study_plainest(lab *on, diagnosis found) {
+    on->budget = BUDGET / 8;
+    const bool is_open = (on->own == CAUSE_UNKNOWN || causes[on->own].kind == OBSERVED) &&
+                         on->failed.found.first_failure.has_values && on->base->launch_rows == 0 &&
+                         batch_queries(&on->base->data) == 0;
+    problem noise = is_open ? find_failing_noise(on) : (problem){0};
+    lab plain = *on;
+    plain.base = &noise;
+    plain.failed = (trial_result){0};
+    const bool is_plain =
+        noise.data.rows > 0 && lab_count_failures(&plain, 1) == 1 && plain.failed.evidence.rows > 0;
+    lab *studied = is_plain ? &plain : on;
+    view_failure(studied);
+    found.failure = studied->failed.found.first_failure;
+    study_failure(studied, &found);
+    on->is_short_of_memory |= plain.is_short_of_memory;
+    trial_result_free(&plain.failed);
+    batch_free(&noise.data);
+}
+
 bool study_run(diagnosis *found, const device_kernel *subject, const problem *failing,
                const case_spec *spec) {
+    const cause_id own = cause_find(found->cause);
     lab on = {.setup = {subject, &failing->claim, false},
               .base = failing,
               .spec = spec,
+              .own = own,
+              .budget = 2 * BUDGET,
               .record = found->study = json_object()};
-    const cause_id own = cause_find(found->cause);
-    /* What a kernel has kept would make other inputs seem to fail by themselves. */
-    const bool can_launch = own != CAUSE_HANG && own != CAUSE_KEPT_STATE && failing->data.rows > 0;
-    const bool is_too_large = lab_cost(&failing->data, problem_rows(failing)) > 2 * BUDGET;
+    const bool can_launch = own != CAUSE_HANG && failing->data.rows > 0;
+    const double cost = lab_cost(&failing->data, problem_rows(failing));
+    const bool is_too_large = cost > 2 * BUDGET;
+    bool is_studied = false;
     if (is_too_large && causes[own].kind == EXACT) {
         conclude(&on, own, "reproduced", found->explanation);
-    } else if (can_launch && !(is_too_large && causes[own].kind == LENIENT) &&
-               is_repeatable(&on, own) && on.failed.evidence.rows > 0) {
-        on.row = batch_rows(&on.failed.evidence, on.failed.evidence_row, 1);
-        diagnosis now = *found;
-        now.failure = on.failed.found.first_failure;
-        study_failure(&on, &now);
+    } else if (can_launch && cost <= BUDGET / 64 && history_measure(&on)) {
+        conclude(&on, CAUSE_KEPT_STATE, "observed", "What one call leaves spoils a later one.");
+    } else if (can_launch && own != CAUSE_KEPT_STATE && /* other inputs would seem to fail alone */
+               !(is_too_large && causes[own].kind == LENIENT) &&
+               is_repeatable(&on, &found->failure) && on.failed.evidence.rows > 0) {
+        study_plainest(&on, *found);
+        is_studied = true;
     } else {
-        /* What is kept spoils the same calls each time, and a rare race does not. */
-        const bool is_chance =
-            own == CAUSE_KEPT_STATE && failing->data.rows > 0 && !fails_alike(&on);
+        /* What is kept spoils the same calls each time. A rare race does not, and mimics all else.
+         */
+        const bool is_chance = own == CAUSE_KEPT_STATE ? can_launch && !fails_alike(&on)
+                                                       : on.is_fitful && own != CAUSE_RACE;
         conclude(&on, causes[own].kind == OBSERVED && !is_chance ? own : CAUSE_UNKNOWN, "observed",
                  found->explanation);
+    }
+    if (!is_studied && on.failed.evidence.rows > 0) {
+        view_failure(&on);
+        outputs_describe(&on);
     }
     trial_result_free(&on.failed);
     return !on.is_short_of_memory;
@@ -292,7 +329,9 @@ bool study_shrunk(diagnosis *found, const device_kernel *subject, const problem 
         describe_failure(values, sizeof values, &tried.evidence, &tried.found.first_failure);
     }
     trial_result_free(&tried);
-    return *values == '\0' || field_put(found->study, "shrunk_values", json_string(values));
+    const size_t size = smallest->data.size[operation_axis(smallest->data.kind.op)];
+    return field_put(found->study, "shrunk_to", count_to_json(size)) &&
+           (*values == '\0' || field_put(found->study, "shrunk_values", json_string(values)));
 }
 
 bool study_given(diagnosis *found, const contract *claim, const batch *row) {

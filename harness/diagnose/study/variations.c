@@ -58,6 +58,23 @@ static outcome vary(lab *on, tally *fresh, change *how, double amount) {
     return try_changed(on, fresh, lab_copy(on), how, amount);
 }
 
+/* A change may cure one input by accident. Before it is told, it must spare noise too, as far as
+ * this cause goes. */
+static bool cures_noise(lab *on, change *how, double amount) {
+    const size_t size = on->base->data.size[operation_axis(on->row.kind.op)];
+    const size_t unit = on->base->claim.columns.multiple;
+    bool is_so = true;
+    for (size_t seed = 0; is_so && seed < 3; seed++) {
+        problem noise = fresh_problem(on, size + seed / 2 * 32 * unit, seed);
+        diagnosis found;
+        if (noise.data.rows > 0) {
+            how(&noise.data, amount);
+        }
+        is_so = lab_try(on, noise, &found) != FAILS || !lab_shares_cause(on, &found);
+    }
+    return is_so;
+}
+
 /* ---- Edges among values ---- */
 
 /* Values of the carrier's format are in the order of their bits, on either side of 0. */
@@ -118,17 +135,18 @@ static void take_out_specials(lab *on, tally *fresh) {
             fresh->needs_special |= !isfinite(classes[i].example);
             fresh->cured |= classes[i].cures;
             double edge[] = {0, classes[i].example};
+            const bool is_needed = cures_noise(on, change_special, classes[i].example);
             if (isinf(edge[1]) && lab_carries_logits(&on->row) &&
                 find_edge(on, change_infinity, edge)) {
                 tally_note(fresh, MERELY_LARGE, fabs(edge[1]) < 1e30 ? FAILS : UNTRIED);
-                lab_note(on, "holds", "It needs %s in the input, or a value from %.4g on.",
-                         classes[i].name, edge[1]);
+                lab_note(on, "holds", "%s needs %s in the input, or a value from %.4g on.",
+                         is_needed ? "It" : "That case", classes[i].name, edge[1]);
                 if (stage_takes(&on->row.kind, TERM_SOFTCAP)) {
                     const stage_row stage = stage_of(&on->row);
                     lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
                              edge[1] * stage.scale / stage.softcap);
                 }
-            } else {
+            } else if (is_needed) {
                 lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
             }
         }
@@ -203,7 +221,7 @@ static void make_terms_plain(lab *on, tally *fresh, bool is_telling) {
         } else if (signature_format(&data->kind, tensor) == FORMAT_BOOL ||
                    spec->plain == INFINITY) {
             lab_note(on, "holds", "It passes if nothing is hidden by the %s.", spec->name);
-        } else {
+        } else if (cures_noise(on, change_plain, tensor)) {
             lab_note(on, "holds", "It passes if %s is %g.", spec->name, batch_plain(data, tensor));
         }
     }
@@ -344,7 +362,7 @@ void variations_try(lab *on, tally *fresh) {
     const outcome scattered = vary(on, fresh, change_scatter, 1);
     const bool needs_ties =
         vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index;
-    if (needs_ties) {
+    if (needs_ties && cures_noise(on, change_scatter, 1)) {
         HINT(fresh, 2, "It needs values that are equal, or nearly so.");
     }
     if (gives_index && !fresh->needs_special && !(fresh->cured & NO_MINUS_ZERO) &&
@@ -366,7 +384,7 @@ void variations_try(lab *on, tally *fresh) {
     widen(on, fresh);
     fresh->uncured &= ~idle_remedies(on, fresh);
     if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&
-        !fresh->needs_special) {
+        !fresh->needs_special && cures_noise(on, change_sort, 0)) {
         HINT(fresh, 3,
              "It passes once the row is sorted from the largest, so that its maximum never rises.");
     }

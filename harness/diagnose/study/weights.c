@@ -30,11 +30,17 @@ static reading read_column(lab *on, const search *with, size_t column) {
     return read;
 }
 
-/* PASSES unless the column is off as the first is. */
+static const char *noun_of(const lab *on) {
+    return operation_has(on->row.kind.op, OP_PARTS) ? "part" : "column";
+}
+
+/* FAILS if the column is like the first: off by as much, or right as that is. */
 static outcome try_column(lab *on, int64_t column, void *context) {
     const search *with = context;
     const reading read = read_column(on, with, (size_t)column);
-    return read.result == FAILS && fabs(read.sum - with->first.sum) > 0.1 ? PASSES : read.result;
+    const bool differs =
+        read.result != with->first.result || fabs(read.sum - with->first.sum) > 0.1;
+    return read.result == UNTRIED ? UNTRIED : differs ? PASSES : FAILS;
 }
 
 /* Whether the failing input still fails with nothing of weight outside these columns. */
@@ -88,7 +94,7 @@ static size_t find_end(lab *on, search *with, size_t column, int64_t direction) 
     int64_t failing = (int64_t)column, passing = failing + direction;
     while ((outside - passing) * direction > 0 && try_column(on, passing, with) == FAILS) {
         failing = passing;
-        passing += passing - (int64_t)column;
+        passing += with->width <= ALL_TRIED ? direction : passing - (int64_t)column;
     }
     passing = (outside - passing) * direction > 0 ? passing : outside;
     lab_bisect(on, &passing, &failing, try_column, with);
@@ -145,7 +151,31 @@ static void tell_run(lab *on, const search *with, size_t column, const char *pla
     }
 }
 
-/* False if no column is off. It says nothing if all are. */
+/* Where the columns beside a run are off too, the first few runs are told with their weights. */
+static void tell_weights(lab *on, search with) {
+    enum { MOST_RUNS = 4 };
+    char text[300] = "";
+    size_t column = 0, runs = 0;
+    for (; column < with.width && runs < MOST_RUNS; runs++) {
+        with.first = read_column(on, &with, column);
+        if (with.first.result == UNTRIED || isnan(with.first.sum)) {
+            return;
+        }
+        const size_t last = find_end(on, &with, column, 1);
+        text_append(text, sizeof text, "%s%.3g in %s", runs > 0 ? ", " : "",
+                    fabs(with.first.sum) < 0.01 ? 0 : with.first.sum,
+                    lab_places(noun_of(on), column, last).text);
+        column = last + 1;
+    }
+    if (runs > 1 && on->budget > 0) {
+        lab_put(on, "has_formula", json_true());
+        lab_note(on, "computes",
+                 "In a row of %s, a lone peak counts in the sum with the weight %s%s.",
+                 lab_number(with.width).text, text, column < with.width ? ", and so on" : "");
+    }
+}
+
+/* False if no column is off. It says nothing if all are alike. */
 static bool measure_run(lab *on, search *with, size_t suspect) {
     const size_t column = find_column(on, with, suspect);
     if (column == with->width) {
@@ -156,11 +186,13 @@ static bool measure_run(lab *on, search *with, size_t suspect) {
     const size_t beside = first > 0 ? first - 1 : last + 1;
     if (beside >= with->width || read_column(on, with, beside).result != PASSES) {
         on->is_refuted[CAUSE_PARTIAL_MAXIMUM] |= beside >= with->width;
+        if (beside < with->width && !with->is_for_maximum) {
+            tell_weights(on, *with);
+        }
         return true;
     }
     char places[120] = "";
-    const char *noun = operation_has(on->row.kind.op, OP_PARTS) ? "part" : "column";
-    text_append(places, sizeof places, "%s of %s", lab_places(noun, first, last).text,
+    text_append(places, sizeof places, "%s of %s", lab_places(noun_of(on), first, last).text,
                 lab_number(with->width).text);
     if (period > 0) {
         text_append(places, sizeof places, " (and again every %s)", lab_number(period).text);

@@ -199,6 +199,37 @@ def test_readings_places_and_keys_are_told(judged, source_dir, name, cases, word
 
 
 @pytest.mark.parametrize(
+    ("name", "cases", "cause", "words"),
+    [
+        ("log-softmax-cached-program-stays-in-place", "*x385*", "kept-state", "that is in-place."),
+        ("loss-cached-kernel-keeps-its-width", "*x[36][34]*", "kept-state", "in place of 64."),
+        ("logsumexp-kept-axis-broadcasts-first-sum", "*x1", "row-leak", "sum) of the other row."),
+        ("log-softmax-work-rows-planned-for-four-threads", "*x1", "row-leak", "the x of row 0."),
+        ("logsumexp-every-lane-writes-the-wave-slot", "*x1", "unknown", "30, 32 in column 31, 0"),
+        ("softmax-subnormal-store-never-rounds-up", "*x33", "unknown", "should be subnormal"),
+        ("topk-bias-indexed-by-lane-alone", "*x33x*", "unknown", "at its place modulo 32."),
+    ],
+)
+def test_earlier_calls_other_rows_and_weights_are_told(
+    judged, source_dir, name, cases, cause, words
+):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink", "--threads", "1"]
+    finding = only_finding(judge_listed(judged, source_dir, "thirteenth", name, flags=flags)[1])
+    assert finding["cause"] == cause
+    assert words in finding["description"]
+
+
+def test_a_description_agrees_with_its_smallest_input(judged, source_dir):
+    name = "logsumexp-vector-variant-counts-sink-four-times"
+    flags = ["--suite", "smoke", "--case", "*x6[34]"]
+    finding = only_finding(judge_listed(judged, source_dir, "thirteenth", name, flags=flags)[1])
+    assert finding["shrunk_input"].startswith("1 x 4: x = [0 x 4]; scale = [1];")
+    assert "Wrong from 4 to" in finding["holds"]
+    assert "Right up to" not in finding["holds"]
+    assert "if scale is 1" not in finding["holds"]
+
+
+@pytest.mark.parametrize(
     ("file", "name", "cases"),
     [
         ("fifth", "softmax-fused-product-misses-maximum", "*-huge-*"),
@@ -279,7 +310,7 @@ def test_a_wrong_logit_has_a_formula(judged):
         ("tenth", "attention-one-scale-for-keys-and-values", "*x1x64", "replaced by k_scale."),
         ("tenth", "attention-output-divided-at-every-tile", "*x33x*", "weight for keys 0 to 31."),
         ("tenth", "parts-blended-by-linear-sigmoid", "*x2x*", "it weighs 0.875 in y"),
-        ("tenth", "merge-tree-covers-slots-of-earlier-launch", "*", "it needs earlier calls."),
+        ("tenth", "merge-tree-covers-slots-of-earlier-launch", "*", "after one call with columns ="),
         ("eleventh", "softmax-rows-must-fill-blocks", "*x1", "in launches of 8, 16, 32, 64 rows,"),
         (
             "eleventh",
@@ -335,5 +366,6 @@ MIMICS = {
 @pytest.mark.slow
 @pytest.mark.parametrize(("file", "name"), [(f, n) for f, names in MIMICS.items() for n in names])
 def test_a_mimic_is_not_given_the_cause_that_it_resembles(judged, source_dir, file, name):
-    fault, kernel = judge_listed(judged, source_dir, file, name)
+    suite = "standard" if name.endswith("256-threads") else "smoke"  # which lacks those widths
+    fault, kernel = judge_listed(judged, source_dir, file, name, flags=["--suite", suite])
     assert only_finding(kernel)["cause"] in ["unknown", *fault.causes]
