@@ -319,9 +319,19 @@ static void run_passes(pass *const *passes, problem *input, const diagnosis *fou
     batch_free(&run.call);
 }
 
+/* Many queries on many keys would leave a study only a few launches. */
+static void shrink_large_attention(shrinking *run) {
+    const batch *data = &run->best->data;
+    if (batch_queries(data) > 0 && batch_input_width(data) * data->queries > 1 << 20) {
+        cut_down(run, AXIS_KEY_HEADS);
+        cut_down(run, AXIS_QUERIES);
+    }
+}
+
 void shrink_launch_of(problem *input, const diagnosis *found, const device_kernel *subject) {
-    static pass *const passes[] = {shrink_launch, shrink_rows, shrink_launch_rows, shrink_placement,
-                                   NULL};
+    static pass *const passes[] = {shrink_launch,          shrink_rows,
+                                   shrink_launch_rows,     shrink_placement,
+                                   shrink_large_attention, NULL};
     run_passes(passes, input, found, subject);
 }
 

@@ -76,7 +76,8 @@ static void tell_other_axis(sentence *words, const json_t *own, const json_t *al
     const double share =
         (double)(wrong.count + within) / (double)(wrong.count + within + below + above);
     if (pow(share, (double)wrong.count) < 1e-6) {
-        sentence_add(words, " ", "Only with %s = %s", axis, phrase_number(wrong.least).text);
+        sentence_add(words, " ", "The cases that fail have %s = %s", axis,
+                     phrase_number(wrong.least).text);
         sentence_add(words, "", wrong.least < wrong.most ? " to %s." : "%.0s.",
                      phrase_number(wrong.most).text);
     }

@@ -12,8 +12,8 @@ typedef struct {
     const selection *chosen; /* the kernels that may be launched beside it; NULL for all */
 } device_kernel;
 
-/* Bytes that make a NaN, a large finite number and its negative, in every format. */
-enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_LOW = 0xfb };
+/* Bytes that make a NaN, a large finite number, its negative and a small one, in every format. */
+enum { POISON_NAN = 0xff, POISON_LARGE = 0x7b, POISON_LOW = 0xfb, POISON_SMALL = 0x3f };
 
 static inline uint64_t poison_bits(format_id format, int poison) {
     return UINT64_C(0x0101010101010101) * (uint64_t)poison >> (64 - 8 * dtypes[format].bytes);

@@ -146,6 +146,18 @@ static bool is_ordinary(const draft *row) {
     return ordinary;
 }
 
+/* A cap makes +inf a number, so such a row has a gradient. Libraries differ on that of a hidden
+ * target, so the first -inf becomes a 0 to aim at. False if there is none. */
+static bool show_one(draft *row) {
+    for (size_t i = 0; i < row->length; i++) {
+        if (row->values[i] == dtype_minus_infinity(row->format)) {
+            row->values[i] = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
 void cross_entropy_draw(draft *row) {
     static const double z_losses[] = {1e-4, 0.03, 2e-3, 0};
     const signature *kind = &row->row.kind;
@@ -157,6 +169,10 @@ void cross_entropy_draw(draft *row) {
 
     uint64_t peak = 0;
     bool has_peak = draft_finite_maximum(&peak, row);
+    if (!has_peak && !is_ordinary(row) && stage_takes(kind, TERM_SOFTCAP) &&
+        (stage_terms(kind) & HIDING_TERMS) != 0) {
+        has_peak = show_one(row);
+    }
     if (!has_peak && (stage_takes(kind, TERM_SINK) || kind->stage.fill != 0)) {
         row->values[0] = 0; /* or the maximum would be that sink or fill, which may be huge */
         has_peak = true;

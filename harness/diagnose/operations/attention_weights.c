@@ -131,6 +131,7 @@ static void tell_ratios(lab *on, const failed_query *seen, const double *ratios,
                 ratios[i] == ratios[first] || fabs(ratios[i] / ratios[first] - 1) < TOLERANCE;
         }
     }
+    on->has_gross_error |= fabs(usual - 1) > 2 * TOLERANCE + (double)keys / 1024;
     const lab_words places = lab_places("key", first, last), all = lab_number(keys);
     const char *some = off < last - first + 1 ? "some of " : "";
     if (off > 0 ? are_alike && ratios[first] == 0 && tell_cutoff(on, seen, ratios)
@@ -292,6 +293,9 @@ void attention_measure(lab *on) {
         tell_ratios(on, &seen, ratios, read_ratios(on, &seen, ratios, can_read));
         if (can_read && on->measured == CAUSE_UNKNOWN) {
             measure_noise(on, ratios);
+        }
+        if (on->measured == CAUSE_UNKNOWN && json_object_get(on->record, "has_formula") == NULL) {
+            curve_measure(on);
         }
         if (isfinite(seen.maximum) && fabs(seen.maximum) > 20) {
             lab_note(on, "holds", "That query's largest logit is %.5g.", seen.maximum);

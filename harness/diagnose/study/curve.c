@@ -17,7 +17,8 @@ typedef struct {
 } deviation;
 
 static deviation read_exponential(lab *on, size_t width, double level, double gap) {
-    const reading read = sum_probe(on, width, 0, level, level + gap);
+    const reading read = batch_queries(&on->row) > 0 ? sum_probe_keys(on, width, level, level + gap)
+                                                     : sum_probe(on, width, 0, level, level + gap);
     return (deviation){log((read.sum - 1) / (double)(width - 1)) - gap,
                        read.doubt * read.sum / fabs(read.sum - 1) + 1e-6};
 }
@@ -155,14 +156,27 @@ void level_measure(lab *on) {
         on->is_refuted[CAUSE_PRESCALED] = true;
         lab_note(on, "holds", "A row of equal logits passes at 0, and fails at %g.", level);
     }
+    /* The product of a short number with log2(e) is as inexact as that of a long one. */
+    bool needs_digits = sum_probe(on, width, 0, top, top).result == FAILS;
+    for (int i = 0; needs_digits && i < 8; i++) {
+        const double coarse = dtype_round(FORMAT_BF16, top * (1 - i / 32.0));
+        needs_digits = sum_probe(on, width, 0, coarse, coarse).result == PASSES;
+    }
+    if (needs_digits) {
+        on->is_refuted[CAUSE_PRESCALED] = true;
+        lab_note(on, "holds", "A row of %.9g fails, and rows near it with 8 significant bits pass.",
+                 top);
+    }
 }
 
 void curve_measure(lab *on) {
     const size_t width = on->row.size[operation_axis(on->row.kind.op)];
-    if (width > 1 && batch_queries(&on->row) == 0 && lab_carries_logits(&on->row) &&
-        !stage_takes(&on->row.kind, TERM_SOFTCAP) && !measure_exponential(on, width)) {
-        measure_simple_sum(on, width);
-    } else if (width > 1 && batch_queries(&on->row) == 0 && !lab_carries_logits(&on->row)) {
+    const bool is_capped = stage_takes(&on->row.kind, TERM_SOFTCAP);
+    if (batch_queries(&on->row) > 0) {
+        (void)(is_capped || measure_exponential(on, lab_serves(on, 2) ? 2 : width));
+    } else if (width > 1 && !lab_carries_logits(&on->row)) {
         measure_addends(on, width);
+    } else if (width > 1 && !is_capped && !measure_exponential(on, width)) {
+        measure_simple_sum(on, width);
     }
 }

@@ -24,6 +24,13 @@ static void undo_placements(lab *on) {
             }
         }
     }
+    if (!(on->base->placement & PLACED_IN_PLACE) && on->base->claim.in_place) {
+        problem next = lab_copy(on);
+        next.placement |= PLACED_IN_PLACE;
+        if (lab_try(on, next, NULL) == PASSES) {
+            lab_note(on, "holds", "It passes in place.");
+        }
+    }
     if (on->base->chain_steps > 0) {
         lab_note(on, "holds", "It shows over a chain of %zu calls.", on->base->chain_steps);
     }
@@ -138,6 +145,13 @@ static void find_multiple(lab *on) {
         if (start % tile != 0 && try_size(on, (int64_t)next, &one) == PASSES &&
             try_size(on, (int64_t)(next + tile), &one) == PASSES &&
             try_size(on, (int64_t)(next + tile + start % tile), &one) == FAILS) {
+            /* The first multiples may all be powers of two. */
+            if (try_size(on, (int64_t)(next + 2 * tile), &one) == FAILS) {
+                lab_note(on, "holds", "It passes at %s and %s, and fails at %s.",
+                         lab_number(next).text, lab_number(next + tile).text,
+                         lab_number(next + 2 * tile).text);
+                return;
+            }
             lab_put(on, "right_at_multiples_of", count_to_json(tile));
             /* Padding acts like a start that is too high, but only where there is some. */
             on->is_refuted[CAUSE_ARGMAX_START] = on->is_refuted[CAUSE_FINITE_START] = true;

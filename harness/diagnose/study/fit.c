@@ -3,6 +3,7 @@
 #include "harness/base/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A factor is 1, the right value, or a quantity. */
@@ -138,17 +139,21 @@ static void try_terms(search *on, term *terms, size_t listed, bool adds_to_right
     }
 }
 
+static const char *name_of(const quantities *of, size_t factor) {
+    return factor < FIRST_QUANTITY ? "the right value" : of->names[factor - FIRST_QUANTITY];
+}
+
 static void tell_term(fitted *found, const quantities *of, const term *which, double constant) {
     const char *sign = *found->text ? (constant < 0 ? " - " : " + ") : (constant < 0 ? "-" : "");
     const bool has_constant = fabs(constant) != 1 || which->factors[1] == ONE;
     text_append(found->text, sizeof found->text, has_constant ? "%s%.*g" : "%s", sign,
                 fabs(constant) > 1000 || fabs(fabs(constant) - 1) < 0.01 ? 7 : 4, fabs(constant));
+    found->has_constant |= fabs(constant) != 1 && constant != 0;
     const char *joint = has_constant ? " * " : "";
     for (size_t i = 0; i < 2; i++) {
         const size_t factor = which->factors[i];
         if (factor != ONE) {
-            text_append(found->text, sizeof found->text, "%s%s%s", joint,
-                        factor == RIGHT ? "the right value" : of->names[factor - FIRST_QUANTITY],
+            text_append(found->text, sizeof found->text, "%s%s%s", joint, name_of(of, factor),
                         factor + of->foreign >= FIRST_QUANTITY + of->count ? " of the other row"
                                                                            : "");
             joint = " * ";
@@ -180,5 +185,53 @@ fitted fit_formula(const sample *samples, size_t count, bool are_alike) {
         tell_term(&found, &samples->of, on.best.terms[t], on.best.constants[t]);
     }
     free(terms);
+    return found;
+}
+
+typedef struct {
+    double mean, deviation;
+} scatter;
+
+/* Of the logarithms of each error over the product of those factors. */
+static scatter scatter_of(const double *errors, const double (*logarithms)[MOST_SAMPLES],
+                          const size_t factors[3], size_t count) {
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double rest = errors[i] - logarithms[factors[0]][i] - logarithms[factors[1]][i] -
+                            logarithms[factors[2]][i];
+        sum += rest;
+        squares += rest * rest;
+    }
+    const double mean = sum / (double)count;
+    return (scatter){mean, sqrt(fabs(squares / (double)count - mean * mean))};
+}
+
+fitted fit_error(const sample *samples, size_t count) {
+    const size_t end = FIRST_QUANTITY + samples->of.count - samples->of.foreign;
+    double errors[MOST_SAMPLES] = {0}, logarithms[MOST_FACTORS][MOST_SAMPLES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        errors[i] = log(fabs(samples[i].got - samples[i].unrounded));
+        for (size_t factor = ONE; factor < end; factor++) {
+            logarithms[factor][i] = log(fabs(factor_of(&samples[i], factor)));
+        }
+    }
+    /* The errors must vary much more than they stray from the product. */
+    double least = fmin(0.3, scatter_of(errors, logarithms, (size_t[3]){0}, count).deviation / 3);
+    fitted found = {0};
+    for (size_t n = 1; count >= 2 * FEWEST_SAMPLES && n < end * end * end; n++) {
+        const size_t factors[] = {n % end, n / end % end, n / end / end};
+        if (factors[0] < factors[1] || factors[1] < factors[2]) {
+            continue;
+        }
+        const scatter tried = scatter_of(errors, logarithms, factors, count);
+        if (tried.deviation < least) {
+            least = tried.deviation * 0.7; /* a longer product must be clearly better */
+            snprintf(found.text, sizeof found.text, "%.2g", exp(tried.mean));
+            for (size_t i = 3; i-- > 0;) {
+                text_append(found.text, sizeof found.text, factors[i] == ONE ? "%.0s" : " * %s",
+                            name_of(&samples->of, factors[i]));
+            }
+        }
+    }
     return found;
 }

@@ -18,8 +18,9 @@ typedef struct {
 } sample;
 
 typedef struct {
-    char text[200]; /* empty if nothing fits */
-    bool is_slight; /* a rounding to 16 bits or more */
+    char text[200];    /* empty if nothing fits */
+    bool is_slight;    /* a rounding to 16 bits or more */
+    bool has_constant; /* other than 0, 1 and -1, which may be that of one width */
     bool is_short_of_memory;
 } fitted;
 
@@ -31,3 +32,6 @@ fitted fit_formula(const sample *samples, size_t count, bool are_alike);
 /* A rounding of the result or of a quantity to a narrow format that explains the errors. Samples
  * that are alike can show only the first. */
 fitted fit_rounding(const sample *samples, size_t count, bool are_alike, const char *result);
+
+/* A product of up to three quantities that the errors follow in size, to within about a quarter. */
+fitted fit_error(const sample *samples, size_t count);

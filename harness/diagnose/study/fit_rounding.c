@@ -22,7 +22,7 @@ static bool is_on_grid(const sample *samples, size_t count, format_id format, si
         }
         /* A result that vanishes beside what is added would pass for any rounding. */
         clear += ulp > (sign == 0 ? 4 : CLEARLY) * one->doubt &&
-                 fmin(fabs(one->got), fabs(held)) > ulp / 2;
+                 fmin(fabs(one->got), fabs(held)) > ulp / 2 && (sign == 0 || fabs(held) > 2 * ulp);
     }
     return clear >= FEWEST_SAMPLES;
 }

@@ -12,14 +12,12 @@
 #include <stdlib.h>
 
 enum { MOST_ROWS = 40, ENOUGH_ROWS = 16, PATIENCE = 8, FROM_A_ROW = MOST_SAMPLES / ENOUGH_ROWS };
-enum { MOST_VALUES = 1 << 13, LOWEST_BINADE = -160, BINADES = 300 };
+enum { MOST_VALUES = 1 << 13 };
 
 /* The wrong results of each output, and the first row that had any. */
 typedef struct {
     size_t counts[MOST_TENSORS];
     sample (*samples)[MOST_SAMPLES];
-    size_t seen[MOST_TENSORS][BINADES],
-        wrong[MOST_TENSORS][BINADES]; /* by the right value's size */
     batch first;
     size_t rows;
 } evidence;
@@ -55,6 +53,7 @@ static void add_row(quantities *list, const failed_row *seen, tensor_id output, 
         quantities_add(list, "e^logit", exp(seen->x[i]));
         quantities_add(list, "e^(logit - maximum)", exp(seen->x[i] - whole.max));
         quantities_add(list, "the probability", exp(seen->x[i] - whole.max) / whole.sum);
+        quantities_add(list, "the log-probability", seen->x[i] - whole.max - log(whole.sum));
     }
 }
 
@@ -70,6 +69,11 @@ static quantities quantities_of(const lab *on, const failed_row *seen, const fai
                    1 / (double)seen->count);
     if (problem_rows(on->base) > 1) {
         quantities_add(&list, "1/rows", 1 / (double)problem_rows(on->base));
+    }
+    if (on->own == CAUSE_OUTPUT_READ) {
+        const format_id format = signature_format(&seen->row->kind, output);
+        quantities_add(&list, "what it held before",
+                       dtype_decode(format, poison_bits(format, on->failed.style.poison)));
     }
     const size_t own = list.count;
     if (beside->row != NULL) {
@@ -92,11 +96,7 @@ static void take_samples(lab *on, evidence *found, const failed_row *seen, const
     size_t wrong = 0, passed = 0;
     on->is_short_of_memory |= asked == NULL;
     for (size_t i = 0; allowed != NULL && i < got.count; i++) {
-        const double binade = logb(allowed[i].high) - LOWEST_BINADE;
-        const size_t at = (size_t)fmax(0, fmin(binade, BINADES - 1));
         wrong += lab_is_wrong(got, i, allowed[i]);
-        found->wrong[output][at] += lab_is_wrong(got, i, allowed[i]);
-        found->seen[output][at]++;
     }
     for (size_t i = 0; wrong > 0 && i < got.count && found->counts[output] < MOST_SAMPLES; i++) {
         const double value = array_value(got, i), right = allowed[i].low / 2 + allowed[i].high / 2;
@@ -245,32 +245,6 @@ static void tell_size(char *text, size_t size, const sample *samples, size_t cou
     }
 }
 
-/* Says so if the wrong results have sizes that many of the right ones lack. */
-static void tell_binades(lab *on, const evidence *found, tensor_id output) {
-    size_t first = BINADES, last = 0, wrong = 0, within = 0, all = 0;
-    for (size_t i = 0; i < BINADES; i++) {
-        wrong += found->wrong[output][i];
-        all += found->seen[output][i];
-        if (found->wrong[output][i] > 0) {
-            first = first < i ? first : i;
-            last = i;
-        }
-    }
-    for (size_t i = first; i <= last; i++) {
-        within += found->seen[output][i];
-    }
-    const format_id format = signature_format(&on->row.kind, output);
-    const int top = (int)last + LOWEST_BINADE + 1;
-    if (wrong >= FEWEST_SAMPLES && last < BINADES - 1 &&
-        pow((double)within / (double)all, (double)wrong) < 1e-4) {
-        lab_note(on, "holds",
-                 "In fresh rows, %s is wrong only where it should be %.3g to %.3g in size%s.",
-                 on->row.kind.op->tensors[output].name,
-                 first > 0 ? ldexp(1, (int)first + LOWEST_BINADE) : 0, ldexp(1, top),
-                 top <= dtypes[format].min_exponent ? ", which is subnormal" : "");
-    }
-}
-
 /* True if it has a formula. */
 static bool tell_output(char *text, size_t size, lab *on, const evidence *found, tensor_id output,
                         bool are_alike) {
@@ -287,11 +261,18 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
     if (*formula.text != '\0') {
         text_append(text, size, "%s%s%s%s", *text ? ", and " : "", *rounding.text ? "" : name,
                     *rounding.text ? "" : " = ", formula.text);
+        const axis_id axis = operation_axis(on->row.kind.op);
+        if (formula.has_constant && !are_alike && batch_queries(&on->row) == 0) {
+            text_append(text, size, " (at %s %s)", lab_number(found->first.size[axis]).text,
+                        axis_names[axis]);
+        }
     } else if (count > 0 && !are_alike) {
         tell_size(text, size, samples, count, name);
-    }
-    if (batch_width(&on->row, output) > 1 && !are_alike && *formula.text == '\0') {
-        tell_binades(on, found, output);
+        const fitted error = fit_error(samples, count);
+        if (*error.text != '\0') {
+            text_append(text, size, "%sthe error of %s is about %s in size", *text ? ", and " : "",
+                        name, error.text);
+        }
     }
     if (count > 0 && !are_alike && batch_queries(&on->row) == 0 &&
         (*formula.text == '\0' ||

@@ -110,6 +110,7 @@ typedef enum {
     MODULO_32,
     MODULO_64,
     NORMALIZED,
+    OTHER_FORMAT,
     OTHER_INPUT
 } rearrangement;
 
@@ -123,7 +124,8 @@ static const char *const rearranged[] = {"read one place further on",
                                          "with its first value throughout",
                                          "read at its place modulo 32",
                                          "read at its place modulo 64",
-                                         "replaced by its softmax"};
+                                         "replaced by its softmax",
+                                         "decoded in the other format of that size"};
 
 /* The size of an input's last axis within a row, for `back` = 0, or of one before that. */
 static size_t size_along(const batch *row, tensor_id input, int back) {
@@ -217,16 +219,27 @@ static void gather(evidence *found, lab *on) {
     }
 }
 
-/* Judges the outputs of `results` for the inputs of `row`, with one of them read anew. It is
- * UNTRIED if that reading is outside the operation's definition. */
-static outcome try_reading(lab *on, const batch *row, const batch *results, tensor_id input,
-                           size_t way) {
-    batch other;
-    const bool is_made = batch_repeat(&other, row, 1);
+/* Reads `count` inputs anew, from `first` on. */
+typedef struct {
+    tensor_id first, count;
+    size_t way;
+} misreading;
+
+/* False if that reading is outside the input's format. */
+static bool read_anew(batch *other, const batch *row, tensor_id input, size_t way) {
     const array from = batch_array(row, input);
-    bool is_defined = is_made && (way != NORMALIZED || from.count <= MOST_NORMALIZED);
-    outcome result = UNTRIED;
-    on->is_short_of_memory |= !is_made;
+    if (way == OTHER_FORMAT) {
+        const unsigned rule = row->kind.op->tensors[input].format;
+        const bool is_byte = from.format == FORMAT_E4M3 || from.format == FORMAT_E5M2;
+        const bool is_own = (rule == AS_KEYS || rule == AS_BIAS) &&
+                            (is_byte || from.format == FORMAT_BF16 || from.format == FORMAT_F16);
+        if (is_own) {
+            const int both = is_byte ? FORMAT_E4M3 + FORMAT_E5M2 : FORMAT_BF16 + FORMAT_F16;
+            other->kind.formats[rule] = both - (int)from.format + 1;
+        }
+        return is_own;
+    }
+    bool is_defined = way != NORMALIZED || from.count <= MOST_NORMALIZED;
     for (size_t i = 0; is_defined && i < from.count; i++) {
         const double value = way < NEXT
                                  ? readings[way].read(array_value(from, i), readings[way].amount)
@@ -236,64 +249,121 @@ static outcome try_reading(lab *on, const batch *row, const batch *results, tens
                          ? value >= 0 && value < 0x1p31 && value == floor(value)
                          : !isnan(value) || may_be_nan;
         if (is_defined) {
-            array_set(batch_array(&other, input), i, value);
+            array_set(batch_array(other, input), i, value);
         }
+    }
+    return is_defined;
+}
+
+/* Judges the outputs of `results` for the inputs of `row`, read anew. It is UNTRIED if that reading
+ * is outside the operation's definition. */
+static outcome try_reading(lab *on, const batch *row, const batch *results, misreading how) {
+    batch other;
+    bool is_defined = batch_repeat(&other, row, 1);
+    outcome result = UNTRIED;
+    on->is_short_of_memory |= !is_defined;
+    for (tensor_id input = how.first; is_defined && input < how.first + how.count; input++) {
+        is_defined = read_anew(&other, row, input, how.way);
     }
     if (is_defined && on->budget > 0 && batch_refusal(&other) == NULL) {
         batch mixed = other;
         FOR_OUTPUTS(output, results) {
             mixed.tensors[output] = results->tensors[output];
         }
+        contract claim = *on->setup.claim;
+        memcpy(claim.kind.formats, other.kind.formats, sizeof claim.kind.formats);
         on->budget -= lab_cost(row, 1) / 8; /* nothing is launched */
-        result = judge_passes(on->setup.claim, &mixed, NULL) ? PASSES : FAILS;
+        result = judge_passes(&claim, &mixed, NULL) ? PASSES : FAILS;
     }
     batch_free(&other);
     return result;
 }
 
 /* A reading under which another row's results pass as well shows nothing. */
-static bool explains(lab *on, const evidence *found, tensor_id input, size_t way) {
+static bool explains(lab *on, const evidence *found, misreading how) {
     const observation *rows = found->rows;
     size_t telling = 0, untried = 0;
     for (size_t i = 0; i < found->count; i++) {
-        const outcome result = try_reading(on, &rows[i].row, &rows[i].row, input, way);
+        const outcome result = try_reading(on, &rows[i].row, &rows[i].row, how);
         untried += result == UNTRIED;
         if (result == FAILS || untried > 1) {
             return false;
         }
     }
     for (size_t i = 1; i < found->count; i++) {
-        telling += try_reading(on, &rows[i].row, &rows[i - 1].row, input, way) == FAILS;
+        telling += try_reading(on, &rows[i].row, &rows[i - 1].row, how) == FAILS;
     }
     return 2 * telling >= found->count && on->budget > 0;
 }
 
-static void tell_reading(lab *on, const evidence *found) {
+/* Keys and values go through the same code, and so do their scales. */
+static bool has_twin(const batch *row, tensor_id input) {
+    const tensor_spec *specs = row->kind.op->tensors;
+    return input + 1 < row->kind.op->first_output && batch_has(row, input + 1) &&
+           *specs[input].name == 'k' && *specs[input + 1].name == 'v';
+}
+
+static bool tell_reading(lab *on, const evidence *found, misreading how) {
     const operation *op = on->row.kind.op;
-    for (size_t way = 0; way < OTHER_INPUT + op->first_output; way++) {
-        /* Among huge values all are tied, so any choice would pass. */
-        const bool is_idle =
-            way < NEXT && readings[way].amount == HUGE_STEP && operation_has(op, OP_SELECTS);
-        FOR_INPUTS(input, &found->rows[0].row) {
-            if (!is_idle && explains(on, found, input, way)) {
-                lab_state_formula(on, "On noise, its results are those for %s %s%s.",
-                                  op->tensors[input].name,
-                                  way < NEXT          ? readings[way].words
-                                  : way < OTHER_INPUT ? rearranged[way - NEXT]
-                                                      : "replaced by ",
-                                  way < OTHER_INPUT ? "" : op->tensors[way - OTHER_INPUT].name);
-                on->has_gross_error |= way >= NEXT || readings[way].read != rounded;
-                return;
+    const size_t way = how.way;
+    /* Among huge values all are tied, so any choice would pass. */
+    if ((way < NEXT && readings[way].amount == HUGE_STEP && operation_has(op, OP_SELECTS)) ||
+        !explains(on, found, how)) {
+        return false;
+    }
+    lab_state_formula(on, "On noise, its results are those for %s%s%s %s%s.",
+                      op->tensors[how.first].name, how.count > 1 ? " and " : "",
+                      how.count > 1 ? op->tensors[how.first + 1].name : "",
+                      way < NEXT          ? readings[way].words
+                      : way < OTHER_INPUT ? rearranged[way - NEXT]
+                                          : "replaced by ",
+                      way < OTHER_INPUT ? "" : op->tensors[way - OTHER_INPUT].name);
+    on->has_gross_error |= way >= NEXT || readings[way].read != rounded;
+    return true;
+}
+
+static bool find_reading(lab *on, const evidence *found) {
+    const batch *row = &found->rows[0].row;
+    for (size_t way = 0; way < OTHER_INPUT + row->kind.op->first_output; way++) {
+        FOR_INPUTS(input, row) {
+            if ((has_twin(row, input) && tell_reading(on, found, (misreading){input, 2, way})) ||
+                tell_reading(on, found, (misreading){input, 1, way})) {
+                return true;
             }
         }
+    }
+    return false;
+}
+
+/* Attention's terms all count on noise. */
+static void find_ignored(lab *on, const batch *results) {
+    const batch inputs = batch_inputs(results);
+    FOR_INPUTS(input, &inputs) {
+        batch other;
+        observation seen = {0};
+        if (batch_repeat(&other, &inputs, 1)) {
+            change_redraw(&other, input, MOST_ROWS);
+            const bool is_changed =
+                !array_equals(batch_array(&other, input), batch_array(&inputs, input));
+            seen = is_changed ? lab_observe(on, &other) : seen;
+        }
+        if (seen.has_outputs && !seen.passes && outputs_agree(results, &seen.row) &&
+            !dtype_is_integer(signature_format(&inputs.kind, input))) {
+            lab_note(on, "computes", "On noise, no result changes with %s.",
+                     inputs.kind.op->tensors[input].name);
+        }
+        batch_free(&seen.row);
+        batch_free(&other);
     }
 }
 
 void readings_measure(lab *on) {
     evidence found = {0};
     gather(&found, on);
-    if (found.failures == ENOUGH_FAILURES) {
-        tell_reading(on, &found);
+    if (found.failures == ENOUGH_FAILURES && !find_reading(on, &found) &&
+        batch_queries(&on->row) > 0 && !found.rows[2].passes) {
+        on->budget += 16 * lab_cost(&on->row, 1);
+        find_ignored(on, &found.rows[2].row); /* the first without special values */
     }
     for (size_t i = 0; i < found.count; i++) {
         batch_free(&found.rows[i].row);

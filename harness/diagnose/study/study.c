@@ -108,13 +108,14 @@ static void probe(lab *on, const tally *fresh, cause_id best) {
 
 static void find_formulas(lab *on, bool may_probe) {
     on->budget = BUDGET / 4;
-    on->failed.style.poison = POISON_LARGE; /* NaN would hide what is done with an old output */
+    /* NaN would hide what is done with an old output. */
+    on->failed.style.poison = on->own == CAUSE_OUTPUT_READ ? POISON_SMALL : POISON_LARGE;
     if (on->measured != CAUSE_UNKNOWN ||
         (!lab_blames_columns(on) && (logit_measure(on) || formula_measure(on))) || !may_probe) {
         return;
     }
     parts_measure(on);
-    if (*on->measurement == '\0') {
+    if (*on->measurement == '\0' && batch_queries(&on->row) == 0) {
         curve_measure(on);
     }
 }
@@ -314,6 +315,11 @@ bool study_run(diagnosis *found, const device_kernel *subject, const problem *fa
     if (!is_studied && on.failed.evidence.rows > 0) {
         view_failure(&on);
         outputs_describe(&on);
+        /* The wrong results of a race may follow a rule, whenever they come. */
+        if (on.is_fitful && on.failed.found.first_failure.has_values) {
+            on.follows_other_rows = problem_rows(failing) > 1;
+            find_formulas(&on, false);
+        }
     }
     trial_result_free(&on.failed);
     return !on.is_short_of_memory;

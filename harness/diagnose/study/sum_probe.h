@@ -13,7 +13,12 @@ typedef struct {
 
 reading sum_probe(lab *on, size_t width, size_t column, double value, double others);
 
-/* Its two halves. The row is plain, with any target at `column`; batch_free() it in either case. */
+/* For attention, with the scores of the first key and of the others. The last query is read, and
+ * tells nothing unless it sees them all. */
+reading sum_probe_keys(lab *on, size_t keys, double first, double others);
+
+/* The two halves of sum_probe(). The row is plain, with any target at `column`; batch_free() it in
+ * either case. */
 bool sum_probe_draw(batch *row, lab *on, size_t width, size_t column);
 reading sum_probe_read(lab *on, const batch *row, size_t column);
 

@@ -219,6 +219,27 @@ def test_earlier_calls_other_rows_and_weights_are_told(
     assert words in finding["description"]
 
 
+@pytest.mark.parametrize(
+    ("name", "cases", "words"),
+    [
+        ("softmax-out-of-place-routine-never-set", "*x1", "It passes in place."),
+        ("logsumexp-sum-through-a-bf16-mean", "*x7", "passes at 8 and 16, and fails at 24."),
+        ("softmax-backward-always-accumulates", "*x1", "the right value + what it held before."),
+        ("log-softmax-backward-reduction-constant-is-f32", "*x7", "the error of dx is about"),
+        ("cross-entropy-gradient-from-stored-log-probabilities", "*x2", "log-probability is round"),
+        ("attention-key-tile-read-as-the-bias", "*x17x17x*", "no result changes with bias."),
+        ("attention-e4m3-cache-read-as-e5m2", "*x1x1x*", "k and v decoded in the other format"),
+        ("attention-cache-scales-held-in-bf16", "*x35x*", "k_scale and v_scale rounded to bf16."),
+        ("attention-weights-from-a-linear-exponential", "*x17x*", "depends on x - max alone"),
+    ],
+)
+def test_old_outputs_formats_and_sizes_of_errors_are_told(judged, source_dir, name, cases, words):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
+    fault, kernel = judge_listed(judged, source_dir, "fourteenth", name, flags=flags)
+    assert words in kernel["findings"][0]["description"]
+    assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
+
+
 def test_a_description_agrees_with_its_smallest_input(judged, source_dir):
     name = "logsumexp-vector-variant-counts-sink-four-times"
     flags = ["--suite", "smoke", "--case", "*x6[34]"]
@@ -287,6 +308,14 @@ def test_attention_has_a_batch_past_the_limit_of_a_grid(judged):
 def test_the_sound_kernel_passes_in_f64(rowcert, build_dir, tmp_path):
     plugin = compile_plugin(Fault("", "", "", "merge", "f64", [], "", []), build_dir, tmp_path)
     rowcert("run", "--plugin", plugin, "--case", "*-plateau-*", "--out", tmp_path)
+
+
+@pytest.mark.parametrize("hider", ["bias", "mask", "lengths"])
+def test_no_case_asks_for_the_gradient_of_a_hidden_target(rowcert, build_dir, tmp_path, hider):
+    """The sound kernel gives it -1, where the reference gives 0."""
+    declares = f"gradient takes=softcap,smoothing,{hider}"
+    sound = Fault("", "", "", "cross_entropy", "f32", [], "", [], declares)
+    rowcert("run", "--plugin", compile_plugin(sound, build_dir, tmp_path), "--suite", "smoke")
 
 
 def test_a_wrong_logit_has_a_formula(judged):
@@ -360,6 +389,7 @@ MIMICS = {
         "normalizer-sum-recovered-from-lse",
         "merge-maximum-packed-in-sums-format",
     ],
+    "fourteenth": ["softmax-maximum-reduced-in-16-bits", "attention-page-table-has-an-eager-page"],
 }
 
 
