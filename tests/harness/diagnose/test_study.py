@@ -396,6 +396,6 @@ MIMICS = {
 @pytest.mark.slow
 @pytest.mark.parametrize(("file", "name"), [(f, n) for f, names in MIMICS.items() for n in names])
 def test_a_mimic_is_not_given_the_cause_that_it_resembles(judged, source_dir, file, name):
-    suite = "standard" if name.endswith("256-threads") else "smoke"  # which lacks those widths
+    suite = "standard" if name.endswith(("256-threads", "eager-page")) else "smoke"  # rare widths
     fault, kernel = judge_listed(judged, source_dir, file, name, flags=["--suite", suite])
     assert only_finding(kernel)["cause"] in ["unknown", *fault.causes]
