@@ -218,7 +218,7 @@ fitted fit_error(const sample *samples, size_t count) {
     /* The errors must vary much more than they stray from the product. */
     double least = fmin(0.3, scatter_of(errors, logarithms, (size_t[3]){0}, count).deviation / 3);
     fitted found = {0};
-    for (size_t n = 1; count >= 2 * FEWEST_SAMPLES && n < end * end * end; n++) {
+    for (size_t n = 1; count / 2 >= FEWEST_SAMPLES && n < end * end * end; n++) {
         const size_t factors[] = {n % end, n / end % end, n / end / end};
         if (factors[0] < factors[1] || factors[1] < factors[2]) {
             continue;

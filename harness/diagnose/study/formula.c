@@ -300,7 +300,8 @@ static bool measure_on(char *text, size_t size, lab *on, freshness how) {
 }
 
 bool formula_measure(lab *on) {
-    if (batch_input_width(&on->row) > (batch_queries(&on->row) > 0 ? 8 : 1) * MOST_VALUES ||
+    if (batch_input_width(&on->row) > (size_t)MOST_VALUES
+                                          << (batch_queries(&on->row) > 0 ? 3 : 0) ||
         on->row.size[operation_axis(on->row.kind.op)] == 0) {
         return false;
     }

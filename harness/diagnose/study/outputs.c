@@ -138,12 +138,13 @@ static void tell_errors(char *text, size_t size, const batch *row, tensor_id ten
     }
     if (seen->is_unwritten) {
         text_append(text, size, "is not written");
-    } else
+    } else {
         tell_manner(text, size, seen,
                     tensor == op->maximum ||
                         (width == 1 && tensor != op->main && op->maximum == 0) ||
                         (operation_has(op, OP_LOGARITHM) && !operation_has(op, OP_PARTS) &&
                          (width == 1 || !operation_has(op, OP_GRADIENT))));
+    }
     if (seen->count == width) {
         text_append(text, size, "%s", width > 1 ? " throughout" : "");
     } else if (seen->count == seen->last - seen->first + 1) {
