@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { STEPS = 12 };
+enum { STEPS = 12, FAR = -40 };
 static const double STEP = -0.125;
 
 /* The logarithm of the factor by which e^gap is off. */
@@ -60,6 +60,58 @@ static bool measure_exponential(lab *on, size_t width) {
                  expm1(at[worst].error), gap, expm1(at[best].error), STEP * (double)best);
     }
     return true;
+}
+
+/* The first `count` entries are 0, the last is `last`, and the others lie far below. */
+static reading read_few(lab *on, size_t width, size_t count, double last) {
+    reading read = {UNTRIED, NAN, 0, -1};
+    batch row;
+    if (sum_probe_draw(&row, on, width, 0)) {
+        const array x = batch_array(&row, lab_carrier(&row));
+        array_fill(x, dtype_encode(x.format, FAR));
+        array_set(x, width - 1, last);
+        array_fill(array_slice(x, 0, count), 0);
+        read = sum_probe_read(on, &row, 0);
+    }
+    batch_free(&row);
+    return read;
+}
+
+static bool is_of_16_bits(double value, double doubt) {
+    return fabs(dtype_round(FORMAT_F16, value) - value) <= doubt ||
+           fabs(dtype_round(FORMAT_BF16, value) - value) <= doubt;
+}
+
+/* A sum of two terms has one rounding: of a term, of the sum, or of its reciprocal. */
+void pairs_measure(lab *on) {
+    const size_t width = on->row.size[operation_axis(on->row.kind.op)];
+    for (size_t i = 1; i <= STEPS && width > 1 && lab_carries_logits(&on->row); i += 3) {
+        const reading read = read_few(on, width, 1, STEP * (double)i);
+        const double doubt = 4 * read.doubt + 2e-6;
+        on->is_refuted[CAUSE_NARROW_SUM] |=
+            read.result == FAILS && isfinite(read.sum) && !is_of_16_bits(read.sum, doubt) &&
+            !is_of_16_bits(read.sum - 1, doubt) && !is_of_16_bits(1 / read.sum, doubt);
+    }
+}
+
+/* Small whole sums show what is done to a sum once it is complete. */
+static bool measure_whole_sums(lab *on, size_t width) {
+    enum { MOST = 6 };
+    char text[120] = "";
+    size_t wrong = 0;
+    for (size_t count = 1; count <= MOST && width >= MOST; count++) {
+        const reading read = read_few(on, width, count, FAR);
+        const double off = fabs(read.sum / (double)count - 1);
+        wrong += read.result == FAILS && off > 2 * read.doubt;
+        text_append(text, sizeof text, "%s%.*g", count > 1 ? ", " : "",
+                    (int)fmax(4, fmin(2 - log10(off), -log10(read.doubt) - 1)), read.sum);
+    }
+    if (wrong > 1) {
+        lab_note(on, "computes",
+                 "With 1 to %d entries of 0 and the others far below, the sum acts as %s.", MOST,
+                 text);
+    }
+    return wrong > 1;
 }
 
 static void measure_simple_sum(lab *on, size_t width) {
@@ -176,7 +228,8 @@ void curve_measure(lab *on) {
         (void)(is_capped || measure_exponential(on, lab_serves(on, 2) ? 2 : width));
     } else if (width > 1 && !lab_carries_logits(&on->row)) {
         measure_addends(on, width);
-    } else if (width > 1 && !is_capped && !measure_exponential(on, width)) {
+    } else if (width > 1 && !is_capped && !measure_exponential(on, width) &&
+               !measure_whole_sums(on, width)) {
         measure_simple_sum(on, width);
     }
 }

@@ -59,15 +59,13 @@ static void simplify_heads(lab *on, bool is_common) {
                  {AXIS_KEY_HEADS, data->heads, "each head has its own keys"},
                  {AXIS_COLUMNS, operation_has(data->kind.op, OP_PARTS) ? 128 : data->columns,
                   "a part has 128 columns"},
-                 {AXIS_DIM, data->dim == 64 ? 128 : 64,
-                  data->dim == 64 ? "the head size is 128" : "the head size is 64"}};
+                 {AXIS_DIM, 64, "the head size is 64"},
+                 {AXIS_DIM, 128, "the head size is 128"}};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         if (operation_has_axis(data->kind.op, sizes[i].axis) &&
             data->size[sizes[i].axis] != sizes[i].size && (is_common || sizes[i].axis == AXIS_K) &&
             passes_at(on, sizes[i].axis, sizes[i].size)) {
-            /* One place shows only one column, so it says little of other rows. */
-            lab_note(on, "holds", "%s passes if %s.", sizes[i].axis == AXIS_K ? "That input" : "It",
-                     sizes[i].words);
+            lab_note(on, "holds", "That input passes if %s.", sizes[i].words);
         }
     }
 }

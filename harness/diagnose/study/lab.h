@@ -135,6 +135,7 @@ void readings_measure(lab *on);
 bool logit_measure(lab *on); /* this and the next are true if they find a formula */
 bool formula_measure(lab *on);
 void level_measure(lab *on);
+void pairs_measure(lab *on);
 void curve_measure(lab *on);
 void parts_measure(lab *on);
 

@@ -45,7 +45,7 @@ static void measure_limit(lab *on, limit which) {
         try_limit(on, (int64_t)dtype_encode(FORMAT_BF16, eased), &which) == FAILS &&
         lab_bisect(on, &passing, &failing, try_limit, &which)) {
         const double edge = dtype_decode(FORMAT_BF16, (uint64_t)failing);
-        lab_note(on, "holds", "It needs a value of %.3g%s in %s.", edge,
+        lab_note(on, "holds", "That input needs a value of %.3g%s in %s.", edge,
                  which.is_ceiling ? " or more in size"
                  : edge > 0       ? " or less in size"
                                   : "",

@@ -78,6 +78,7 @@ static const struct {
                 {rounded, FORMAT_F32, "rounded to f32"},
                 {rounded, FORMAT_F16, "rounded to f16"},
                 {rounded, FORMAT_BF16, "rounded to bf16"},
+                {rounded, FORMAT_E4M3, "rounded to e4m3"},
                 {constant, -INFINITY, "set to -inf"},
                 {truncated, 0, "cut to integers"},
                 {constant, 0, "set to 0"},
@@ -296,11 +297,12 @@ static bool explains(lab *on, const evidence *found, misreading how) {
     return 2 * telling >= found->count && on->budget > 0;
 }
 
-/* Keys and values go through the same code, and so do their scales. */
+/* Queries and keys may go through the same code, and so may keys and values, or their scales. */
 static bool has_twin(const batch *row, tensor_id input) {
     const tensor_spec *specs = row->kind.op->tensors;
     return input + 1 < row->kind.op->first_output && batch_has(row, input + 1) &&
-           *specs[input].name == 'k' && *specs[input + 1].name == 'v';
+           batch_queries(row) > 0 && strchr("qk", *specs[input].name) != NULL &&
+           strchr("kv", *specs[input + 1].name) != NULL;
 }
 
 static bool tell_reading(lab *on, const evidence *found, misreading how) {

@@ -94,6 +94,9 @@ static void probe(lab *on, const tally *fresh, cause_id best) {
     if (best == CAUSE_PRESCALED) {
         level_measure(on);
     }
+    if (best == CAUSE_NARROW_SUM) {
+        pairs_measure(on);
+    }
     /* The probes hold no special value, so what they show would be another fault. */
     if (!fresh->needs_special || best == CAUSE_UNKNOWN || best == CAUSE_MASKED_ROW_RULE ||
         best == CAUSE_FINITE_PADDING) {
@@ -214,6 +217,23 @@ static bool fails_alike(lab *on) {
     return is_so;
 }
 
+/* Whether the row that failed comes out otherwise in the very same launch. */
+static bool results_vary(lab *on) {
+    enum { LAUNCHES = 4 };
+    const batch *call = &on->failed.evidence;
+    observation first = {0};
+    bool is_so = false;
+    for (int i = 0; i < LAUNCHES && call->rows > 0 && !on->base->claim.nondeterministic; i++) {
+        observation next =
+            experiment_run(&on->setup, call, on->failed.evidence_row, on->failed.style);
+        is_so |= first.has_outputs && next.has_outputs && !outputs_agree(&first.row, &next.row);
+        batch_free(&first.row);
+        first = next;
+    }
+    batch_free(&first.row);
+    return is_so;
+}
+
 /* Experiments mean nothing unless the failure follows from the input alone. */
 static bool is_repeatable(lab *on, const failure *wrong) {
     enum { LAUNCHES = 6 };
@@ -222,12 +242,18 @@ static bool is_repeatable(lab *on, const failure *wrong) {
         return lab_count_failures(on, 1) == 1;
     }
     const int failures = lab_count_failures(on, LAUNCHES);
+    if (failures == LAUNCHES && wrong->has_values && results_vary(on)) {
+        lab_note(on, "holds", "The same launch does not always give the same results.");
+        on->is_fitful = true;
+        return false;
+    }
     on->is_fitful = failures < LAUNCHES;
     if (on->is_fitful) {
         lab_note(on, "holds",
                  "The same input fails in %d of %d more launches, so it depends on timing or on "
                  "earlier calls.",
                  failures, LAUNCHES);
+        lab_count_failures(on, failures == 0 ? 8 * LAUNCHES : 0); /* for one to describe */
         return false;
     }
     if (remote_distrust(&on->setup.subject->device) && lab_count_failures(on, 1) == 0) {

@@ -125,29 +125,28 @@ static void take_out_specials(lab *on, tally *fresh) {
         double example;
         const char *name;
         unsigned cures;
-    } classes[] = {{NAN, "a NaN", NO_NAN},
+    } classes[] = {{NAN, "NaN", NO_NAN},
                    {INFINITY, "+inf", NO_NAN},
                    {-INFINITY, "-inf", 0},
                    {-0.0, "-0", NO_MINUS_ZERO},
-                   {1, "a subnormal", 0}};
+                   {1, "subnormals", 0}};
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
         if (vary(on, fresh, change_special, classes[i].example) == PASSES) {
             fresh->needs_special |= !isfinite(classes[i].example);
             fresh->cured |= classes[i].cures;
             double edge[] = {0, classes[i].example};
-            const bool is_needed = cures_noise(on, change_special, classes[i].example);
             if (isinf(edge[1]) && lab_carries_logits(&on->row) &&
                 find_edge(on, change_infinity, edge)) {
                 tally_note(fresh, MERELY_LARGE, fabs(edge[1]) < 1e30 ? FAILS : UNTRIED);
-                lab_note(on, "holds", "%s needs %s in the input, or a value from %.4g on.",
-                         is_needed ? "It" : "That case", classes[i].name, edge[1]);
+                lab_note(on, "holds", "That input needs its %s, or a value from %.4g on.",
+                         classes[i].name, edge[1]);
                 if (stage_takes(&on->row.kind, TERM_SOFTCAP)) {
                     const stage_row stage = stage_of(&on->row);
                     lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
                              edge[1] * stage.scale / stage.softcap);
                 }
-            } else if (is_needed) {
-                lab_note(on, "holds", "It needs %s in the input.", classes[i].name);
+            } else if (cures_noise(on, change_special, classes[i].example)) {
+                lab_note(on, "holds", "That input needs its %s.", classes[i].name);
             }
         }
     }
@@ -257,7 +256,7 @@ static void move_level(lab *on, tally *fresh, bool is_telling) {
     if (has_edge && (is_telling || fabs(edge[1]) > 8)) {
         HINT(fresh, 0, "It passes with the row's maximum at %.5g, and fails at %.5g.", edge[0],
              edge[1]);
-    } else if (needs_level && is_telling) {
+    } else if (needs_level && is_telling && top != 0) {
         HINT(fresh, 0, "It passes with the row's maximum at 0, and fails at %.5g.", top);
     }
     /* Far out, many faults give the same NaN. Each begins at a level of its own. */
@@ -281,7 +280,7 @@ static void move_logits(lab *on, tally *fresh, bool is_telling) {
     double depth[] = {2, 1e38};
     if (tally_note(fresh, SHALLOW, vary(on, fresh, change_depth, depth[0])) == PASSES &&
         is_telling && !(fresh->cured & AT_ZERO) && find_edge(on, change_depth_from_zero, depth)) {
-        HINT(fresh, 1, "It needs an entry %.4g or more below the maximum.", depth[1]);
+        HINT(fresh, 1, "That input needs an entry %.4g or more below the maximum.", depth[1]);
         for (int i = 1; i <= 2; i++) {
             vary(on, fresh, change_depth_from_zero, depth[1] * (1 + i / 4.0));
         }
@@ -363,7 +362,7 @@ void variations_try(lab *on, tally *fresh) {
     const bool needs_ties =
         vary(on, fresh, change_scatter, 2) == PASSES && scattered == PASSES && gives_index;
     if (needs_ties && cures_noise(on, change_scatter, 1)) {
-        HINT(fresh, 2, "It needs values that are equal, or nearly so.");
+        HINT(fresh, 2, "That input needs values that are equal, or nearly so.");
     }
     if (gives_index && !fresh->needs_special && !(fresh->cured & NO_MINUS_ZERO) &&
         *fresh->hints[2] == '\0' && vary(on, NULL, change_positive, 1) == PASSES) {
@@ -386,6 +385,7 @@ void variations_try(lab *on, tally *fresh) {
     if ((fresh->cured & ~fresh->uncured & SORTED) && is_robust && (!gives_index || on->row.k > 1) &&
         !fresh->needs_special && cures_noise(on, change_sort, 0)) {
         HINT(fresh, 3,
-             "It passes once the row is sorted from the largest, so that its maximum never rises.");
+             "That input passes once it is sorted from the largest, so that its maximum never "
+             "rises.");
     }
 }

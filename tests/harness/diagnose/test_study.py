@@ -76,7 +76,7 @@ def test_a_maximum_that_lags_is_not_called_a_narrow_sum(judged):
     lag = "    next.max = next.max - old.max < 1e-3 ? old.max : next.max;\n    return next;"
     finding = only_finding(judged("logsumexp", "f32", ["    return next;", lag], flags=()))
     assert finding["cause"] == "unknown"
-    assert "It passes once the row is sorted" in finding["description"]
+    assert "passes once it is sorted" in finding["description"]
 
 
 def test_a_missing_maximum_is_one_finding(judged):
@@ -103,7 +103,7 @@ def test_advice_never_goes_in_a_circle(judged, declares):
     edit = ["store(y, row, 0, (double)best_column(NULL));", scan]
     finding = only_finding(judged("argmax", "f32", edit, declares=declares))
     assert finding["cause"] in ("argmax-nan", "unknown")
-    assert "It needs a NaN" in finding["description"]
+    assert "needs its NaN" in finding["description"]
     assert "passes_with" not in finding
 
 
@@ -238,6 +238,29 @@ def test_old_outputs_formats_and_sizes_of_errors_are_told(judged, source_dir, na
     fault, kernel = judge_listed(judged, source_dir, "fourteenth", name, flags=flags)
     assert words in kernel["findings"][0]["description"]
     assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
+
+
+@pytest.mark.parametrize(
+    ("name", "cases", "words"),
+    [
+        ("logsumexp-log1p-squares-its-argument", "*x7", "the sum acts as 1, 2, 5, 10, 17, 26."),
+        ("attention-largest-head-falls-to-fp8-scores", "*x17x256", "q and k rounded to e4m3."),
+        ("attention-largest-head-falls-to-fp8-scores", "*x17x256", "if the head size is 128."),
+    ],
+)
+def test_whole_sums_and_head_sizes_are_told(judged, source_dir, name, cases, words):
+    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
+    _, kernel = judge_listed(judged, source_dir, "fifteenth", name, flags=flags)
+    assert words in only_finding(kernel)["description"]
+
+
+def test_results_that_change_between_launches_are_not_studied(judged):
+    drifts = [ZEROS, f"{ZEROS} * (1.5 + rand() % 1000 / 1000.0)"]
+    flags = ["--suite", "smoke", "--case", "*-mixed-*x33", "--no-shrink"]
+    finding = only_finding(judged("softmax", "f32", drifts, flags=flags))
+    assert finding["cause"] == "race"
+    assert "does not always give the same results" in finding["holds"]
+    assert "passes" not in finding["holds"]
 
 
 def test_a_description_agrees_with_its_smallest_input(judged, source_dir):
@@ -400,6 +423,7 @@ MIMICS = {
         "merge-maximum-packed-in-sums-format",
     ],
     "fourteenth": ["softmax-maximum-reduced-in-16-bits", "attention-page-table-has-an-eager-page"],
+    "fifteenth": ["logsumexp-leading-one-at-wrong-end", "logsumexp-tiny-tanh-signed-twice"],
 }
 
 
