@@ -279,6 +279,14 @@ static void add_standard(planning *on) {
     add(on, &recipe_dense, 1, 131, (extent){2, 5});
     add(on, &recipe_every_edge, 1, 1, (extent){LARGEST_SQUARE, 19});
     add_large_paths(on);
+    /* Decoding, split decoding and prefill each lay out heads and the batch in a way of their own.
+     */
+    add(on, &recipe_dense, 1, 131, (extent){1, 5});
+    for (size_t i = 0; i < 2; i++) {
+        const extent size = i == 0 ? (extent){1, 1100} : (extent){35, 35};
+        add(on, &recipe_dense, 1, 35, size);
+        add(on, &recipe_dense, 35, 1, size);
+    }
 }
 
 static void add_full(planning *on) {

@@ -242,6 +242,10 @@ static void tell_size(char *text, size_t size, const sample *samples, size_t cou
                     : high == count ? " and errs upward"
                     : high == 0     ? " and errs downward"
                                     : "");
+        const fitted error = fit_error(samples, count);
+        if (*error.text != '\0') {
+            text_append(text, size, ", and the error of %s is about %s in size", name, error.text);
+        }
     }
 }
 
@@ -268,11 +272,6 @@ static bool tell_output(char *text, size_t size, lab *on, const evidence *found,
         }
     } else if (count > 0 && !are_alike) {
         tell_size(text, size, samples, count, name);
-        const fitted error = fit_error(samples, count);
-        if (*error.text != '\0') {
-            text_append(text, size, "%sthe error of %s is about %s in size", *text ? ", and " : "",
-                        name, error.text);
-        }
     }
     if (count > 0 && !are_alike && batch_queries(&on->row) == 0 &&
         (*formula.text == '\0' ||

@@ -162,8 +162,9 @@ static void tell_weights(lab *on, search with) {
             return;
         }
         const size_t last = find_end(on, &with, column, 1);
+        /* A peak whose probability is 0 reads as an infinite sum. */
         text_append(text, sizeof text, "%s%.3g in %s", runs > 0 ? ", " : "",
-                    fabs(with.first.sum) < 0.01 ? 0 : with.first.sum,
+                    fabs(with.first.sum) < 0.01 || isinf(with.first.sum) ? 0 : with.first.sum,
                     lab_places(noun_of(on), column, last).text);
         column = last + 1;
     }

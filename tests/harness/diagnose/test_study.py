@@ -282,6 +282,7 @@ def test_a_description_agrees_with_its_smallest_input(judged, source_dir):
         ("twelfth", "backward-mask-inferred-from-zeros", "*-special-gradients-*"),
         ("twelfth", "log-backward-tuning-run-not-undone", "*x777*"),
         ("eighth", "attention-huge-sink-overflows-base-two", "*-sink-*"),
+        ("sixteenth", "attention-decode-reads-one-tile-of-heads", "*-dense-1x*x1x5x*"),
     ],
 )
 def test_faults_that_need_two_things_at_once_fail(judged, source_dir, file, name, cases):
@@ -320,6 +321,15 @@ def test_a_term_has_a_stride_of_its_own(judged, op, term, stride):
     flags = ["--case", "*-strided*", "--no-diagnosis"]
     edit, declares = [stride, "x.strides[0])"], f"strided takes={term}"
     assert judged(op, "f16", edit, declares=declares, flags=flags)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize("late", ["head", "row"])
+@pytest.mark.parametrize("path", ["queries == 1 && columns > 1024", "queries > 32"])
+def test_many_heads_and_a_large_batch_meet_each_path(judged, late, path):
+    read = "get(q, line * dim + d);"
+    edit = [read, f"{late} >= 32 && {path} ? 0 : {read}"]
+    flags = ["--case", "*-dense-*", "--no-diagnosis"]
+    assert judged("attention", "f16", edit, flags=flags)["verdict"] == "fail"
 
 
 def test_attention_has_a_batch_past_the_limit_of_a_grid(judged):
