@@ -81,7 +81,7 @@ bool case_result_set(case_result *result, profile *total, const judgement *found
     }
     *result->diagnosis = (diagnosis){.failure = found->first_failure,
                                      .cause = "unknown",
-                                     .explanation = "The evidence fits no known cause."};
+                                     .explanation = "No cause was looked for."};
     return true;
 }
 

@@ -31,6 +31,7 @@ void library_leave(void);
 const char *library_launch(const char *(*launch)(const rowcert_call *), const rowcert_call *call);
 
 /* Tries a reproducer on the target's one kernel. run_result_free() the result in either case. */
-bool library_replay(run_result *result, target *subject, const char *path, reason *why);
+bool library_replay(run_result *result, target *subject, const char *path, bool diagnoses,
+                    reason *why);
 
 bool library_report(rowcert_report **report, const run_result *result, reason *why);

@@ -169,13 +169,13 @@ static bool run_target(rowcert_report **report, rowcert_runner *runner, target *
                              .no_diagnosis = runner->no_diagnosis,
                              .stop = &runner->stop};
     run_result result = {0};
-    bool ran =
-        (texts[TEXT_REPLAY] != NULL ? library_replay(&result, subject, texts[TEXT_REPLAY], why)
-                                    : run_suite(&result, subject, &settings, why)) &&
-        rename_field(&result.backend, texts[TEXT_BACKEND], why) &&
-        rename_field(&result.device, texts[TEXT_DEVICE], why) &&
-        rename_field(&result.driver, texts[TEXT_DRIVER], why) &&
-        library_report(report, &result, why);
+    bool ran = (texts[TEXT_REPLAY] != NULL ? library_replay(&result, subject, texts[TEXT_REPLAY],
+                                                            !runner->no_diagnosis, why)
+                                           : run_suite(&result, subject, &settings, why)) &&
+               rename_field(&result.backend, texts[TEXT_BACKEND], why) &&
+               rename_field(&result.device, texts[TEXT_DEVICE], why) &&
+               rename_field(&result.driver, texts[TEXT_DRIVER], why) &&
+               library_report(report, &result, why);
     run_result_free(&result);
     return ran;
 }

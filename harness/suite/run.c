@@ -72,9 +72,7 @@ static bool try_item(running *run, const worklist_item *item, const batch *input
             run->has_failed = true;
         }
         diagnosis *found = item->result->diagnosis;
-        if (fails && recorded && run->settings->no_diagnosis) {
-            snprintf(found->explanation, sizeof found->explanation, "No cause was looked for.");
-        } else if (fails && recorded) {
+        if (fails && recorded && !run->settings->no_diagnosis) {
             recorded = investigate(found, &subject, &posed, &tried, why);
             study_advice(found, &subject, &posed, &item->spec, &tried.found);
         }

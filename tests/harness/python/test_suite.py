@@ -57,6 +57,8 @@ def test_a_finding_is_shrunk_and_can_be_replayed(tmp_path):
     replayed = rowcert.run(drops_a_tail, replay=saved)
     assert replayed.verdict == "fail"
     assert finding["shrunk_input"] in said(replayed)
+    bare = rowcert.run(drops_a_tail, replay=saved, diagnosis=False).document["kernels"][0]
+    assert bare["findings"][0]["explanation"] == "No cause was looked for."
     rowcert.assert_conforms(softmax, replay=saved)
     assert rowcert.run(softmax, replay=saved, columns="1-8").verdict == "no verdict"
     with pytest.raises(RuntimeError, match="softmax in f32"):
