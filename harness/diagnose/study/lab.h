@@ -6,6 +6,9 @@
 #include "harness/judge/chunk.h"
 #include "harness/run/trial.h"
 
+/* In values, for each part of a study. */
+static const double BUDGET = 16e6;
+
 typedef enum { UNTRIED, PASSES, FAILS } outcome;
 
 /* For each cause, the number of fresh failures that it explains best, explains, or at least might.
@@ -121,8 +124,13 @@ typedef struct {
 lab_words lab_number(uint64_t number);
 lab_words lab_places(const char *noun, size_t first, size_t last);
 
+/* Experiments mean nothing unless a failure follows from its input alone. The first is true if an
+ * earlier call is to blame. The last is for a base that brings its own earlier calls. */
+bool history_measure(lab *on);
+bool history_is_repeatable(lab *on, const failure *wrong);
+bool history_fails_alike(lab *on);
+
 /* The parts, in the order in which they work. */
-bool history_measure(lab *on); /* true if an earlier call is to blame */
 void outputs_describe(lab *on);
 void variations_try(lab *on, tally *fresh);
 void extent_measure(lab *on, tally *fresh);

@@ -10,9 +10,6 @@
 
 #include <stdlib.h>
 
-/* In values, for each part. */
-static const double BUDGET = 16e6;
-
 /* ---- Advice ---- */
 
 typedef struct {
@@ -200,69 +197,6 @@ static void study_failure(lab *on, const diagnosis *found) {
     }
 }
 
-static bool fails_alike(lab *on) {
-    enum { LAUNCHES = 3 };
-    bool is_so = lab_count_failures(on, 1) == 1;
-    const failure first = on->failed.found.first_failure;
-    for (int i = 1; is_so && i < LAUNCHES; i++) {
-        trial_result_free(&on->failed);
-        on->failed = (trial_result){0};
-        const failure *next = &on->failed.found.first_failure;
-        is_so = lab_count_failures(on, 1) == 1 && next->row == first.row &&
-                next->column == first.column;
-    }
-    if (!is_so) {
-        lab_note(on, "holds", "The same calls do not fail alike each time.");
-    }
-    return is_so;
-}
-
-/* Whether the row that failed comes out otherwise in the very same launch. */
-static bool results_vary(lab *on) {
-    enum { LAUNCHES = 4 };
-    const batch *call = &on->failed.evidence;
-    observation first = {0};
-    bool is_so = false;
-    for (int i = 0; i < LAUNCHES && call->rows > 0 && !on->base->claim.nondeterministic; i++) {
-        observation next =
-            experiment_run(&on->setup, call, on->failed.evidence_row, on->failed.style);
-        is_so |= first.has_outputs && next.has_outputs && !outputs_agree(&first.row, &next.row);
-        batch_free(&first.row);
-        first = next;
-    }
-    batch_free(&first.row);
-    return is_so;
-}
-
-/* Experiments mean nothing unless the failure follows from the input alone. */
-static bool is_repeatable(lab *on, const failure *wrong) {
-    enum { LAUNCHES = 6 };
-    if ((!wrong->has_values && wrong->kind != FAILURE_UNREPEATABLE) ||
-        lab_cost(&on->base->data, problem_rows(on->base)) > BUDGET / 64) {
-        return lab_count_failures(on, 1) == 1;
-    }
-    const int failures = lab_count_failures(on, LAUNCHES);
-    if (failures == LAUNCHES && wrong->has_values && results_vary(on)) {
-        lab_note(on, "holds", "The same launch does not always give the same results.");
-        on->is_fitful = true;
-        return false;
-    }
-    on->is_fitful = failures < LAUNCHES;
-    if (on->is_fitful) {
-        lab_note(on, "holds",
-                 "The same input fails in %d of %d more launches, so it depends on timing or on "
-                 "earlier calls.",
-                 failures, LAUNCHES);
-        lab_count_failures(on, failures == 0 ? 8 * LAUNCHES : 0); /* for one to describe */
-        return false;
-    }
-    if (remote_distrust(&on->setup.subject->device) && lab_count_failures(on, 1) == 0) {
-        lab_note(on, "holds", "The same input passes in a new process: it needs earlier calls.");
-        return false;
-    }
-    return true;
-}
-
 static void view_failure(lab *on) {
     on->row = batch_rows(&on->failed.evidence, on->failed.evidence_row, 1);
 }
@@ -327,13 +261,12 @@ bool study_run(diagnosis *found, const device_kernel *subject, const problem *fa
         conclude(&on, CAUSE_KEPT_STATE, "observed", "What one call leaves spoils a later one.");
     } else if (can_launch && own != CAUSE_KEPT_STATE && /* other inputs would seem to fail alone */
                !(is_too_large && causes[own].kind == LENIENT) &&
-               is_repeatable(&on, &found->failure) && on.failed.evidence.rows > 0) {
+               history_is_repeatable(&on, &found->failure) && on.failed.evidence.rows > 0) {
         study_plainest(&on, *found);
         is_studied = true;
     } else {
-        /* What is kept spoils the same calls each time. A rare race does not, and mimics all else.
-         */
-        const bool is_chance = own == CAUSE_KEPT_STATE ? can_launch && !fails_alike(&on)
+        /* What is kept spoils the same calls each time. A race does not, and mimics all else. */
+        const bool is_chance = own == CAUSE_KEPT_STATE ? can_launch && !history_fails_alike(&on)
                                                        : on.is_fitful && own != CAUSE_RACE;
         conclude(&on, causes[own].kind == OBSERVED && !is_chance ? own : CAUSE_UNKNOWN, "observed",
                  found->explanation);
