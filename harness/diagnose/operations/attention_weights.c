@@ -283,6 +283,31 @@ static void measure_noise(lab *on, double *ratios) {
     batch_free(&row);
 }
 
+/* As sum_probe(), with the scores of the last query. It tells nothing unless that sees all keys. */
+static reading probe_keys(lab *on, size_t keys, size_t peak, double value, double others) {
+    reading read = {UNTRIED, NAN, 0, -1};
+    batch row;
+    observation seen = {0};
+    if (sum_probe_draw(&row, on, keys, peak)) {
+        const key_range visible = attention_visible(&row, row.queries - 1);
+        array_set(attention_vector(&row, ATTENTION_Q, row.queries - 1), 0, 1);
+        array_set(attention_vector(&row, ATTENTION_V, peak), 0, 1);
+        for (size_t key = 0; key < keys; key++) {
+            array_set(attention_vector(&row, ATTENTION_K, key), 0, key == peak ? value : others);
+        }
+        seen = visible.end - visible.first == keys ? lab_observe(on, &row) : seen;
+    }
+    if (seen.has_outputs) {
+        const array o = attention_vector(&seen.row, ATTENTION_O, row.queries - 1);
+        read.result = seen.passes ? PASSES : FAILS;
+        read.sum = signature_out_scale(&row.kind, ATTENTION_O) / array_value(o, 0);
+        read.doubt = dtype_ulp(o.format, array_value(o, 0)) / array_value(o, 0);
+    }
+    batch_free(&seen.row);
+    batch_free(&row);
+    return read;
+}
+
 void attention_measure(lab *on) {
     failed_query seen;
     double *ratios = calloc(on->row.columns + 1, sizeof *ratios);
@@ -294,8 +319,9 @@ void attention_measure(lab *on) {
         if (can_read && on->measured == CAUSE_UNKNOWN) {
             measure_noise(on, ratios);
         }
-        if (on->measured == CAUSE_UNKNOWN && json_object_get(on->record, "has_formula") == NULL) {
-            curve_measure(on);
+        if (on->measured == CAUSE_UNKNOWN && json_object_get(on->record, "has_formula") == NULL &&
+            !stage_takes(&on->row.kind, TERM_SOFTCAP) && on->row.columns > 0) {
+            exponential_measure(on, probe_keys, lab_serves(on, 2) ? 2 : on->row.columns);
         }
         if (isfinite(seen.maximum) && fabs(seen.maximum) > 20) {
             lab_note(on, "holds", "That query's largest logit is %.5g.", seen.maximum);

@@ -16,9 +16,9 @@ typedef struct {
     double error, doubt;
 } deviation;
 
-static deviation read_exponential(lab *on, size_t width, double level, double gap) {
-    const reading read = batch_queries(&on->row) > 0 ? sum_probe_keys(on, width, level, level + gap)
-                                                     : sum_probe(on, width, 0, level, level + gap);
+static deviation read_exponential(lab *on, peak_probe *probe, size_t width, double level,
+                                  double gap) {
+    const reading read = probe(on, width, 0, level, level + gap);
     return (deviation){log((read.sum - 1) / (double)(width - 1)) - gap,
                        read.doubt * read.sum / fabs(read.sum - 1) + 1e-6};
 }
@@ -27,11 +27,11 @@ static bool are_alike(deviation one, deviation other) {
     return fabs(one.error - other.error) < fmin(fabs(one.error) / 4, one.doubt + other.doubt);
 }
 
-static bool measure_exponential(lab *on, size_t width) {
-    deviation at[STEPS + 1] = {read_exponential(on, width, 0, 0)};
+bool exponential_measure(lab *on, peak_probe *probe, size_t width) {
+    deviation at[STEPS + 1] = {read_exponential(on, probe, width, 0, 0)};
     size_t worst = 0, best = 1;
     for (size_t i = 1; i <= STEPS && !isnan(at[0].error); i++) {
-        at[i] = read_exponential(on, width, 0, STEP * (double)i);
+        at[i] = read_exponential(on, probe, width, 0, STEP * (double)i);
         worst = fabs(at[i].error) > fabs(at[worst].error) ? i : worst;
         best = fabs(at[i].error) < fabs(at[best].error) ? i : best;
     }
@@ -39,8 +39,9 @@ static bool measure_exponential(lab *on, size_t width) {
     const double gap = STEP * (double)worst;
     const size_t wider = width + 32 * on->base->claim.columns.multiple;
     if (!(fabs(at[worst].error - at[0].error) > 3 * at[worst].doubt + fabs(at[0].error)) ||
-        !are_alike(at[worst], read_exponential(on, width, 3, gap)) ||
-        (lab_serves(on, wider) && !are_alike(at[worst], read_exponential(on, wider, 0, gap)))) {
+        !are_alike(at[worst], read_exponential(on, probe, width, 3, gap)) ||
+        (lab_serves(on, wider) &&
+         !are_alike(at[worst], read_exponential(on, probe, wider, 0, gap)))) {
         return false;
     }
     bool is_scaled = true;
@@ -223,13 +224,13 @@ void level_measure(lab *on) {
 
 void curve_measure(lab *on) {
     const size_t width = on->row.size[operation_axis(on->row.kind.op)];
-    const bool is_capped = stage_takes(&on->row.kind, TERM_SOFTCAP);
-    if (batch_queries(&on->row) > 0) {
-        (void)(is_capped || measure_exponential(on, lab_serves(on, 2) ? 2 : width));
-    } else if (width > 1 && !lab_carries_logits(&on->row)) {
+    if (width < 2 || batch_queries(&on->row) > 0) {
+        return;
+    }
+    if (!lab_carries_logits(&on->row)) {
         measure_addends(on, width);
-    } else if (width > 1 && !is_capped && !measure_exponential(on, width) &&
-               !measure_whole_sums(on, width)) {
+    } else if (!stage_takes(&on->row.kind, TERM_SOFTCAP) &&
+               !exponential_measure(on, sum_probe, width) && !measure_whole_sums(on, width)) {
         measure_simple_sum(on, width);
     }
 }

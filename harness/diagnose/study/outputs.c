@@ -137,7 +137,7 @@ static void tell_errors(char *text, size_t size, const batch *row, tensor_id ten
         return;
     }
     if (seen->is_unwritten) {
-        text_append(text, size, "is not written");
+        text_append(text, size, "was not written");
     } else {
         tell_manner(text, size, seen,
                     tensor == op->maximum ||
@@ -276,7 +276,7 @@ static void describe_unwritten(lab *on, tensor_id output) {
         const size_t width = got.count / batch_queries(&on->row), queries = on->row.queries;
         const size_t first = seen.first / width, last = seen.last / width;
         lab_note(on, "computes",
-                 "%s of the %s values of %s are not written: from head %zu, query %zu, dimension "
+                 "%s of the %s values of %s were not written: from head %zu, query %zu, dimension "
                  "%zu to head %zu, query %zu.",
                  lab_number(seen.count).text, lab_number(got.count).text,
                  on->row.kind.op->tensors[output].name, first / queries, first % queries,

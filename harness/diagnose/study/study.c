@@ -115,7 +115,7 @@ static void find_formulas(lab *on, bool may_probe) {
         return;
     }
     parts_measure(on);
-    if (*on->measurement == '\0' && batch_queries(&on->row) == 0) {
+    if (*on->measurement == '\0') {
         curve_measure(on);
     }
 }

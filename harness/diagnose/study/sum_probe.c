@@ -1,7 +1,6 @@
 #include "harness/diagnose/study/sum_probe.h"
 
 #include "harness/diagnose/study/changes.h"
-#include "vectors/operations/attention.h"
 #include "vectors/stage.h"
 
 static double result_at(const batch *row, tensor_id tensor, size_t i, double *ulp) {
@@ -93,29 +92,6 @@ reading sum_probe(lab *on, size_t width, size_t column, double value, double oth
         array_set(carrier, column, value);
         read = sum_probe_read(on, &row, column);
     }
-    batch_free(&row);
-    return read;
-}
-
-reading sum_probe_keys(lab *on, size_t keys, double first, double others) {
-    reading read = {UNTRIED, NAN, 0, -1};
-    batch row;
-    observation seen = {0};
-    if (sum_probe_draw(&row, on, keys, 0)) {
-        const key_range visible = attention_visible(&row, row.queries - 1);
-        array_set(attention_vector(&row, ATTENTION_Q, row.queries - 1), 0, 1);
-        array_set(attention_vector(&row, ATTENTION_V, 0), 0, 1);
-        for (size_t key = 0; key < keys; key++) {
-            array_set(attention_vector(&row, ATTENTION_K, key), 0, key == 0 ? first : others);
-        }
-        seen = visible.end - visible.first == keys ? lab_observe(on, &row) : seen;
-    }
-    if (seen.has_outputs) {
-        read.result = seen.passes ? PASSES : FAILS;
-        read.sum = 1 / result_at(&seen.row, ATTENTION_O, (row.queries - 1) * row.dim, &read.doubt);
-        read.doubt *= read.sum;
-    }
-    batch_free(&seen.row);
     batch_free(&row);
     return read;
 }

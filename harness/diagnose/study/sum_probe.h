@@ -13,14 +13,15 @@ typedef struct {
 
 reading sum_probe(lab *on, size_t width, size_t column, double value, double others);
 
-/* For attention, with the scores of the first key and of the others. The last query is read, and
- * tells nothing unless it sees them all. */
-reading sum_probe_keys(lab *on, size_t keys, double first, double others);
-
-/* The two halves of sum_probe(). The row is plain, with any target at `column`; batch_free() it in
+/* Its two halves. The row is plain, with any target at `column`; batch_free() it in
  * either case. */
 bool sum_probe_draw(batch *row, lab *on, size_t width, size_t column);
 reading sum_probe_read(lab *on, const batch *row, size_t column);
+
+/* Notes what the kernel's exponential is, if that is wrong. `probe` is sum_probe(), or its like for
+ * logits that are in no tensor. */
+typedef reading peak_probe(lab *on, size_t width, size_t column, double value, double others);
+bool exponential_measure(lab *on, peak_probe *probe, size_t width);
 
 /* Notes entries that the sum has and the row does not, or a finite value that stands in for -inf.
  * False if there are none. */
