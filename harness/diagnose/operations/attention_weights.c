@@ -6,7 +6,6 @@
 #include "harness/diagnose/operations/attention_model.h"
 #include "harness/diagnose/study/fresh.h"
 #include "harness/diagnose/study/sum_probe.h"
-#include "harness/judge/judge.h"
 
 #include <stdlib.h>
 
@@ -263,21 +262,17 @@ static void measure_noise(lab *on, double *ratios) {
     if (fresh_draw(&row, on, NOISE_OF_ITS_SIZE, 0)) {
         result = lab_observe(on, &row);
     }
-    contract claim = *on->setup.claim;
-    for (size_t i = result.has_outputs && !result.passes ? batch_queries(&row) : 0; i-- > 0;) {
-        const batch query = row.kind.op->query(&result.row, i);
-        claim.kind = query.kind;
-        if (!judge_passes(&claim, &query, NULL)) {
-            const failure wrong = {.tensor = ATTENTION_O, .column = i * row.dim};
-            failed_query seen;
-            if (!failed_query_read(&seen, on->setup.claim, &result.row, &wrong)) {
-                on->is_short_of_memory = true;
-            } else if (read_ratios(on, &seen, ratios, true)) {
-                tell_runs(on, &seen, ratios);
-            }
-            failed_query_free(&seen);
-            break;
+    const size_t last =
+        result.has_outputs && !result.passes ? lab_last_wrong_query(on, &result.row) : SIZE_MAX;
+    if (last != SIZE_MAX) {
+        const failure wrong = {.tensor = ATTENTION_O, .column = last * row.dim};
+        failed_query seen;
+        if (!failed_query_read(&seen, on->setup.claim, &result.row, &wrong)) {
+            on->is_short_of_memory = true;
+        } else if (read_ratios(on, &seen, ratios, true)) {
+            tell_runs(on, &seen, ratios);
         }
+        failed_query_free(&seen);
     }
     batch_free(&result.row);
     batch_free(&row);

@@ -71,9 +71,7 @@ static void try_company(lab *on) {
                                   : "rows ",
                      failing);
         } else if (fresh_draw(&other, on, NOISE_OF_ITS_SIZE, 0)) {
-            if (other.kind.op->derive != NULL) {
-                other.kind.op->derive(&other);
-            }
+            lab_derive(&other);
             /* The second copy brings back what all rows share. */
             batch_copy(&many.data, 1, &other, 0, AXIS_ROWS, 1);
             batch_copy(&many.data, 0, &on->base->data, 0, AXIS_ROWS, 1);

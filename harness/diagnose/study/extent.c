@@ -111,7 +111,7 @@ static outcome try_size(lab *on, int64_t steps, void *context) {
 
 static void bisect_size(lab *on) {
     const axis_id axis = operation_axis(on->row.kind.op);
-    size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    size_t unit = lab_unit(on, axis);
     const int64_t start = (int64_t)(on->base->data.size[axis] / unit);
     int64_t passing = 0, failing = start;
     const outcome below = start > 1 ? try_size(on, start - 1, &unit) : UNTRIED;

@@ -4,7 +4,6 @@
 
 #include "harness/base/text.h"
 #include "harness/diagnose/hypotheses.h"
-#include "harness/diagnose/study/changes.h"
 #include "harness/diagnose/study/fit.h"
 #include "harness/diagnose/study/fresh.h"
 #include "vectors/stage.h"
@@ -134,10 +133,10 @@ static void sample_row(lab *on, evidence *found, const batch *row, const batch *
     const fault_model *model = hypotheses_of(row->kind.op);
     contract claim = *on->setup.claim;
     batch query = *row;
-    for (size_t i = batch_queries(row); i-- > 0;) {
-        query = row->kind.op->query(row, i);
+    if (batch_queries(row) > 0) {
+        const size_t last = lab_last_wrong_query(on, row);
+        query = row->kind.op->query(row, last == SIZE_MAX ? 0 : last);
         claim.kind = query.kind;
-        i = judge_passes(&claim, &query, NULL) ? i : 0;
     }
     failed_row read = {
         .claim = &claim, .row = &query, .op = row->kind.op, .model = model, .count = query.columns};
@@ -181,15 +180,7 @@ static void gather(lab *on, evidence *found, freshness how) {
 
 /* Whether the output stays as it is when that input changes, though it should not. */
 static bool ignores(lab *on, const batch *row, tensor_id output, tensor_id input) {
-    const batch inputs = batch_inputs(row);
-    batch other;
-    observation seen = {0};
-    if (batch_repeat(&other, &inputs, 1)) {
-        change_redraw(&other, input, MOST_ROWS);
-        seen = lab_observe(on, &other);
-    } else {
-        on->is_short_of_memory = true;
-    }
+    observation seen = fresh_observe_with(on, row, input, MOST_ROWS);
     const array got = batch_array(row, output);
     bool is_so = false;
     if (seen.has_outputs && names_only_columns(&seen.row) &&
@@ -205,7 +196,6 @@ static bool ignores(lab *on, const batch *row, tensor_id output, tensor_id input
         free(after);
     }
     batch_free(&seen.row);
-    batch_free(&other);
     return is_so;
 }
 

@@ -9,7 +9,7 @@ static batch roomy_sizes(const lab *on) {
     problem roomy = *on->base;
     roomy.data = batch_sizes(&on->row);
     for (axis_id axis = 0; axis < AXIS_COUNT; axis++) {
-        const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+        const size_t unit = lab_unit(on, axis);
         if (operation_has_axis(on->row.kind.op, axis) && roomy.data.size[axis] < least[axis]) {
             roomy.data.size[axis] = (least[axis] + unit - 1) / unit * unit;
         }
@@ -44,9 +44,7 @@ problem fresh_problem(lab *on, size_t size, size_t seed) {
     problem next = lab_resized(on, on->base, operation_axis(on->base->data.kind.op), size);
     if (next.data.rows > 0) {
         draw_noise(&next.data, NOISE, seed);
-        if (next.data.kind.op->derive != NULL) {
-            next.data.kind.op->derive(&next.data);
-        }
+        lab_derive(&next.data);
     }
     return next;
 }
@@ -88,15 +86,28 @@ observation fresh_observe(lab *on, freshness how, size_t seed, batch *neighbour)
         FOR_INPUTS(shared, &row) {
             if (is_beside && !tensor_has_axis(row.kind.op, shared, AXIS_ROWS)) {
                 const array from = batch_array(&row, shared);
-                memcpy(neighbour->tensors[shared], from.data,
-                       from.count * dtypes[from.format].bytes);
+                memcpy(neighbour->tensors[shared], from.data, array_bytes(from));
             }
         }
-        if (is_beside && row.kind.op->derive != NULL) {
-            row.kind.op->derive(neighbour);
+        if (is_beside) {
+            lab_derive(neighbour);
         }
         seen = lab_observe_beside(on, &row, is_beside ? neighbour : &row);
     }
     batch_free(&row);
+    return seen;
+}
+
+observation fresh_observe_with(lab *on, const batch *row, tensor_id input, size_t seed) {
+    const batch inputs = batch_inputs(row);
+    batch other;
+    observation seen = {0};
+    if (batch_repeat(&other, &inputs, 1)) {
+        change_redraw(&other, input, seed);
+        seen = lab_observe(on, &other);
+    } else {
+        on->is_short_of_memory = true;
+    }
+    batch_free(&other);
     return seen;
 }

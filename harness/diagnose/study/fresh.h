@@ -21,3 +21,6 @@ problem fresh_problem(lab *on, size_t size, size_t seed);
 /* It has no outputs if the row would be like those of a plainer kind. Unless `neighbour` is NULL,
  * it gets another such row, which fills the rest of the launch; batch_free() it. */
 observation fresh_observe(lab *on, freshness how, size_t seed, batch *neighbour);
+
+/* Launches a row again, with noise in one of its inputs. */
+observation fresh_observe_with(lab *on, const batch *row, tensor_id input, size_t seed);

@@ -48,7 +48,7 @@ static bool provokes(lab *on, difference how) {
 
 static void try_sizes(char *text, size_t size, lab *on, axis_id axis) {
     const size_t own = on->base->data.size[axis];
-    const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const size_t unit = lab_unit(on, axis);
     const size_t others[][3] = {{own - unit, (own / 2 / unit + 1) * unit, own / 4},
                                 {own + unit, 2 * own, 4 * own}};
     for (size_t side = 0; side < 2; side++) {

@@ -35,6 +35,14 @@ void lab_measure(lab *on, cause_id cause, const char *format, ...) {
     lab_note(on, "computes", "%s", on->measurement);
 }
 
+void lab_note_cap(lab *on, double x) {
+    if (stage_takes(&on->row.kind, TERM_SOFTCAP)) {
+        const stage_row stage = stage_of(&on->row);
+        lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
+                 x * stage.scale / stage.softcap);
+    }
+}
+
 problem lab_resized(lab *on, const problem *from, axis_id axis, size_t size) {
     const batch *old = &from->data;
     const size_t extent = old->size[axis];
@@ -101,9 +109,7 @@ int lab_count_failures(lab *on, int launches) {
 
 observation lab_observe_beside(lab *on, const batch *row, const batch *neighbour) {
     observation seen = {0};
-    if (row->kind.op->derive != NULL) {
-        row->kind.op->derive(row);
-    }
+    lab_derive(row);
     const size_t rows = (size_t)problem_rows(on->base);
     batch copies = {0};
     if (batch_refusal(row) == NULL && rows <= MOST_COPIES && afford(on, row, rows) &&
@@ -138,8 +144,8 @@ static outcome run_trial(lab *on, const problem *next, diagnosis *found) {
 outcome lab_try(lab *on, problem next, diagnosis *found) {
     reason unasked;
     outcome result = UNTRIED;
-    if (next.data.rows > 0 && next.data.kind.op->derive != NULL) {
-        next.data.kind.op->derive(&next.data);
+    if (next.data.rows > 0) {
+        lab_derive(&next.data);
     }
     const bool is_valid =
         next.data.rows > 0 && problem_excluded(&next) == NULL && problem_validate(&next, &unasked);
@@ -172,6 +178,18 @@ bool lab_bisect(lab *on, int64_t *passing, int64_t *failing,
         *(result == PASSES ? passing : failing) = middle;
     }
     return true;
+}
+
+size_t lab_last_wrong_query(const lab *on, const batch *row) {
+    contract claim = *on->setup.claim;
+    for (size_t i = batch_queries(row); i-- > 0;) {
+        const batch query = row->kind.op->query(row, i);
+        claim.kind = query.kind;
+        if (!judge_passes(&claim, &query, NULL)) {
+            return i;
+        }
+    }
+    return SIZE_MAX;
 }
 
 span *lab_allowed(lab *on, const contract *claim, const batch *row, tensor_id output) {

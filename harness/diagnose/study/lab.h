@@ -54,6 +54,9 @@ void lab_note(lab *on, const char *list, const char *format, ...)
 void lab_measure(lab *on, cause_id cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Notes how a value of x stands to the softcap, if there is one. */
+void lab_note_cap(lab *on, double x);
+
 /* Notes under "computes" what holds for fresh rows throughout. */
 #define lab_state_formula(on, ...)                                                                 \
     (lab_put(on, "has_formula", json_true()), lab_note(on, "computes", __VA_ARGS__))
@@ -82,6 +85,18 @@ static inline problem lab_copy(lab *on) {
 /* Whether the kernel claims the base with so many columns, or parts. */
 bool lab_serves(const lab *on, size_t width);
 
+/* The step between the sizes that the kernel serves along an axis. */
+static inline size_t lab_unit(const lab *on, axis_id axis) {
+    return axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+}
+
+/* Makes the inputs that follow from others fit those again. */
+static inline void lab_derive(const batch *data) {
+    if (data->kind.op->derive != NULL) {
+        data->kind.op->derive(data);
+    }
+}
+
 /* What a launch takes from the budget. */
 double lab_cost(const batch *data, uint64_t rows);
 
@@ -99,6 +114,9 @@ observation lab_observe_beside(lab *on, const batch *row, const batch *neighbour
 static inline observation lab_observe(lab *on, const batch *row) {
     return lab_observe_beside(on, row, row);
 }
+
+/* The last query of a row of attention that fails, or SIZE_MAX. */
+size_t lab_last_wrong_query(const lab *on, const batch *row);
 
 /* What each element of an output may be the rounding of; free() it. NULL if that is not known. */
 span *lab_allowed(lab *on, const contract *claim, const batch *row, tensor_id output);

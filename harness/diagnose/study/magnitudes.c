@@ -50,10 +50,8 @@ static void measure_limit(lab *on, limit which) {
                  : edge > 0       ? " or less in size"
                                   : "",
                  on->row.kind.op->tensors[which.input].name);
-        if (which.input == LEADING_INPUT && stage_takes(&on->row.kind, TERM_SOFTCAP)) {
-            const stage_row stage = stage_of(&on->row);
-            lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
-                     edge * stage.scale / stage.softcap);
+        if (which.input == LEADING_INPUT) {
+            lab_note_cap(on, edge);
         }
     }
 }

@@ -339,23 +339,18 @@ static bool find_reading(lab *on, const evidence *found) {
 
 /* Attention's terms all count on noise. */
 static void find_ignored(lab *on, const batch *results) {
-    const batch inputs = batch_inputs(results);
-    FOR_INPUTS(input, &inputs) {
-        batch other;
-        observation seen = {0};
-        if (batch_repeat(&other, &inputs, 1)) {
-            change_redraw(&other, input, MOST_ROWS);
-            const bool is_changed =
-                !array_equals(batch_array(&other, input), batch_array(&inputs, input));
-            seen = is_changed ? lab_observe(on, &other) : seen;
+    FOR_INPUTS(input, results) {
+        const array before = batch_array(results, input);
+        if (dtype_is_integer(before.format)) {
+            continue;
         }
+        observation seen = fresh_observe_with(on, results, input, MOST_ROWS);
         if (seen.has_outputs && !seen.passes && outputs_agree(results, &seen.row) &&
-            !dtype_is_integer(signature_format(&inputs.kind, input))) {
+            !array_equals(before, batch_array(&seen.row, input))) {
             lab_note(on, "computes", "On noise, no result changes with %s.",
-                     inputs.kind.op->tensors[input].name);
+                     results->kind.op->tensors[input].name);
         }
         batch_free(&seen.row);
-        batch_free(&other);
     }
 }
 

@@ -205,7 +205,7 @@ static void view_failure(lab *on) {
 static problem find_failing_noise(lab *on) {
     enum { SEEDS = 4, FEWEST = 16 };
     const axis_id axis = operation_axis(on->base->data.kind.op);
-    const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const size_t unit = lab_unit(on, axis);
     const size_t own = on->base->data.size[axis], size = own < FEWEST ? own + 32 * unit : own;
     diagnosis other;
     const bool is_common = size > own && lab_try(on, fresh_problem(on, own, 0), &other) == FAILS &&

@@ -140,11 +140,7 @@ static void take_out_specials(lab *on, tally *fresh) {
                 tally_note(fresh, MERELY_LARGE, fabs(edge[1]) < 1e30 ? FAILS : UNTRIED);
                 lab_note(on, "holds", "That input needs its %s, or a value from %.4g on.",
                          classes[i].name, edge[1]);
-                if (stage_takes(&on->row.kind, TERM_SOFTCAP)) {
-                    const stage_row stage = stage_of(&on->row);
-                    lab_note(on, "holds", "Scaled, that is %.3g times the softcap.",
-                             edge[1] * stage.scale / stage.softcap);
-                }
+                lab_note_cap(on, edge[1]);
             } else if (cures_noise(on, change_special, classes[i].example)) {
                 lab_note(on, "holds", "That input needs its %s.", classes[i].name);
             }
@@ -331,7 +327,7 @@ static unsigned idle_remedies(const lab *on, const tally *fresh) {
 static void widen(lab *on, tally *fresh) {
     const axis_id axis = operation_axis(on->row.kind.op);
     const size_t size = on->base->data.size[axis];
-    const size_t unit = axis == AXIS_COLUMNS ? on->base->claim.columns.multiple : 1;
+    const size_t unit = lab_unit(on, axis);
     const size_t sizes[] = {size + 2 * unit, size + 32 * unit, size + 256 * unit};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         try_changed(on, fresh, lab_resized(on, on->base, axis, sizes[i]), change_jitter, (double)i);

@@ -144,9 +144,8 @@ def judge_listed(judged, source_dir, file, name, **options):
     return fault, judged(fault.op, fault.dtype, *fault.edits, declares=fault.declares, **options)
 
 
-@pytest.mark.parametrize(
-    ("name", "cases", "words"),
-    [
+TOLD = {
+    "third": [
         ("probability-added-to-gradient", "*x2", "dx = dy + e^y."),
         ("softmax-only-when-renormalizing", "*x7x?", "weight = the chosen logit."),
         ("linear-exp2", "*-gaps-*x2", "an amount that depends on x - max alone"),
@@ -156,17 +155,7 @@ def judge_listed(judged, source_dir, file, name, **options):
         ("single-block-argmax", "*-low-peak-*", "(and later ones of wider rows)"),
         ("linear-space-underflow", "*-finite-mask-*", "at -736, and fails at -740."),
     ],
-)
-def test_a_fault_is_measured_and_gets_no_wrong_cause(judged, source_dir, name, cases, words):
-    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
-    fault, kernel = judge_listed(judged, source_dir, "third", name, flags=flags)
-    assert words in kernel["findings"][0]["description"]
-    assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
-
-
-@pytest.mark.parametrize(
-    ("name", "cases", "words"),
-    [
+    "fourth": [
         ("softmax-leftover-rows-lose-maximum", "*x1025*", "it fails in rows 8, 9, 10."),
         ("loss-all-rows-ignored-divides-by-zero", "*-prompt-*", "another row of the launch"),
         ("topk-bias-narrowed-to-output-type", "*-close-bias-*", "bias has only 8 significant"),
@@ -174,10 +163,26 @@ def test_a_fault_is_measured_and_gets_no_wrong_cause(judged, source_dir, name, c
         ("attention-unused-values-times-zero", "*x7x*", "weights are right to 4%"),
         ("argmax-padded-winner-becomes-zero", "*x7", "not at multiples of 512"),
     ],
+    "fourteenth": [
+        ("softmax-out-of-place-routine-never-set", "*x1", "It passes in place."),
+        ("logsumexp-sum-through-a-bf16-mean", "*x7", "passes at 8 and 16, and fails at 24."),
+        ("softmax-backward-always-accumulates", "*x1", "the right value + what it held before."),
+        ("log-softmax-backward-reduction-constant-is-f32", "*x7", "the error of dx is about"),
+        ("cross-entropy-gradient-from-stored-log-probabilities", "*x2", "log-probability is round"),
+        ("attention-key-tile-read-as-the-bias", "*x17x17x*", "no result changes with bias."),
+        ("attention-e4m3-cache-read-as-e5m2", "*x1x1x*", "k and v decoded in the other format"),
+        ("attention-cache-scales-held-in-bf16", "*x35x*", "k_scale and v_scale rounded to bf16."),
+        ("attention-weights-from-a-linear-exponential", "*x17x*", "depends on x - max alone"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "cases", "words"), [(f, *row) for f, rows in TOLD.items() for row in rows]
 )
-def test_rows_bits_and_dimensions_are_told(judged, source_dir, name, cases, words):
+def test_a_fault_is_measured_and_gets_no_wrong_cause(judged, source_dir, file, name, cases, words):
     flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
-    fault, kernel = judge_listed(judged, source_dir, "fourth", name, flags=flags)
+    fault, kernel = judge_listed(judged, source_dir, file, name, flags=flags)
     assert words in kernel["findings"][0]["description"]
     assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
 
@@ -217,27 +222,6 @@ def test_earlier_calls_other_rows_and_weights_are_told(
     finding = only_finding(judge_listed(judged, source_dir, "thirteenth", name, flags=flags)[1])
     assert finding["cause"] == cause
     assert words in finding["description"]
-
-
-@pytest.mark.parametrize(
-    ("name", "cases", "words"),
-    [
-        ("softmax-out-of-place-routine-never-set", "*x1", "It passes in place."),
-        ("logsumexp-sum-through-a-bf16-mean", "*x7", "passes at 8 and 16, and fails at 24."),
-        ("softmax-backward-always-accumulates", "*x1", "the right value + what it held before."),
-        ("log-softmax-backward-reduction-constant-is-f32", "*x7", "the error of dx is about"),
-        ("cross-entropy-gradient-from-stored-log-probabilities", "*x2", "log-probability is round"),
-        ("attention-key-tile-read-as-the-bias", "*x17x17x*", "no result changes with bias."),
-        ("attention-e4m3-cache-read-as-e5m2", "*x1x1x*", "k and v decoded in the other format"),
-        ("attention-cache-scales-held-in-bf16", "*x35x*", "k_scale and v_scale rounded to bf16."),
-        ("attention-weights-from-a-linear-exponential", "*x17x*", "depends on x - max alone"),
-    ],
-)
-def test_old_outputs_formats_and_sizes_of_errors_are_told(judged, source_dir, name, cases, words):
-    flags = ["--suite", "smoke", "--case", cases, "--no-shrink"]
-    fault, kernel = judge_listed(judged, source_dir, "fourteenth", name, flags=flags)
-    assert words in kernel["findings"][0]["description"]
-    assert {finding["cause"] for finding in kernel["findings"]} <= {"unknown", *fault.causes}
 
 
 @pytest.mark.parametrize(
